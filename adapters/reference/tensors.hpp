@@ -1,0 +1,84 @@
+// Where items, packed codes and scales lie. Indices are always (row, place along the blocks).
+#pragma once
+
+#include <mxconform/adapter.h>
+
+#include <cstring>
+
+#include "operation.hpp"
+
+namespace reference {
+
+// A tensor's items as bit patterns, whatever their type.
+class Items {
+ public:
+  explicit Items(const mxconform_tensor& tensor, bool transposed = false);
+
+  size_t rows() const { return rows_; }
+  size_t columns() const { return columns_; }
+  u8* at(size_t row, size_t column) const { return data_ + row * row_step_ + column * step_; }
+  u64 get(size_t row, size_t column = 0) const;
+  void set(size_t row, size_t column, u64 bits) const;
+  // `count` items of a row, to or from a contiguous array.
+  void read(size_t row, size_t first, size_t count, void* items) const;
+  void write(size_t row, size_t first, size_t count, const void* items) const;
+
+ private:
+  u8* data_;
+  size_t size_;
+  size_t rows_;
+  size_t columns_;
+  size_t row_step_;
+  size_t step_;
+};
+
+// Element codes in their packing, read and written a block at a time, one code a byte.
+class Codes {
+ public:
+  Codes(const mxconform_tensor& tensor, const Operand& operand)
+      : bytes_(tensor, operand.transposed), operand_(operand) {}
+
+  size_t rows() const { return bytes_.rows(); }
+  void read(size_t row, size_t block, size_t count, u8* codes) const;
+  // `codes` is a whole block, zero after `count`.
+  void write(size_t row, size_t block, size_t count, const u8* codes) const;
+
+ private:
+  size_t first_byte(size_t block) const;
+  size_t bytes_for(size_t count) const;
+
+  Items bytes_;
+  const Operand& operand_;
+};
+
+size_t scale_offset(ScaleLayout layout, size_t row, size_t block, size_t rows, size_t blocks);
+
+class Scales {
+ public:
+  Scales(const mxconform_tensor& tensor, const Operand& operand, size_t rows, size_t length);
+
+  u8& operator()(size_t row, size_t block) const {
+    if (layout_ == ScaleLayout::kLinear) return *bytes_.at(row, block);
+    return *bytes_.at(scale_offset(layout_, row, block, rows_, blocks_), 0);
+  }
+  void clear_padding() const;
+
+ private:
+  ScaleLayout layout_;
+  Items bytes_;
+  size_t rows_;
+  size_t blocks_;
+};
+
+// Calls visit(row, block, count), where `count` is short of a block only at the end of a row.
+template <class Visit>
+void for_each_block(const Operand& operand, size_t rows, size_t length, Visit visit) {
+  const size_t whole = operand.block_length;
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t block = 0; block * whole < length; ++block) {
+      visit(row, block, std::min(whole, length - block * whole));
+    }
+  }
+}
+
+}  // namespace reference

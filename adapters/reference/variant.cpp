@@ -1,0 +1,101 @@
+#include "variant.hpp"
+
+#include <algorithm>
+#include <mxconform/adapter.hpp>
+#include <stdexcept>
+
+#include "tensors.hpp"
+
+namespace reference {
+
+Implementation implementation_of(const std::string& operation, const Change& change) {
+  const std::optional<Operation> parsed = parse_operation(operation);
+  if (!parsed) throw std::invalid_argument("the reference has no operation " + operation);
+  Implementation implementation{*parsed};
+  if (change) change(implementation);
+  return implementation;
+}
+
+void offer(mxconform::Library& lib, const std::string& operation, const Change& change) {
+  const Implementation implementation = implementation_of(operation, change);
+  const auto& [rows, length, columns, alignment, contiguous] = implementation.shapes;
+  // Tables are built on the first call: a worker runs few of the operations that it lists.
+  auto& offered = lib.add(operation, [implementation, kernel = Kernel()](const Call& call) mutable {
+    if (!kernel) kernel = kernel_of(implementation);
+    kernel(call);
+  });
+  offered.rows(rows.multiple, rows.most).length(length.multiple, length.most);
+  offered.columns(columns.multiple, columns.most).aligned(alignment);
+  if (contiguous != 0) offered.contiguous();
+  if (operation.find("scales=own") != std::string::npos) {
+    offered.scale_offset(std::bind_front(scale_offset, ScaleLayout::kOwn));
+  }
+}
+
+void offer_family(mxconform::Library& lib, const Variants& variants) {
+  for (const Variant& variant : variants) {
+    lib.list_variant(variant.name, variant.summary);
+    if (lib.variant() != variant.name) continue;
+    for (const char* operation : variant.operations) offer(lib, operation, variant.change);
+  }
+}
+
+Change unchanged() { return nullptr; }
+
+Change with_encoder(std::function<void(Encoder&)> change) {
+  return [change = std::move(change)](Implementation& self) { change(self.encoder); };
+}
+
+Change with_inputs(u32 (*replace)(u32 value)) {
+  return [replace](Implementation& self) {
+    self.encode = [replace](const Encoder& encoder, Batch batch) {
+      std::vector<u32> values(batch.count);
+      std::transform(batch.values, batch.values + batch.count, values.begin(), replace);
+      batch.values = values.data();
+      encode_batch(encoder, batch);
+    };
+  };
+}
+
+Change with_codes(std::function<u8(const Encoder&, u32 value, u8 code)> replace) {
+  return [replace = std::move(replace)](Implementation& self) {
+    self.encode = [replace](const Encoder& encoder, const Batch& batch) {
+      encode_batch(encoder, batch);
+      for (size_t i = 0; i < batch.count; ++i) {
+        batch.codes[i] = replace(encoder, batch.values[i], batch.codes[i]);
+      }
+    };
+  };
+}
+
+Change with_decoding(decltype(Implementation::decode) decode) {
+  return [decode = std::move(decode)](Implementation& self) { self.decode = decode; };
+}
+
+Change with_result_rounding(decltype(Implementation::round) round) {
+  return [round = std::move(round)](Implementation& self) { self.round = round; };
+}
+
+Change with_scales(std::function<void(const Operation&, const Block&)> amend) {
+  return [amend = std::move(amend)](Implementation& self) {
+    self.amend_scale = std::bind_front(amend, static_cast<const Operation&>(self));
+  };
+}
+
+Change with_block_codes(std::function<void(const Operation&, const Block&)> amend) {
+  return [amend = std::move(amend)](Implementation& self) {
+    self.amend_codes = std::bind_front(amend, static_cast<const Operation&>(self));
+  };
+}
+
+Change with_sum(std::function<Number(const Operation&, const Factors&)> sum) {
+  return [sum = std::move(sum)](Implementation& self) {
+    self.sum = std::bind_front(sum, static_cast<const Operation&>(self));
+  };
+}
+
+Change around_calls(decltype(Implementation::around) around) {
+  return [around = std::move(around)](Implementation& self) { self.around = around; };
+}
+
+}  // namespace reference

@@ -1,0 +1,47 @@
+// A variant is the reference with one change. `faulty` and `legal` are lists of them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "implementation.hpp"
+
+namespace mxconform {
+class Library;
+}
+
+namespace reference {
+
+using Change = std::function<void(Implementation&)>;
+
+struct Variant {
+  const char* name;
+  const char* summary;
+  std::vector<const char*> operations;
+  Change change;
+};
+
+using Variants = std::vector<Variant>;
+
+// Throws if the name cannot be parsed.
+Implementation implementation_of(const std::string& operation, const Change& change = nullptr);
+void offer(mxconform::Library& lib, const std::string& operation, const Change& change = nullptr);
+// Lists every variant, and offers the operations of the one that was asked for.
+void offer_family(mxconform::Library& lib, const Variants& variants);
+
+// Changes of the forms that most variants take.
+Change unchanged();
+Change with_encoder(std::function<void(Encoder&)> change);
+// Passes each value through `replace` before it is encoded.
+Change with_inputs(u32 (*replace)(u32 value));
+// Replaces each code, given the value and the reference's code for it.
+Change with_codes(std::function<u8(const Encoder&, u32 value, u8 code)> replace);
+Change with_decoding(decltype(Implementation::decode) decode);
+Change with_result_rounding(decltype(Implementation::round) round);
+Change with_scales(std::function<void(const Operation&, const Block&)> amend);
+Change with_block_codes(std::function<void(const Operation&, const Block&)> amend);
+Change with_sum(std::function<Number(const Operation&, const Factors&)> sum);
+Change around_calls(decltype(Implementation::around) around);
+
+}  // namespace reference
