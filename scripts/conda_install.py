@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 
 import rattler  # type: ignore[import-not-found]  # sdks.sh unpacks it for this one run
 
@@ -23,6 +24,8 @@ def main() -> None:
     parser.add_argument("specs", nargs="+")
     arguments = parser.parse_intermixed_args()
     asyncio.run(install(arguments.prefix, arguments.specs, dependencies=not arguments.no_deps))
+    # rattler's threads can abort an interpreter that is shutting down, so skip the shutdown.
+    os._exit(0)
 
 
 if __name__ == "__main__":
