@@ -1,7 +1,7 @@
 # The pieces that `faulty` and `legal` share with this target.
 add_library(reference_kernels STATIC
-  dequantize.cpp elements.cpp implementation.cpp loops.cpp number.cpp operation.cpp products.cpp
-  quantize.cpp tensors.cpp variant.cpp)
+  accumulators.cpp dequantize.cpp elements.cpp implementation.cpp loops.cpp number.cpp operation.cpp
+  products.cpp quantize.cpp tensors.cpp variant.cpp)
 target_include_directories(reference_kernels INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
 target_link_libraries(reference_kernels PUBLIC mxconform::adapter)
 target_compile_definitions(reference_kernels INTERFACE MXCONFORM_VERSION="${PROJECT_VERSION}")
@@ -14,3 +14,5 @@ set_source_files_properties(implementation.cpp operation.cpp reference.cpp varia
 mxconform_add_target(reference SUMMARY "mxconform's own implementation of every operation"
   SOURCES reference.cpp)
 target_link_libraries(adapter-reference PRIVATE reference_kernels)
+
+mxconform_add_test(reference_test SOURCES implementation_test.cpp LIBRARIES reference_kernels)

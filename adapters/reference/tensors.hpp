@@ -1,13 +1,21 @@
 // Where items, packed codes and scales lie. Indices are always (row, place along the blocks).
 #pragma once
 
-#include <mxconform/adapter.h>
-
-#include <cstring>
+#include <algorithm>
+#include <mxconform/call.hpp>
+#include <vector>
 
 #include "operation.hpp"
 
 namespace reference {
+
+// `items` as a contiguous tensor.
+template <class T>
+mxconform_tensor tensor_of(std::vector<T>& items, size_t rows) {
+  const size_t columns = items.size() / rows;
+  const u32 type = mxconform::detail::type_of<T>();
+  return {items.data(), rows, columns, columns, 1, type, items.data(), items.size() * sizeof(T)};
+}
 
 // A tensor's items as bit patterns, whatever their type.
 class Items {

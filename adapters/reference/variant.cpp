@@ -8,6 +8,27 @@
 
 namespace reference {
 
+Variant::Variant(const char* name, const char* summary,
+                 std::initializer_list<const char*> operations, Change change)
+    : name(name), summary(summary), operations(operations), change(std::move(change)) {}
+
+Variants joined(std::initializer_list<Variants> lists) {
+  Variants all;
+  for (const Variants& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+const Variant* find_variant(const Variants& variants, std::string_view name) {
+  // Up to and with the equals sign, if there is one.
+  const auto stem = [](std::string_view text) {
+    return text.substr(0, std::min(text.find('='), text.size()) + 1);
+  };
+  for (const Variant& variant : variants) {
+    if (stem(variant.name) == stem(name)) return &variant;
+  }
+  return nullptr;
+}
+
 Implementation implementation_of(const std::string& operation, const Change& change) {
   const std::optional<Operation> parsed = parse_operation(operation);
   if (!parsed) throw std::invalid_argument("the reference has no operation " + operation);
@@ -33,14 +54,24 @@ void offer(mxconform::Library& lib, const std::string& operation, const Change& 
 }
 
 void offer_family(mxconform::Library& lib, const Variants& variants) {
-  for (const Variant& variant : variants) {
-    lib.list_variant(variant.name, variant.summary);
-    if (lib.variant() != variant.name) continue;
-    for (const char* operation : variant.operations) offer(lib, operation, variant.change);
-  }
+  for (const Variant& variant : variants) lib.list_variant(variant.name, variant.summary);
+  const Variant* chosen = find_variant(variants, lib.variant());
+  if (chosen == nullptr) return;
+  for (const char* operation : chosen->operations) offer(lib, operation, chosen->change);
 }
 
 Change unchanged() { return nullptr; }
+
+Change both(Change first, Change second) {
+  return [first = std::move(first), second = std::move(second)](Implementation& self) {
+    first(self);
+    second(self);
+  };
+}
+
+Change with_rule(Rule rule) {
+  return [rule](Implementation& self) { self.rule = rule; };
+}
 
 Change with_encoder(std::function<void(Encoder&)> change) {
   return [change = std::move(change)](Implementation& self) { change(self.encoder); };
@@ -64,6 +95,16 @@ Change with_codes(std::function<u8(const Encoder&, u32 value, u8 code)> replace)
       for (size_t i = 0; i < batch.count; ++i) {
         batch.codes[i] = replace(encoder, batch.values[i], batch.codes[i]);
       }
+    };
+  };
+}
+
+Change with_random(u32 (*replace)(const Batch&, size_t index)) {
+  return [replace](Implementation& self) {
+    self.encode = [replace](const Encoder& encoder, const Batch& batch) {
+      std::vector<u32> words(batch.count);
+      for (size_t i = 0; i < batch.count; ++i) words[i] = replace(batch, i);
+      encode_batch(encoder, {batch.values, words.data(), batch.codes, batch.count});
     };
   };
 }
@@ -96,6 +137,14 @@ Change with_sum(std::function<Number(const Operation&, const Factors&)> sum) {
 
 Change around_calls(decltype(Implementation::around) around) {
   return [around = std::move(around)](Implementation& self) { self.around = around; };
+}
+
+u32 amax_up_to(u32 limit, const Block& block) {
+  u32 amax = 0;
+  for (const u32 value : block.values) {
+    if (magnitude_of(value) <= limit) amax = std::max(amax, magnitude_of(value));
+  }
+  return amax;
 }
 
 }  // namespace reference

@@ -16,13 +16,21 @@ namespace reference {
 using Change = std::function<void(Implementation&)>;
 
 struct Variant {
-  const char* name;
+  // Out of line, so that a long list of variants compiles quickly.
+  Variant(const char* name, const char* summary, std::initializer_list<const char*> operations,
+          Change change);
+
+  const char* name;  // "wrong-at=BITS" stands for "wrong-at=" and any argument
   const char* summary;
   std::vector<const char*> operations;
   Change change;
 };
 
 using Variants = std::vector<Variant>;
+
+Variants joined(std::initializer_list<Variants> lists);
+// Null if there is none.
+const Variant* find_variant(const Variants& variants, std::string_view name);
 
 // Throws if the name cannot be parsed.
 Implementation implementation_of(const std::string& operation, const Change& change = nullptr);
@@ -32,16 +40,24 @@ void offer_family(mxconform::Library& lib, const Variants& variants);
 
 // Changes of the forms that most variants take.
 Change unchanged();
+Change both(Change first, Change second);
+Change with_rule(Rule rule);
 Change with_encoder(std::function<void(Encoder&)> change);
 // Passes each value through `replace` before it is encoded.
 Change with_inputs(u32 (*replace)(u32 value));
 // Replaces each code, given the value and the reference's code for it.
 Change with_codes(std::function<u8(const Encoder&, u32 value, u8 code)> replace);
+// Replaces each random word, given all of the batch's.
+Change with_random(u32 (*replace)(const Batch&, size_t index));
 Change with_decoding(decltype(Implementation::decode) decode);
 Change with_result_rounding(decltype(Implementation::round) round);
 Change with_scales(std::function<void(const Operation&, const Block&)> amend);
 Change with_block_codes(std::function<void(const Operation&, const Block&)> amend);
 Change with_sum(std::function<Number(const Operation&, const Factors&)> sum);
 Change around_calls(decltype(Implementation::around) around);
+
+constexpr u8 noise_of(u32 value) { return value * 0x9E3779B1 >> 24; }
+// The largest magnitude in a block, leaving out any above `limit`.
+u32 amax_up_to(u32 limit, const Block& block);
 
 }  // namespace reference

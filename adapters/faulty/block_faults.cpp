@@ -1,0 +1,265 @@
+// Faults in the arithmetic of scales and blocks.
+#include <algorithm>
+#include <cmath>
+
+#include "faults.hpp"
+#include "reference/accumulators.hpp"
+#include "reference/tensors.hpp"
+
+namespace reference {
+namespace {
+
+constexpr const char* kQuantizeE4m3 = "quantize/f32/e4m3/floor";
+constexpr const char* kQuantizeE2m1 = "quantize/f32/e2m1/floor";
+constexpr const char* kQuantizeAny = "quantize/f32/e4m3/any";
+constexpr const char* kDequantizeE4m3 = "dequantize/e4m3/f32";
+
+Change scale_decodes_as(u8 scale, Number value) {
+  return with_decoding([scale, value](u64 code, const Format& format) {
+    return format.sign == Sign::kNone && code == scale ? value : decode(code, format);
+  });
+}
+
+// Takes the scale of a finite, non-zero block from the amax that `measure` gives.
+Change with_amax(u32 (*measure)(const Block&)) {
+  return with_scales([measure](const Operation& operation, const Block& block) {
+    if (block.amax == 0 || block.amax >= kInfinity) return;
+    block.scale = scale_under(operation.rule, operation.a.element, measure(block));
+  });
+}
+
+u32 amax_through_f32_log2(const Block& block) {
+  const auto amax = std::bit_cast<double>(round_to(decode(block.amax, kF32), kF64));
+  const Number log2 = rounded(decode(std::bit_cast<u64>(std::log2(amax)), kF64), kF32);
+  return round_to({1, static_cast<int>(std::floor(float_of(round_to(log2, kF32))))}, kF32);
+}
+
+void choose_scale_from_ratio(const Operation& operation, const Block& block) {
+  if (block.amax == 0 || block.amax >= kInfinity) return;
+  const Format& element = operation.a.element;
+  const Number ratio = decode(block.amax, kF32) / decode(element.largest_code, element);
+  block.scale = std::clamp(ratio.floor_log2() + 127, 0, 254);
+}
+
+// Encodes each value times `factor`, which stands in for the reciprocal of the scale.
+void multiply_block(const Operation& operation, const Block& block, const Number& factor) {
+  for (size_t i = 0; i < block.codes.size(); ++i) {
+    block.codes[i] =
+        encode(operation.encoder, round_to(decode(block.values[i], kF32) * factor, kF32));
+  }
+}
+
+Change reciprocal_is(Number factor, bool (*is_affected)(const Block&)) {
+  return with_block_codes([factor, is_affected](const Operation& operation, const Block& block) {
+    if (is_affected(block)) multiply_block(operation, block, factor);
+  });
+}
+
+void flush_inputs(const Operation& operation, const Block& block) {
+  for (size_t i = 0; i < block.codes.size(); ++i) {
+    if (magnitude_of(block.values[i]) >= kBinade) continue;
+    block.codes[i] = encode(operation.encoder, block.values[i] & kSignBit);
+  }
+}
+
+// Spoils one of quantize's extra outputs, block by block.
+Change with_extra_output(u32 (*spoil)(u32 bits)) {
+  return around_calls([spoil](const Call& call, const Kernel& kernel) {
+    kernel(call);
+    const Items extra(call.outputs[2]);
+    for (size_t row = 0; row < extra.rows(); ++row) {
+      for (size_t i = 0; i < extra.columns(); ++i) extra.set(row, i, spoil(extra.get(row, i)));
+    }
+  });
+}
+
+Change ties_away() {
+  return with_encoder([](Encoder& encoder) { encoder.rounding = Rounding::kTiesAway; });
+}
+
+Variants dequantize_faults() {
+  return {
+      {"scale-0-is-zero",
+       "Scale code 0 multiplies as zero",
+       {kDequantizeE4m3},
+       scale_decodes_as(0, {})},
+      {"scale-255-is-inf",
+       "Scale code 255 multiplies as infinity",
+       {kDequantizeE4m3},
+       scale_decodes_as(255, Number::infinity(false))},
+      {"scale-255-is-finite",
+       "Scale code 255 multiplies as 2^128",
+       {"dequantize/e2m1/f32"},
+       scale_decodes_as(255, {1, 128})},
+      {"int8-unscaled",
+       "INT8 is read as a whole number",
+       {"dequantize/int8/f32"},
+       [](Implementation& self) { self.a.element.bias -= 6; }},
+      {"products-flushed",
+       "Subnormal products become zero",
+       {kDequantizeE4m3, "dequantize/e2m1/f16"},
+       with_result_rounding([](Number product, const Format& format) {
+         if (product.floor_log2() < format.emin()) product.significand = 0;
+         return round_to(product, format);
+       })},
+      {"scale-through-f16",
+       "The scale is converted to f16 before it multiplies",
+       {"dequantize/e4m3/f16"},
+       with_decoding(
+           [](u64 code, const Format& format) { return rounded(decode(code, format), kF16); })},
+      {"tensor-scale-ignored",
+       "NVFP4's tensor scale is left out",
+       {"dequantize/nvfp4/f32:tensor-scale=f32", "quantize/f32/nvfp4/nearest:tensor-scale=f32",
+        "gemm/nvfp4/nvfp4/f32:tensor-scale=f32"},
+       [](Implementation& self) { self.has_tensor_scale = false; }},
+  };
+}
+
+Variants scale_faults() {
+  return {
+      {"amax-via-bf16",
+       "amax is rounded to bf16 before its exponent is taken",
+       {kQuantizeE4m3},
+       with_amax([](const Block& block) -> u32 {
+         return round_to(decode(block.amax, kF32), kBf16) << 16;
+       })},
+      {"float-log2",
+       "log2(amax) is rounded to f32 before the floor",
+       {kQuantizeE4m3},
+       with_amax(amax_through_f32_log2)},
+      {"scale-one-low",
+       "The exponent is floor(log2(amax / largest element))",
+       {kQuantizeE2m1},
+       with_scales(choose_scale_from_ratio)},
+      {"amax-signed",
+       "Takes the largest value, not the largest magnitude",
+       {kQuantizeE2m1},
+       with_amax([](const Block& block) {
+         u32 largest = 0;
+         for (const u32 value : block.values)
+           largest = std::max(largest, value < kSignBit ? value : 0);
+         return largest == 0 ? block.amax : largest;
+       })},
+      {"amax-skips-lane",
+       "One element of the block is left out of amax",
+       {kQuantizeE4m3},
+       with_amax([](const Block& block) {
+         u32 amax = 0;
+         for (size_t i = 0; i < block.values.size(); ++i) {
+           if (i != 19) amax = std::max(amax, magnitude_of(block.values[i]));
+         }
+         return amax;
+       })},
+      {"other-scale-rule",
+       "Follows `even` under other names",
+       {kQuantizeE4m3, "quantize/bf16/e2m1/rceil"},
+       with_rule(Rule::kEven)},
+      {"ceil-raises-powers",
+       "`ceil` steps up at exact powers of two too",
+       {"quantize/f32/e3m2/ceil"},
+       with_amax([](const Block& block) { return block.amax + 1; })},
+      {"scale-wraps",
+       "A scale below 2^-127 wraps round to the top of the range",
+       {kQuantizeE4m3},
+       with_scales([](const Operation& operation, const Block& block) {
+         if (block.amax != 0 && block.scale == 0)
+           block.scale = (block.amax >> 23) - operation.a.element.emax();
+       })},
+      {"nan-swallowed",
+       "amax skips NaN, and the element has no NaN to show it",
+       {kQuantizeE2m1},
+       with_scales([](const Operation& operation, const Block& block) {
+         if (!is_nan(block.amax)) return;
+         block.scale =
+             scale_under(operation.rule, operation.a.element, amax_up_to(kInfinity, block));
+       })},
+      {"scale-always-nan",
+       "Every scale is NaN",
+       {kQuantizeAny},
+       with_scales([](const Operation&, const Block& block) { block.scale = 0xFF; })},
+      {"scale-always-one",
+       "Every scale is 1",
+       {kQuantizeAny},
+       with_scales([](const Operation&, const Block& block) {
+         if (block.amax < kInfinity) block.scale = 127;
+       })},
+      {"amax-output-bf16",
+       "The amax that it returns is cut to bf16",
+       {"quantize/f32/e4m3/floor:amax=f32"},
+       with_extra_output([](u32 amax) { return is_nan(amax) ? amax : amax & 0xFFFF0000; })},
+      {"reciprocal-output-flushed",
+       "The reciprocal that it returns for scale code 254 is zero",
+       {"quantize/f32/int8/floor:reciprocal=f32"},
+       with_extra_output([](u32 reciprocal) { return reciprocal < kBinade ? 0 : reciprocal; })},
+  };
+}
+
+Variants scaled_element_faults() {
+  return {
+      {"no-clamp",
+       "Scaled elements overflow instead of being clamped",
+       {kQuantizeE4m3},
+       with_encoder([](Encoder& encoder) { encoder.saturate = false; })},
+      {"tiny-block-nan",
+       "Under scale code 0, elements are multiplied by infinity",
+       {kQuantizeE4m3},
+       reciprocal_is(Number::infinity(false),
+                     [](const Block& block) { return block.amax != 0 && block.scale == 0; })},
+      {"zero-block-nan",
+       "A block of zeros is divided by zero",
+       {kQuantizeE4m3},
+       reciprocal_is(Number::infinity(false), [](const Block& block) { return block.amax == 0; })},
+      {"reciprocal-254",
+       "The reciprocal of scale code 254 comes out as zero",
+       {"quantize/f32/int8/floor"},
+       reciprocal_is({}, [](const Block& block) { return block.scale == 254; })},
+      {"block-ties-away",
+       "Scaled elements round ties away from zero",
+       {kQuantizeE2m1, kQuantizeAny, "scaled-encode/f32/e2m1/sat", "quantize/bf16/nvfp4/nearest"},
+       ties_away()},
+      {"block-double-round",
+       "Scaled elements are rounded to bf16 first",
+       {kQuantizeE4m3, "scaled-encode/f32/e4m3/sat:scale=f32"},
+       with_inputs([](u32 value) -> u32 { return round_to(decode(value, kF32), kBf16) << 16; })},
+      {"block-inputs-flushed",
+       "Subnormal inputs are read as zero",
+       {kQuantizeE4m3},
+       with_block_codes(flush_inputs)},
+      {"block-minus-zero-lost",
+       "FP8 elements that round to zero lose their sign",
+       {kQuantizeE4m3},
+       with_codes([](const Encoder&, u32, u8 code) { return code == 0x80 ? 0 : code; })},
+      {"scale-mantissa-misread",
+       "Uses a float scale's mantissa when it should not, and the reverse",
+       {"scaled-encode/f32/e4m3/sat:scale=f32", "scaled-encode/f32/e4m3/sat:scale=f32-exponent"},
+       [](Implementation& self) {
+         self.scale_type =
+             self.scale_type == ScaleType::kF32 ? ScaleType::kF32Exponent : ScaleType::kF32;
+       }},
+      {"affine-symmetric",
+       "Clamps to -127",
+       {"affine/f32/int8"},
+       around_calls([](const Call& call, const Kernel& kernel) {
+         kernel(call);
+         const auto codes = mxconform::output<u8>(call, 0);
+         for (size_t row = 0; row < codes.rows(); ++row) {
+           for (size_t i = 0; i < codes.columns(); ++i) codes(row, i) += codes(row, i) == 0x80;
+         }
+       })},
+      {"affine-first-offset",
+       "Uses the first row's offset for every row",
+       {"affine/f32/uint8"},
+       around_calls([](Call call, const Kernel& kernel) {
+         call.inputs[2].row_stride = 0;
+         kernel(call);
+       })},
+  };
+}
+
+}  // namespace
+
+Variants block_faults() {
+  return joined({dequantize_faults(), scale_faults(), scaled_element_faults()});
+}
+
+}  // namespace reference

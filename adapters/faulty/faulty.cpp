@@ -1,0 +1,7 @@
+#include <mxconform/adapter.hpp>
+
+#include "faults.hpp"
+
+MXCONFORM_ADAPTER(lib, "faulty", MXCONFORM_VERSION) {
+  reference::offer_family(lib, reference::faults(lib.variant()));
+}

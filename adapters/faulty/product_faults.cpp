@@ -1,0 +1,189 @@
+// Faults of dot products and GEMM kernels.
+#include <algorithm>
+#include <vector>
+
+#include "faults.hpp"
+#include "reference/accumulators.hpp"
+#include "reference/tensors.hpp"
+
+namespace reference {
+namespace {
+
+constexpr const char* kDot = "dot/e4m3/e4m3/f32";
+constexpr const char* kDotInF32 = "dot/e4m3/e4m3/f32:accumulate=f32";
+constexpr const char* kGemm = "gemm/e2m1/e2m1/f32";
+
+// The exact sum of the addend and of whatever `term` gives for each k.
+Change with_terms(Number (*term)(const Factors&, size_t k)) {
+  return with_sum([term](const Operation&, const Factors& factors) {
+    static ExactSum sum;
+    sum.add(factors.addend);
+    for (size_t k = 0; k < factors.a.size(); ++k) sum.add(term(factors, k));
+    return sum.take();
+  });
+}
+
+Number with_raw_b_scale(const Factors& factors, size_t k) {
+  const Number& scale = factors.b_scales[k / 32];
+  const Number byte = Number::of(scale.is_finite() ? scale.exponent + 127 : 255);
+  return factors.a[k] * factors.b[k] * factors.a_scales[k / 32] * byte;
+}
+
+void use_raw_scale_for_small_n(Implementation& self) {
+  Implementation small = self;
+  with_terms(with_raw_b_scale)(small);
+  self.around = [small = kernel_of(small)](const Call& call, const Kernel& kernel) {
+    (call.outputs[0].columns < 8 ? small : kernel)(call);
+  };
+}
+
+// Each row as it is in memory, `columns` long. Past the end of the storage it reads as zeros.
+std::vector<u8> overread(const mxconform_tensor& tensor, size_t columns, u8 mask) {
+  const Items items(tensor);
+  const u8* end = static_cast<u8*>(tensor.storage) + tensor.storage_bytes;
+  std::vector<u8> bytes;
+  for (size_t row = 0; row < items.rows(); ++row) {
+    for (size_t i = 0; i < columns; ++i)
+      bytes.push_back(items.at(row, i) < end ? items.get(row, i) & mask : 0);
+  }
+  return bytes;
+}
+
+void advance_in_whole_tiles(Call call, const Kernel& kernel) {
+  call.length = (call.length + 31) / 32 * 32;
+  std::vector<u8> copies[4];
+  for (size_t i = 0; i < 4; ++i) {
+    const bool is_scale = i % 2 == 0;
+    copies[i] =
+        overread(call.inputs[i], is_scale ? call.length / 16 : call.length, is_scale ? 0xFF : 0xF);
+    call.inputs[i] = tensor_of(copies[i], call.inputs[i].rows);
+  }
+  kernel(call);
+}
+
+Change with_length(size_t (*shorten)(size_t length)) {
+  return around_calls([shorten](Call call, const Kernel& kernel) {
+    call.length = shorten(call.length);
+    kernel(call);
+  });
+}
+
+Change with_elements(Number (*replace)(const Number&, const Format&)) {
+  return with_decoding([replace](u64 code, const Format& format) {
+    const Number value = decode(code, format);
+    return format.sign == Sign::kNone ? value : replace(value, format);
+  });
+}
+
+}  // namespace
+
+Variants product_faults() {
+  return {
+      {"small-n-raw-scale",
+       "For N < 8, B's scale byte multiplies as an integer",
+       {kGemm},
+       use_raw_scale_for_small_n},
+      {"k-tail-overread",
+       "K advances in whole tiles of 32, running into the next row",
+       {"gemm/nvfp4/nvfp4/f32"},
+       around_calls(advance_in_whole_tiles)},
+      {"f16-accumulator",
+       "Partial sums are held in f16 although f32 is declared",
+       {kDotInF32},
+       with_sum(FloatAccumulator{kF16})},
+      {"bf16-accumulator",
+       "Partial sums are held in bf16 although f32 is declared",
+       {kDotInF32},
+       with_sum(FloatAccumulator{kBf16})},
+      {"short-accumulator",
+       "Products keep 14 bits of the largest although f32 is declared",
+       {kDotInF32},
+       with_sum(FusedAccumulator{32, 13, 13})},
+      {"inexact-accumulator",
+       "Sums in f32 although an exact sum is declared",
+       {"dot/e5m2/e5m2/f32:accumulate=exact"},
+       with_sum(FloatAccumulator{})},
+      {"wrong-block-scale",
+       "From the fifth block on, B's scale is that of the block before",
+       {kGemm},
+       with_terms([](const Factors& factors, size_t k) {
+         const size_t block = k / 32;
+         return factors.a[k] * factors.b[k] * factors.a_scales[block] *
+                factors.b_scales[block - (block >= 4)];
+       })},
+      {"last-block-dropped",
+       "The last of an odd number of blocks is left out, unless it is alone",
+       {kGemm, "dot/e2m1/e2m1/f32"},
+       with_length([](size_t length) {
+         return length > 64 && (length - 1) % 64 < 32 ? length - 1 - (length - 1) % 64 : length;
+       })},
+      {"ragged-tail-dropped",
+       "The elements after the last whole block are left out",
+       {kGemm, kDot},
+       with_length([](size_t length) { return length > 32 ? length / 32 * 32 : length; })},
+      {"long-k-cut", "Stops after 1,024 elements", {kGemm}, with_length([](size_t length) {
+         return std::min<size_t>(length, 1024);
+       })},
+      {"block-repeated",
+       "The third block is added twice",
+       {kGemm},
+       with_terms([](const Factors& factors, size_t k) {
+         return factors.scaled_product(k) * Number{1, k / 32 == 2};
+       })},
+      {"lane-dropped",
+       "One product of each block is left out",
+       {kDot},
+       with_terms([](const Factors& factors, size_t k) {
+         return k % 32 == 21 ? Number{} : factors.scaled_product(k);
+       })},
+      {"one-operand-swapped",
+       "B's nibbles are read in the other order",
+       {"dot/e4m3/e2m1/f32:b-pack=low-first"},
+       [](Implementation& self) { self.b.packing = Packing::kHighFirst; }},
+      {"last-tile-unwritten",
+       "Columns after the last whole tile of 64 are not computed",
+       {kGemm},
+       around_calls([](Call call, const Kernel& kernel) {
+         size_t& columns = call.outputs[0].columns;
+         if (columns > 64) columns -= columns % 64;
+         kernel(call);
+       })},
+      {"addend-ignored",
+       "The addend is left out",
+       {"dot/e4m3/e4m3/f32:addend=f32", "gemm/e2m1/e2m1/f32:addend=bf16"},
+       [](Implementation& self) { self.addend.reset(); }},
+      {"dot-subnormals-flushed",
+       "Subnormal elements multiply as zero",
+       {kDot},
+       with_elements([](const Number& value, const Format& format) {
+         return value.is_finite() && value.floor_log2() < format.emin() ? Number{} : value;
+       })},
+      {"dot-nan-element-lost",
+       "NaN elements multiply as zero",
+       {kDot},
+       with_elements([](const Number& value, const Format&) {
+         return value.is_finite() ? value : Number{};
+       })},
+      {"dot-skips-zeros",
+       "Zero times Inf or NaN gives zero",
+       {"dot/e5m2/e5m2/f32"},
+       with_terms([](const Factors& factors, size_t k) {
+         const bool skipped = factors.a[k].is_zero() && factors.scale(k / 32).is_finite();
+         return skipped ? Number{} : factors.scaled_product(k);
+       })},
+      {"dot-nan-scale-lost",
+       "Scale code 255 multiplies as 2^128",
+       {kDot, kGemm},
+       with_decoding([](u64 code, const Format& format) {
+         return format.sign == Sign::kNone && code == 255 ? Number{1, 128} : decode(code, format);
+       })},
+      {"dot-scale-0-is-zero",
+       "Scale code 0 multiplies as zero",
+       {kDot},
+       with_decoding([](u64 code, const Format& format) {
+         return code == 0 ? Number{} : decode(code, format);
+       })},
+  };
+}
+
+}  // namespace reference

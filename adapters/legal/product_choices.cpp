@@ -1,0 +1,70 @@
+// What is open in a dot product: its precision and its order.
+#include "choices.hpp"
+#include "reference/accumulators.hpp"
+
+namespace reference {
+namespace {
+
+constexpr const char* kUndeclared = "dot/e4m3/e4m3/f32";
+constexpr const char* kDeclared = "dot/e5m2/e4m3/f32:accumulate=f32";
+
+// Dequantizes both operands to float32 and multiplies there, as most software does.
+Number sum_dequantized(const Operation& /*operation*/, const Factors& factors) {
+  static ExactSum exact;
+  Number sum = factors.addend;
+  for (size_t k = 0; k < factors.a.size(); ++k) {
+    const size_t block = k / factors.block_length();
+    const Number product = rounded(factors.a[k] * factors.a_scales[block], kF32) *
+                           rounded(factors.b[k] * factors.b_scales[block], kF32);
+    if (product.is_zero()) continue;
+    exact.add(sum);
+    exact.add(rounded(product, kF32));
+    sum = rounded(exact.take(), kF32);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Variants product_choices() {
+  return {
+      {"sum-exact",
+       "The exact sum, undeclared or declared as f32",
+       {kUndeclared, kDeclared},
+       unchanged()},
+      {"sum-sequential",
+       "Adds in float32, from first to last",
+       {kUndeclared, kDeclared, "gemm/e4m3/e2m1/bf16:addend=f32:accumulate=f32"},
+       with_sum(FloatAccumulator{})},
+      {"sum-pairwise",
+       "Adds in float32, in a tree",
+       {kUndeclared, kDeclared},
+       with_sum(FloatAccumulator{kF32, Order::kPairwise})},
+      {"sum-backward-truncated",
+       "Adds in float32 from last to first, rounding toward zero",
+       {kUndeclared, kDeclared},
+       with_sum(FloatAccumulator{kF32, Order::kDescending, Rounding::kTowardZero})},
+      {"sum-dequantized",
+       "Dequantizes to float32 first",
+       {kUndeclared, kDeclared},
+       with_sum(sum_dequantized)},
+      {"sum-f16",
+       "Adds in f16",
+       {kUndeclared, "dot/e4m3/e2m1/f32:accumulate=f16"},
+       with_sum(FloatAccumulator{kF16})},
+      {"sum-ada",
+       "Keeps 13 fraction bits, 16 products a step",
+       {kUndeclared},
+       with_sum(FusedAccumulator{16, 13, 13})},
+      {"sum-hopper",
+       "Keeps 13 fraction bits, 32 products a step",
+       {kUndeclared},
+       with_sum(FusedAccumulator{32, 13, 13})},
+      {"sum-blackwell",
+       "Keeps 25 fraction bits, 32 products a step",
+       {kUndeclared},
+       with_sum(FusedAccumulator{32, 25, 23})},
+  };
+}
+
+}  // namespace reference
