@@ -8,6 +8,7 @@ target_compile_definitions(reference_kernels INTERFACE MXCONFORM_VERSION="${PROJ
 # The loops must vectorise, and a fused multiply-add would round once where `affine` rounds twice.
 set_source_files_properties(loops.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=off")
+set_source_files_properties(tensors.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(implementation.cpp operation.cpp reference.cpp variant.cpp PROPERTIES
   COMPILE_OPTIONS -O1)
 

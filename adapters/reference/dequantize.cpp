@@ -23,11 +23,13 @@ class Dequantizer {
     const u8 mask = (1U << operand.element.bits) - 1;
     for_each_block(operand, packed.rows(), call.length,
                    [&](size_t row, size_t block, size_t count) {
-                     std::array<u8, 32> codes;
+                     std::array<u8, 32> codes{};
                      std::array<Bits, 32> values;
                      packed.read(row, block, count, codes.data());
                      const Bits* table = table_for(scales(row, block));
-                     for (size_t i = 0; i < count; ++i) values[i] = table[codes[i] & mask];
+
+#pragma GCC unroll 32
+                     for (size_t i = 0; i < codes.size(); ++i) values[i] = table[codes[i] & mask];
                      results.write(row, block * operand.block_length, count, values.data());
                    });
   }

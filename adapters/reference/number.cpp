@@ -41,15 +41,6 @@ i128 Number::count_of(int unit) const {
   return negative ? -count : count;
 }
 
-Number operator*(const Number& a, const Number& b) {
-  const bool negative = a.negative != b.negative;
-  if (a.is_finite() && b.is_finite()) {
-    return {a.significand * b.significand, a.exponent + b.exponent, negative};
-  }
-  const bool invalid = a.kind == Number::kNan || b.kind == Number::kNan;
-  return invalid || a.is_zero() || b.is_zero() ? Number::nan() : Number::infinity(negative);
-}
-
 Number operator/(const Number& a, const Number& b) {
   if (b.kind == Number::kNan) return b;
   if (b.kind == Number::kInfinite) return a * Number{.negative = b.negative};

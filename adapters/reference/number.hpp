@@ -43,7 +43,15 @@ struct Number {
   i128 count_of(int unit) const;
 };
 
-Number operator*(const Number& a, const Number& b);
+inline Number operator*(const Number& a, const Number& b) {
+  const bool negative = a.negative != b.negative;
+  if (a.is_finite() && b.is_finite()) {
+    return {a.significand * b.significand, a.exponent + b.exponent, negative};
+  }
+  const bool invalid = a.kind == Number::kNan || b.kind == Number::kNan;
+  return invalid || a.is_zero() || b.is_zero() ? Number::nan() : Number::infinity(negative);
+}
+
 // Significands below 2^56. The quotient is rounded to odd, at more than 64 bits.
 Number operator/(const Number& a, const Number& b);
 

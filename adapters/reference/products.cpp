@@ -10,15 +10,11 @@
 namespace reference {
 namespace {
 
+constexpr std::int64_t kUncountable = 1;
+
 // One operand of a call, with some of its rows decoded.
 class Rows {
  public:
-  // A block's elements as whole numbers of 2^unit().
-  struct Counts {
-    std::array<std::int64_t, 32> of;
-    bool usable;  // false with Inf or NaN, and for 16-bit operands
-  };
-
   Rows(const Implementation& self, const Operand& operand, size_t block_length)
       : operand_(operand), keeps_numbers_(self.sum != nullptr) {
     operand_.block_length = block_length;
@@ -42,7 +38,6 @@ class Rows {
   void load(size_t first, size_t rows) {
     scales_.assign(rows * blocks_, Number{1});
     codes_.assign(rows * blocks_, {});
-    counts_.resize(rows * blocks_);
     const Codes packed(*tensor_, operand_);
     const Items items(*tensor_, operand_.transposed);
     std::optional<Scales> scales;
@@ -51,11 +46,12 @@ class Rows {
       const size_t index = row * blocks_ + block;
       if (scales) scales_[index] = scale_values_[(*scales)(first + row, block)];
       if (tensor_scale_) scales_[index] = scales_[index] * *tensor_scale_;
+      u8* codes = codes_[index].data();
       if (operand_.element.bits == 16) {
-        items.read(first + row, block * operand_.block_length, count, codes_[index].data());
-        counts_[index].usable = false;
+        items.read(first + row, block * operand_.block_length, count, codes);
       } else {
-        load_codes(packed, first + row, block, count, index);
+        packed.read(first + row, block, count, codes);
+        if (count < operand_.block_length) std::fill(codes + count, codes + 32, 0);
       }
     });
     if (keeps_numbers_) decode_numbers();
@@ -63,12 +59,14 @@ class Rows {
 
   size_t blocks() const { return blocks_; }
   size_t block_length() const { return operand_.block_length; }
-  // One place finer than the format needs, for a hook that decodes to other values.
-  int unit() const { return operand_.element.emin() - operand_.element.mantissa_bits - 1; }
-  const Counts& counts(size_t index) const { return counts_[index]; }
+  // Counts are even, even under a hook that decodes to one more place than the format has.
+  int unit() const { return operand_.element.emin() - operand_.element.mantissa_bits - 2; }
+  // An element as a whole number of 2^unit(), or kUncountable: for Inf, NaN and 16-bit operands.
+  std::int64_t count(size_t index, size_t i) const { return code_counts_[codes_[index][i]]; }
   Number element(size_t index, size_t i) const {
-    const u16 code = codes_[index][i];
-    return operand_.element.bits == 16 ? decode(code, operand_.element) : values_[code];
+    const auto& codes = codes_[index];
+    if (operand_.element.bits <= 8) return values_[codes[i]];
+    return decode(codes[2 * i] | codes[2 * i + 1] << 8, operand_.element);
   }
   std::span<const Number> scales(size_t row) const { return {&scales_[row * blocks_], blocks_}; }
   std::span<const Number> numbers(size_t row) const {
@@ -76,22 +74,6 @@ class Rows {
   }
 
  private:
-  static constexpr std::int64_t kUncountable = std::int64_t{1} << 62;
-
-  void load_codes(const Codes& packed, size_t row, size_t block, size_t count, size_t index) {
-    std::array<u8, 32> codes{};
-    packed.read(row, block, count, codes.data());
-    std::fill(codes.begin() + count, codes.end(), 0);
-    std::copy(codes.begin(), codes.end(), codes_[index].begin());
-    Counts& counts = counts_[index];
-    std::int64_t sum = 0;
-    for (size_t i = 0; i < codes.size(); ++i) {
-      counts.of[i] = code_counts_[codes[i]];
-      sum |= counts.of[i] + kUncountable / 2;
-    }
-    counts.usable = sum < kUncountable;
-  }
-
   void decode_numbers() {
     numbers_.clear();
     for (size_t index = 0; index < codes_.size(); ++index) {
@@ -111,8 +93,7 @@ class Rows {
   size_t blocks_ = 0;
   // One item for each block of the rows that are loaded.
   std::vector<Number> scales_;
-  std::vector<std::array<u16, 32>> codes_;
-  std::vector<Counts> counts_;
+  std::vector<std::array<u8, 64>> codes_;
   std::vector<Number> numbers_;
 };
 
@@ -168,13 +149,17 @@ class Multiplier {
   }
 
   void add_block(size_t a_index, size_t b_index, const Number& scale) {
-    const Rows::Counts& a = a_.counts(a_index);
-    const Rows::Counts& b = b_.counts(b_index);
-    if (a.usable && b.usable) {
-      i128 count = 0;
-      for (size_t i = 0; i < a.of.size(); ++i) count += i128{a.of[i]} * b.of[i];
-      return exact_.add(Number::of(count, a_.unit() + b_.unit()) * scale);
+    i128 total = 0;
+    std::int64_t seen = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 32; ++i) {
+      const std::int64_t a = a_.count(a_index, i);
+      const std::int64_t b = b_.count(b_index, i);
+      seen |= a | b;
+      total += i128{a} * b;
     }
+    if ((seen & kUncountable) == 0)
+      return exact_.add(Number::of(total, a_.unit() + b_.unit()) * scale);
     for (size_t i = 0; i < a_.block_length(); ++i) {
       exact_.add(a_.element(a_index, i) * b_.element(b_index, i) * scale);
     }

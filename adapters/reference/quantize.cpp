@@ -69,7 +69,9 @@ class Quantization {
     choose_scales();
     amend(self_.amend_scale);
     divide_by_scales();
-    self_.encode(self_.encoder, {items_.data(), nullptr, codes_.data(), count});
+    self_.encode(self_.encoder, {values_.data(), nullptr, codes_.data(), count});
+    // That hook wants the values as they were before the division.
+    if (self_.amend_codes) to_f32(self_.values, items_.data(), values_.data(), count);
     amend(self_.amend_codes);
     for (size_t i = 0; i < blocks_; ++i) store(i);
     blocks_ = 0;
@@ -82,20 +84,18 @@ class Quantization {
       divide(ideal.data(), blocks_, std::array{largest * tensor_scale_});
       encode_batch({self_.a.scale}, {ideal.data(), nullptr, scales_.data(), blocks_});
     } else {
-      for (size_t i = 0; i < blocks_; ++i) {
-        scales_[i] = scale_under(self_.rule, self_.a.element, amax_[i]);
-      }
+      const Format element = self_.a.element;
+      const Rule rule = self_.rule;
+      for (size_t i = 0; i < kBlocks; ++i) scales_[i] = scale_under(rule, element, amax_[i]);
     }
     for (size_t i = 0; i < blocks_; ++i) {
       if (amax_[i] >= kInfinity) scales_[i] = self_.a.scale.nan_code;
     }
   }
 
-  // Leaves the quotients in items_, since the hooks still want the values.
   void divide_by_scales() {
-    std::copy_n(values_.begin(), blocks_ * length_, items_.begin());
     if (!self_.a.is_nvfp4()) {
-      return divide_by_e8m0(items_.data(), length_, {scales_.data(), blocks_});
+      return divide_by_e8m0(values_.data(), length_, {scales_.data(), blocks_});
     }
     constexpr Number kLeavesZeros{1, 1000};
     std::array<Number, kBlocks> divisors;
@@ -103,7 +103,7 @@ class Quantization {
       divisors[i] = decode(scales_[i], self_.a.scale) * tensor_scale_;
       if (divisors[i].is_zero()) divisors[i] = kLeavesZeros;
     }
-    divide(items_.data(), length_, {divisors.data(), blocks_});
+    divide(values_.data(), length_, {divisors.data(), blocks_});
   }
 
   void amend(const std::function<void(const Block&)>& hook) {

@@ -11,7 +11,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "items are read as the low bytes of u64");
 
 constexpr size_t kItemBytes[] = {1, 2, 4, 4, 8};
-constexpr size_t kMostPackedBytes = 24;
+// The most that a packed block takes, and one more for whole-word access to its last group.
+constexpr size_t kPackedBytes = 25;
 
 // A fixed size makes each copy one instruction.
 void copy_item(void* to, const void* from, size_t size) {
@@ -27,22 +28,17 @@ void copy_item(void* to, const void* from, size_t size) {
   }
 }
 
-void copy_items(u8* to, size_t to_step, const u8* from, size_t from_step, size_t size,
-                size_t count) {
-  if (to_step == from_step) return void(std::memcpy(to, from, count * size));
-  for (size_t i = 0; i < count; ++i) copy_item(to + i * to_step, from + i * from_step, size);
-}
-
 // Calls visit(byte, low, high) with the elements that each byte of an FP4 block holds.
 template <class Visit>
 void for_each_pair(const Operand& operand, Visit visit) {
   const size_t bytes = operand.block_length / 2;
   if (operand.packing == Packing::kSplit) {
     for (size_t byte = 0; byte < bytes; ++byte) visit(byte, byte, byte + bytes);
-    return;
+  } else if (operand.packing == Packing::kHighFirst) {
+    for (size_t byte = 0; byte < bytes; ++byte) visit(byte, 2 * byte + 1, 2 * byte);
+  } else {
+    for (size_t byte = 0; byte < bytes; ++byte) visit(byte, 2 * byte, 2 * byte + 1);
   }
-  const size_t low = operand.packing == Packing::kHighFirst;
-  for (size_t byte = 0; byte < bytes; ++byte) visit(byte, 2 * byte + low, 2 * byte + 1 - low);
 }
 
 size_t tiles_in(size_t count, size_t tile) { return (count + tile - 1) / tile; }
@@ -71,25 +67,21 @@ void Items::set(size_t row, size_t column, u64 bits) const {
   copy_item(at(row, column), &bits, size_);
 }
 
-void Items::read(size_t row, size_t first, size_t count, void* items) const {
-  copy_items(static_cast<u8*>(items), size_, at(row, first), step_, size_, count);
-}
-
-void Items::write(size_t row, size_t first, size_t count, const void* items) const {
-  copy_items(at(row, first), step_, static_cast<const u8*>(items), size_, size_, count);
+void Items::copy_each(u8* to, size_t to_step, const u8* from, size_t from_step,
+                      size_t count) const {
+  const size_t size = size_;
+  for (size_t i = 0; i < count; ++i) copy_item(to + i * to_step, from + i * from_step, size);
 }
 
 size_t Codes::first_byte(size_t block) const { return block * bytes_for(operand_.block_length); }
 
 size_t Codes::bytes_for(size_t count) const {
-  if (operand_.packing == Packing::kBytes) return count;
   if (operand_.packing == Packing::kSplit) return operand_.block_length / 2;
   return tiles_in(count * operand_.element.bits, 8);
 }
 
-void Codes::read(size_t row, size_t block, size_t count, u8* codes) const {
-  if (operand_.packing == Packing::kBytes) return bytes_.read(row, first_byte(block), count, codes);
-  std::array<u8, kMostPackedBytes + 1> packed{};
+void Codes::unpack(size_t row, size_t block, size_t count, u8* __restrict codes) const {
+  std::array<u8, kPackedBytes> packed{};
   bytes_.read(row, first_byte(block), bytes_for(count), packed.data());
   if (operand_.element.bits == 4) {
     return for_each_pair(operand_, [&](size_t byte, size_t low, size_t high) {
@@ -102,19 +94,16 @@ void Codes::read(size_t row, size_t block, size_t count, u8* codes) const {
   }
 }
 
-void Codes::write(size_t row, size_t block, size_t count, const u8* codes) const {
-  if (operand_.packing == Packing::kBytes) {
-    return bytes_.write(row, first_byte(block), count, codes);
-  }
-  std::array<u8, kMostPackedBytes> packed{};
+void Codes::pack(size_t row, size_t block, size_t count, const u8* codes) const {
+  std::array<u8, kPackedBytes> packed{};
   if (operand_.element.bits == 4) {
     for_each_pair(operand_, [&](size_t byte, size_t low, size_t high) {
       packed[byte] = codes[low] | codes[high] << 4;
     });
   } else {
-    for (size_t group = 0; 4 * group < count; ++group, codes += 4) {
+    for (size_t group = 0; group < 8; ++group, codes += 4) {
       const u32 stream = codes[0] | codes[1] << 6 | codes[2] << 12 | codes[3] << 18;
-      std::memcpy(&packed[3 * group], &stream, 3);
+      std::memcpy(&packed[3 * group], &stream, sizeof stream);
     }
   }
   bytes_.write(row, first_byte(block), bytes_for(count), packed.data());

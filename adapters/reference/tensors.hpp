@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <mxconform/call.hpp>
 #include <vector>
 
@@ -28,10 +29,23 @@ class Items {
   u64 get(size_t row, size_t column = 0) const;
   void set(size_t row, size_t column, u64 bits) const;
   // `count` items of a row, to or from a contiguous array.
-  void read(size_t row, size_t first, size_t count, void* items) const;
-  void write(size_t row, size_t first, size_t count, const void* items) const;
+  void read(size_t row, size_t first, size_t count, void* items) const {
+    copy(static_cast<u8*>(items), size_, at(row, first), step_, count);
+  }
+  void write(size_t row, size_t first, size_t count, const void* items) const {
+    copy(at(row, first), step_, static_cast<const u8*>(items), size_, count);
+  }
 
  private:
+  void copy(u8* to, size_t to_step, const u8* from, size_t from_step, size_t count) const {
+    const size_t bytes = count * size_;
+    if (to_step != from_step || bytes % 16 != 0)
+      return copy_each(to, to_step, from, from_step, count);
+    // For one block, a call to memcpy would cost more than the copy.
+    for (size_t done = 0; done < bytes; done += 16) std::memcpy(to + done, from + done, 16);
+  }
+  void copy_each(u8* to, size_t to_step, const u8* from, size_t from_step, size_t count) const;
+
   u8* data_;
   size_t size_;
   size_t rows_;
@@ -47,11 +61,19 @@ class Codes {
       : bytes_(tensor, operand.transposed), operand_(operand) {}
 
   size_t rows() const { return bytes_.rows(); }
-  void read(size_t row, size_t block, size_t count, u8* codes) const;
+  void read(size_t row, size_t block, size_t count, u8* codes) const {
+    if (operand_.packing != Packing::kBytes) return unpack(row, block, count, codes);
+    bytes_.read(row, block * operand_.block_length, count, codes);
+  }
   // `codes` is a whole block, zero after `count`.
-  void write(size_t row, size_t block, size_t count, const u8* codes) const;
+  void write(size_t row, size_t block, size_t count, const u8* codes) const {
+    if (operand_.packing != Packing::kBytes) return pack(row, block, count, codes);
+    bytes_.write(row, block * operand_.block_length, count, codes);
+  }
 
  private:
+  void unpack(size_t row, size_t block, size_t count, u8* __restrict codes) const;
+  void pack(size_t row, size_t block, size_t count, const u8* codes) const;
   size_t first_byte(size_t block) const;
   size_t bytes_for(size_t count) const;
 
