@@ -26,6 +26,15 @@ from_pypi() {
     --root-user-action ignore --disable-pip-version-check --target "$@"
 }
 
+# python_environment BASE REQUIREMENT...: makes $prefix/bin/python, which has these wheels and
+# whatever the interpreter BASE has.
+python_environment() {
+  "$1" -m venv --without-pip --system-site-packages "$prefix"
+  local version
+  version=$("$1" -c 'import sysconfig; print(sysconfig.get_python_version())')
+  from_pypi "$prefix/lib/python$version/site-packages" --python-version "$version" "${@:2}"
+}
+
 # from_conda_forge [--no-deps] SPEC...: installs into $prefix. The client comes from PyPI, so the
 # machine needs no conda.
 from_conda_forge() {
