@@ -24,3 +24,4 @@ include(cmake/targets.cmake)
 include(cmake/tests.cmake)
 
 add_subdirectory(adapters)
+add_subdirectory(python)
