@@ -9,8 +9,8 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 ROUTE = "" if DEVICE == "cpu" else f":as={DEVICE}"
 
 ELEMENTS = {
-    # PyTorch's pull request 178817 made this one cast saturate.
-    "e4m3": (torch.float8_e4m3fn, "sat" if torch.__version__ >= (2, 12) else "ovf"),
+    # Float8_e4m3fn.h gives NaN on overflow up to 2.12, and saturates from 2.13.
+    "e4m3": (torch.float8_e4m3fn, "sat" if torch.__version__ >= (2, 13) else "ovf"),
     "e5m2": (torch.float8_e5m2, "ovf"),
     "e8m0": (torch.float8_e8m0fnu, "ovf:round=nearest"),
     "e4m3fnuz": (torch.float8_e4m3fnuz, "ovf"),
