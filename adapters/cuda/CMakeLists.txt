@@ -23,3 +23,11 @@ mxconform_add_target(cuda SUMMARY "${summary}" SOURCES ${objects})
 set_target_properties(adapter-cuda PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(adapter-cuda PRIVATE device-tiles ${runtime})
 mxconform_add_route_list(cuda OBJECTS ${objects} LIBRARIES ${runtime})
+
+if(MXCONFORM_TESTS)
+  mxconform_compile_for_device(bench COMMAND ${nvcc}
+    SOURCES "${PROJECT_SOURCE_DIR}/bench/device_sweep.cu")
+  add_executable(bench-device ${bench} ${objects})
+  target_link_libraries(bench-device PRIVATE device-tiles ${runtime})
+  add_dependencies(bench-device adapter-cuda)
+endif()

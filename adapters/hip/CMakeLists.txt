@@ -12,7 +12,8 @@ if(NOT (tools AND clang AND rocm AND ck))
   return()
 endif()
 
-set(hipcc "${clang}/bin/clang++-21" -std=c++20 -O2 -x hip --offload-arch=gfx942,gfx950
+set(hipcc "${clang}/bin/clang++-21" -std=c++20 -O2 -x hip
+  --offload-arch=gfx942 --offload-arch=gfx950
   "--rocm-path=${rocm}" "--rocm-device-lib-path=${tools}/bitcode" "-B${tools}/bin"
   -isystem "${rocm}/include" -isystem "${ck}" -fPIC -fvisibility=hidden -Wall -Wextra)
 mxconform_compile_for_device(objects COMMAND ${hipcc} SOURCES ck.hip cvt.hip mfma.hip adapter.hip)

@@ -55,7 +55,7 @@ struct Builtins;
     }                                                                                             \
     template <class Value, int kWord>                                                             \
     __device__ static auto encode(Vector<Native<Value>, 2> x, float scale) {                      \
-      const auto old = cast_bits<Vector<short, 2>>(kUnselected);                                  \
+      const auto old = cast_bits<Vector<short, 2>>(+kUnselected);                                 \
       MXCONFORM_BY_VALUE(MXCONFORM_CVT(scalef32_pk_##fp8##_f32)(old, x[0], x[1], scale, kWord),   \
                          pk_##fp8##_, , old, x, scale, kWord)                                     \
     }                                                                                             \

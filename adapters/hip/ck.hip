@@ -2,6 +2,10 @@
 #include <cstdint>
 #include <string>
 
+// As its own build sets them for gfx950.
+#define CK_USE_OCP_FP8 1
+#define CK_USE_NATIVE_MX_SUPPORT 1
+
 #include "ck/ck.hpp"
 #include "ck/utility/scaled_type_convert.hpp"
 #include "ck/utility/type_convert.hpp"
