@@ -17,7 +17,7 @@ int main(int count, char** arguments) {
     if (route.kernel != nullptr) {
       const std::unique_ptr<char, decltype(&std::free)> name(
           abi::__cxa_demangle(route.kernel->name(), nullptr, nullptr, nullptr), std::free);
-      std::cout << name.get();
+      std::cout << (name ? name.get() : route.kernel->name());
     }
     std::cout << '\n';
   }

@@ -24,7 +24,8 @@ Found sweep(F function, std::uint32_t first, std::uint32_t last, std::uint32_t s
   find_steps(function, request);
   Found found{{}, request.step_count, request.converted};
   if (request.step_count > steps.size()) return found;
-  for (std::size_t i = 0; i < request.step_count; ++i) found.steps[steps[i].input] = steps[i].output;
+  for (std::size_t i = 0; i < request.step_count; ++i)
+    found.steps[steps[i].input] = steps[i].output;
   return found;
 }
 
@@ -55,8 +56,9 @@ TEST_P(OneWrongInput, IsFoundAtAnyEdge) {
   Steps expected{{kFirst, 7}};
   expected[wrong] = 9;
   if (wrong != kLast) expected[wrong + 1] = 7;
-  for (const Found& found : {sweep(planted, kFirst, kLast), sweep(packed<2>(planted), kFirst, kLast),
-                             sweep(packed<32>(planted), kFirst, kLast)}) {
+  for (const Found& found :
+       {sweep(planted, kFirst, kLast), sweep(packed<2>(planted), kFirst, kLast),
+        sweep(packed<32>(planted), kFirst, kLast)}) {
     EXPECT_EQ(found.steps, expected);
     EXPECT_EQ(found.step_count, expected.size());
     EXPECT_EQ(found.converted, kCount);

@@ -84,8 +84,8 @@ std::uint8_t item_of(const Words& words, unsigned index, unsigned bits) {
   return item;
 }
 
-Matrix read_operand(const Wave& wave, std::vector<Words> Lane::* side, const manual::Operand& operand,
-                    unsigned rows, unsigned depth) {
+Matrix read_operand(const Wave& wave, std::vector<Words> Lane::* side,
+                    const manual::Operand& operand, unsigned rows, unsigned depth) {
   const std::size_t steps = wave.at(0).a.size();
   Matrix matrix(rows, steps * depth);
   for (const auto& [index, lane] : wave) {
@@ -186,7 +186,9 @@ bool agrees(const Tile& tile, const manual::Instruction& instruction, const Elem
     std::vector<float> c(x.rows * (dot ? 1 : y.rows));
     for (float& addend : c) addend = random() % 1000;
     Stand::execute_wave = [&](Wave& wave) { execute(instruction, problem, wave); };
-    const auto through_tiles = [&](const Call& call) { multiply(tile, product, Stand::start, call); };
+    const auto through_tiles = [&](const Call& call) {
+      multiply(tile, product, Stand::start, call);
+    };
     if (problem.solve(through_tiles, x, y, c) != problem.solve(problem.exact(), x, y, c)) {
       return false;
     }

@@ -30,6 +30,15 @@ struct Builtins;
     return __builtin_amdgcn_cvt_scalef32_##before##bf16##after(__VA_ARGS__); \
   }
 
+// In assembly, because clang 21's builtins swap source bytes 1 and 2: they put the selector's high
+// bit in OPSEL[0] (llvm-project pull request 151286).
+#define MXCONFORM_FROM_BYTE(Result, name)                                  \
+  Result result;                                                           \
+  asm("v_cvt_scalef32_" name " %0, %1, %2 op_sel:[%3,%4,0]"                \
+      : "=&v"(result)                                                      \
+      : "v"(codes.words[0]), "v"(scale), "n"(kByte & 1), "n"(kByte >> 1)); \
+  return result
+
 #define MXCONFORM_FP8(Element, fp8)                                                               \
   template <>                                                                                     \
   struct Builtins<Element> {                                                                      \
@@ -73,7 +82,7 @@ struct Builtins;
     }                                                                                             \
     template <int kByte>                                                                          \
     __device__ static float decode_one(Codes codes, float scale) {                                \
-      return MXCONFORM_CVT(scalef32_f32_##fp8)(codes.words[0], scale, kByte);                     \
+      MXCONFORM_FROM_BYTE(float, "f32_" #fp8);                                                    \
     }                                                                                             \
   }
 
@@ -131,8 +140,13 @@ struct Builtins<E2m1> {
   }
   template <class Value, int kByte>
   __device__ static auto decode(Codes codes, float scale) {
-    MXCONFORM_BY_VALUE(MXCONFORM_CVT(scalef32_pk_f32_fp4)(codes.words[0], scale, kByte), pk_, _fp4,
-                       codes.words[0], scale, kByte)
+    if constexpr (std::is_same_v<Value, F32>) {
+      MXCONFORM_FROM_BYTE(std::uint64_t, "pk_f32_fp4");
+    } else if constexpr (std::is_same_v<Value, F16>) {
+      MXCONFORM_FROM_BYTE(std::uint32_t, "pk_f16_fp4");
+    } else {
+      MXCONFORM_FROM_BYTE(std::uint32_t, "pk_bf16_fp4");
+    }
   }
 };
 

@@ -52,9 +52,10 @@ struct CkVector {
   }
 };
 
-using CkOne = CkVector<float, ck::f4_t, 1>;
-using CkTwo = CkVector<ck::float2_t, ck::f4x2_t, 2>;
-using CkBlock = CkVector<ck::float32_t, ck::f4x32_t, 32>;
+// Not aliases: the disassembly tests could not demangle the _BitInt in a kernel's name.
+struct CkOne : CkVector<float, ck::f4_t, 1> {};
+struct CkTwo : CkVector<ck::float2_t, ck::f4x2_t, 2> {};
+struct CkBlock : CkVector<ck::float32_t, ck::f4x32_t, 32> {};
 
 template <class Route>
 struct CkStochastic : Route {

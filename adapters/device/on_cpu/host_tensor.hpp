@@ -9,9 +9,14 @@ namespace mxconform::device {
 
 template <class T>
 mxconform_tensor matrix_in(std::vector<T>& items, std::size_t rows, std::size_t columns) {
-  return {items.data(), rows,         columns,
-          columns,      1,            detail::type_of<T>(),
-          items.data(), items.size() * sizeof(T)};
+  return {items.data(),
+          rows,
+          columns,
+          columns,
+          1,
+          detail::type_of<T>(),
+          items.data(),
+          items.size() * sizeof(T)};
 }
 
 template <class T>

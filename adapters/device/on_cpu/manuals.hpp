@@ -47,7 +47,8 @@ inline Instruction m16n8k32(unsigned a_bits, unsigned b_bits) {
   const auto b = [](unsigned lane, unsigned i) {
     return Cell{group_id(lane), thread_in_group(lane) * 4 + (i & 3) + (i < 4 ? 0 : 16)};
   };
-  return {16, 8, 32, {16, 8, a_bits == 4 ? 2U : 0U, a}, {8, 8, b_bits == 4 ? 2U : 0U, b}, mma_result};
+  return {16,        8, 32, {16, 8, a_bits == 4 ? 2U : 0U, a}, {8, 8, b_bits == 4 ? 2U : 0U, b},
+          mma_result};
 }
 
 inline Instruction m16n8k64() {
@@ -93,7 +94,8 @@ inline Instruction m64n8k32(unsigned leading_byte_offset) {
     if (core_matrix >= 2 || within >= 8 * 16) return std::nullopt;
     return Cell{within / 16, core_matrix * 16 + within % 16};
   };
-  return {64, 8, 32, {16, 8, 0, by_warp(m16n8k32(8, 8).a.element)}, {4, 8, 0, b}, by_warp(mma_result)};
+  return {
+      64, 8, 32, {16, 8, 0, by_warp(m16n8k32(8, 8).a.element)}, {4, 8, 0, b}, by_warp(mma_result)};
 }
 
 // CDNA4 ISA, the tables of 7.1.5.1 and 7.2.1, by row of 16 lanes.
@@ -123,8 +125,12 @@ inline Instruction mfma_scale(unsigned size, unsigned a_bits, unsigned b_bits, u
     const unsigned m_i = 64 / size;
     return Cell{item % 4 + 4 * (lane / size) + 4 * m_i * (item / 4), lane % size};
   };
-  return {size, size, size == 16 ? 128U : 64U, mfma_operand(size, a_bits, op_sel_a),
-          mfma_operand(size, b_bits, op_sel_b), result};
+  return {size,
+          size,
+          size == 16 ? 128U : 64U,
+          mfma_operand(size, a_bits, op_sel_a),
+          mfma_operand(size, b_bits, op_sel_b),
+          result};
 }
 
 }  // namespace mxconform::device::manual

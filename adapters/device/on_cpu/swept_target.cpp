@@ -1,5 +1,6 @@
 // For tests: passes another target's encode/f32 operations through the device sweep, on the CPU.
-// SWEPT_TARGET is its library, SWEPT_VARIANT its variant; the inputs in SWEPT_WRONG get a wrong code.
+// SWEPT_TARGET is its library, SWEPT_VARIANT its variant; the inputs in SWEPT_WRONG get a wrong
+// code.
 #include <dlfcn.h>
 
 #include <bit>
@@ -59,7 +60,8 @@ class Pages {
 
 void add_swept(Device& gpu, const mxconform_operation& operation) {
   const auto forward = [&operation](const Call& call) {
-    if (const char* error = operation.run(operation.context, &call)) throw std::runtime_error(error);
+    if (const char* error = operation.run(operation.context, &call))
+      throw std::runtime_error(error);
   };
   const auto in_order = [pages = std::make_shared<Pages>(operation)](Lanes<float, kLanes> values) {
     Lanes<std::uint8_t, kLanes> codes{};
