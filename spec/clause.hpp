@@ -1,0 +1,135 @@
+// What the specifications require and what they leave open, in our own words.
+#pragma once
+
+#include <string_view>
+
+namespace mxconform {
+
+inline constexpr std::string_view kSpecificationRevision = "MX 1.0, OFP8 1.0";
+
+// The first two fail a case; the others warn. Only a "must" makes a format nonconformant.
+enum class Level { kMust, kDeclaration, kShould, kConvention };
+
+constexpr bool fails(Level level) { return level == Level::kMust || level == Level::kDeclaration; }
+
+struct Clause {
+  std::string_view number;
+  Level level;
+  std::string_view requirement;
+};
+
+// A point on which several results are legal. What the target chose is recorded.
+struct Choice {
+  std::string_view number;
+  std::string_view topic;
+  // Broken by a target that chooses differently for different inputs, if that is not allowed.
+  const Clause* one_throughout = nullptr;
+};
+
+namespace clause {
+
+inline constexpr Clause kFp8Encoding{
+    "OFP8 5.1", Level::kMust, "FP8 codes and limits have the values that the format defines."};
+inline constexpr Clause kFp6Encoding{
+    "MX 5.3.2", Level::kMust, "FP6 codes and limits have the values that the format defines."};
+inline constexpr Clause kFp4Encoding{
+    "MX 5.3.3", Level::kMust, "FP4 codes and limits have the values that the format defines."};
+inline constexpr Clause kInt8Encoding{"MX 5.3.4", Level::kMust,
+                                      "An INT8 code is two's complement times 2^-6."};
+inline constexpr Clause kE8m0Encoding{"MX 5.4.1", Level::kMust,
+                                      "An E8M0 code is 2^(code - 127), and 255 is NaN."};
+inline constexpr Clause kOtherEncoding{"not MX", Level::kDeclaration,
+                                       "Codes and limits have the values that the format defines."};
+
+inline constexpr Clause kFp8Conversion{
+    "OFP8 5.2.1", Level::kMust,
+    "Round once, then saturate or overflow; keep the sign; NaN gives NaN."};
+inline constexpr Clause kFp6Conversion{
+    "MX 5.3.2", Level::kMust, "Round once, saturate with the sign kept, and underflow to zero."};
+inline constexpr Clause kFp4Conversion{
+    "MX 5.3.3", Level::kMust, "Round once, saturate with the sign kept, and underflow to zero."};
+inline constexpr Clause kInt8Conversion{"MX 5.3.4", Level::kMust,
+                                        "Round once, and saturate with the sign kept."};
+inline constexpr Clause kInt8Lowest{"MX 5.3.4", Level::kMust,
+                                    "Code 0x80 (-2) is either used or left unused, throughout."};
+inline constexpr Clause kE8m0Conversion{
+    "MX 5.4.1", Level::kDeclaration,
+    "A float in range rounds to a power of two as declared; NaN gives NaN."};
+inline constexpr Clause kOtherConversion{"not MX", Level::kDeclaration,
+                                         "Round once, then saturate or overflow; NaN gives NaN."};
+inline constexpr Clause kSignOfZero{"IEEE 754", Level::kConvention, "A zero keeps its sign."};
+inline constexpr Clause kStochasticFrequency{
+    "rounding", Level::kDeclaration, "Each neighbour is chosen in proportion to its nearness."};
+
+inline constexpr Clause kNanScale{"MX 5.1", Level::kMust,
+                                  "A NaN scale makes every value of the block NaN."};
+inline constexpr Clause kBlockValue{
+    "MX 5.1", Level::kMust, "A value is exactly scale x element; Inf and NaN elements stay so."};
+inline constexpr Clause kBlockRounding{"MX 6.3", Level::kMust,
+                                       "Elements are rounded to nearest, ties to even."};
+inline constexpr Clause kFiniteScale{
+    "MX 6.3", Level::kMust, "A finite block that is not all zero has a scale that is not NaN."};
+inline constexpr Clause kBlockElements{
+    "MX 6.3", Level::kDeclaration,
+    "An element is its value divided by the scale that the target chose."};
+inline constexpr Clause kDeclaredScale{"MX 6.3", Level::kDeclaration,
+                                       "The scale follows the declared rule."};
+inline constexpr Clause kDeclaredClamp{
+    "MX 6.3", Level::kDeclaration,
+    "Under a named rule, a finite value past the largest element is clamped."};
+inline constexpr Clause kClamp{"MX 6.3", Level::kShould,
+                               "A finite value past the largest element is clamped."};
+inline constexpr Clause kScaleNearFloor{
+    "MX 6.3", Level::kShould, "The scale is within one step of 2^(floor(log2 amax) - emax)."};
+inline constexpr Clause kSpecialBlock{
+    "MX 6.3", Level::kConvention,
+    "In a zero, tiny, Inf or NaN block, finite values are quantized as in any other."};
+inline constexpr Clause kNanKept{"MX 6.3", Level::kConvention,
+                                 "A NaN stays visible, in the scale or in its element."};
+inline constexpr Clause kBlockSymmetry{
+    "MX 6.3", Level::kConvention,
+    "A block's result follows from the magnitudes in that block alone."};
+inline constexpr Clause kBlockStatistics{
+    "extra outputs", Level::kDeclaration,
+    "amax is the block's largest magnitude, and the reciprocal is 1 / scale."};
+inline constexpr Clause kAffine{
+    "not MX", Level::kDeclaration,
+    "A code is clamp(round(value x scale + offset)), computed in float32."};
+
+inline constexpr Clause kLayout{
+    "layout", Level::kDeclaration,
+    "Codes and scales lie where the declared layout, strides and row ends put them."};
+inline constexpr Clause kStaysInOutput{"memory", Level::kDeclaration,
+                                       "Nothing is written outside the output."};
+inline constexpr Clause kFloatState{
+    "host state", Level::kConvention,
+    "Results do not depend on the host's rounding mode or flush-to-zero."};
+
+}  // namespace clause
+
+namespace choice {
+
+inline constexpr Choice kNanCode{"OFP8 5.2.1", "NaN code"};
+inline constexpr Choice kDirectedOverflow{"OFP8 5.2.1", "overflow when rounding toward zero"};
+inline constexpr Choice kFromNan{"MX 5.3", "NaN converts to"};
+inline constexpr Choice kFromNegativeNan{"MX 5.3", "NaN with the sign set converts to"};
+inline constexpr Choice kInt8Lowest{"MX 5.3.4", "-2 and below convert to", &clause::kInt8Lowest};
+inline constexpr Choice kE8m0Tie{"MX 5.4.1", "a tie between powers of two goes"};
+inline constexpr Choice kE8m0Zero{"MX 5.4.1", "zero converts to"};
+inline constexpr Choice kE8m0Negative{"MX 5.4.1", "a negative value converts to"};
+inline constexpr Choice kE8m0Underflow{"MX 5.4.1", "a value below 2^-127 converts to"};
+inline constexpr Choice kE8m0Overflow{"MX 5.4.1", "a value above 2^127 converts to"};
+inline constexpr Choice kE8m0Infinity{"MX 5.4.1", "infinity converts to"};
+inline constexpr Choice kInexactValue{"MX 5.1", "a value between two results goes"};
+inline constexpr Choice kValueOverflow{"MX 5.1", "a value above the largest result gives"};
+inline constexpr Choice kBeyondFloat32{"MX 5.1", "a value above the largest float32 gives"};
+inline constexpr Choice kScaleRule{"MX 6.3", "scale rule"};
+inline constexpr Choice kZeroBlock{"MX 6.3", "scale of a zero block"};
+inline constexpr Choice kTinyBlock{"MX 6.3", "scale of a block below the smallest scale"};
+inline constexpr Choice kInfinityBlock{"MX 6.3", "scale of a block with Inf"};
+inline constexpr Choice kInfinityElement{"MX 6.3", "Inf in a block converts to"};
+inline constexpr Choice kNanBlock{"MX 6.3", "scale of a block with NaN"};
+
+}  // namespace choice
+
+}  // namespace mxconform

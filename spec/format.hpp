@@ -1,0 +1,125 @@
+// Number formats, as data. A code is a format's bit pattern, in the low bits of an integer.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "spec/clause.hpp"
+
+namespace mxconform {
+
+using Bits = std::uint64_t;
+
+enum class Encoding {
+  kSignMagnitude,
+  kUnsigned,
+  kTwosComplement,  // mantissa_bits is the number of fraction bits
+  kExponentOnly,    // no sign, zero or subnormals
+};
+
+enum class Specials {
+  kNone,
+  kIeee,            // the top exponent holds Inf and NaN
+  kAllOnesNan,      // the top magnitude is NaN; no Inf
+  kMinusZeroIsNan,  // no Inf
+};
+
+struct Format {
+  std::string_view name;
+  int bits;
+  int exponent_bits;
+  int mantissa_bits;
+  int bias;
+  Encoding encoding;
+  Specials specials;
+  const Clause* encoding_clause = &clause::kOtherEncoding;
+  const Clause* conversion_clause = &clause::kOtherConversion;
+
+  constexpr std::size_t bytes() const { return (bits + 7) / 8; }
+  constexpr Bits last_code() const { return ~Bits{0} >> (64 - bits); }
+  constexpr Bits sign_bit() const {
+    const bool is_signed =
+        encoding == Encoding::kSignMagnitude || encoding == Encoding::kTwosComplement;
+    return is_signed ? Bits{1} << (bits - 1) : 0;
+  }
+  constexpr Bits magnitude_mask() const { return last_code() & ~sign_bit(); }
+  constexpr Bits mantissa_mask() const { return (Bits{1} << mantissa_bits) - 1; }
+  constexpr bool is_negative(Bits code) const { return (code & sign_bit()) != 0; }
+  constexpr bool has_nan() const { return specials != Specials::kNone; }
+  constexpr bool has_infinity() const { return specials == Specials::kIeee; }
+  constexpr bool has_minus_zero() const {
+    return encoding == Encoding::kSignMagnitude && specials != Specials::kMinusZeroIsNan;
+  }
+  constexpr bool is_mx() const { return encoding_clause->level == Level::kMust; }
+
+  constexpr Bits infinity_code() const { return magnitude_mask() & ~mantissa_mask(); }
+  constexpr Bits nan_code() const {
+    return specials == Specials::kMinusZeroIsNan ? sign_bit() : magnitude_mask();
+  }
+  constexpr Bits largest_code() const {
+    if (has_infinity()) return infinity_code() - 1;
+    return magnitude_mask() - (specials == Specials::kAllOnesNan ? 1 : 0);
+  }
+  constexpr bool is_infinity(Bits code) const {
+    return has_infinity() && (code & magnitude_mask()) == infinity_code();
+  }
+  constexpr bool is_nan(Bits code) const {
+    if (specials == Specials::kMinusZeroIsNan) return code == sign_bit();
+    return (code & magnitude_mask()) > largest_code() && !is_infinity(code);
+  }
+  constexpr bool is_finite(Bits code) const { return !is_nan(code) && !is_infinity(code); }
+
+  // The exponents of the lowest and highest normal binades.
+  constexpr int emin() const { return (encoding == Encoding::kExponentOnly ? 0 : 1) - bias; }
+  constexpr int emax() const { return static_cast<int>(largest_code() >> mantissa_bits) - bias; }
+};
+
+// clang-format off
+inline constexpr Format kF64 {"f64",  64, 11, 52, 1023, Encoding::kSignMagnitude, Specials::kIeee};
+inline constexpr Format kF32 {"f32",  32,  8, 23,  127, Encoding::kSignMagnitude, Specials::kIeee};
+inline constexpr Format kF16 {"f16",  16,  5, 10,   15, Encoding::kSignMagnitude, Specials::kIeee};
+inline constexpr Format kBf16{"bf16", 16,  8,  7,  127, Encoding::kSignMagnitude, Specials::kIeee};
+
+inline constexpr Format kE4m3{"e4m3", 8, 4, 3,   7, Encoding::kSignMagnitude,  Specials::kAllOnesNan, &clause::kFp8Encoding,  &clause::kFp8Conversion};
+inline constexpr Format kE5m2{"e5m2", 8, 5, 2,  15, Encoding::kSignMagnitude,  Specials::kIeee,       &clause::kFp8Encoding,  &clause::kFp8Conversion};
+inline constexpr Format kE2m3{"e2m3", 6, 2, 3,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion};
+inline constexpr Format kE3m2{"e3m2", 6, 3, 2,   3, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion};
+inline constexpr Format kE2m1{"e2m1", 4, 2, 1,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp4Encoding,  &clause::kFp4Conversion};
+// INT8's magnitudes are those of a float with one exponent bit and a bias of 1.
+inline constexpr Format kInt8{"int8", 8, 1, 6,   1, Encoding::kTwosComplement, Specials::kNone,       &clause::kInt8Encoding, &clause::kInt8Conversion};
+inline constexpr Format kE8m0{"e8m0", 8, 8, 0, 127, Encoding::kExponentOnly,   Specials::kAllOnesNan, &clause::kE8m0Encoding, &clause::kE8m0Conversion};
+
+inline constexpr Format kE4m3Fnuz{"e4m3fnuz", 8, 4, 3,  8, Encoding::kSignMagnitude, Specials::kMinusZeroIsNan};
+inline constexpr Format kE5m2Fnuz{"e5m2fnuz", 8, 5, 2, 16, Encoding::kSignMagnitude, Specials::kMinusZeroIsNan};
+inline constexpr Format kUe4m3   {"ue4m3",    7, 4, 3,  7, Encoding::kUnsigned,      Specials::kAllOnesNan};
+// clang-format on
+
+inline constexpr std::array kValueFormats{&kF32, &kF16, &kBf16, &kF64};
+inline constexpr std::array kCodeFormats{&kE4m3, &kE5m2, &kE2m3,     &kE3m2,    &kE2m1,
+                                         &kInt8, &kE8m0, &kE4m3Fnuz, &kE5m2Fnuz};
+
+struct BlockFormat {
+  std::string_view name;   // in operations
+  std::string_view title;  // in results
+  const Format* element;
+  const Format* scale = &kE8m0;
+  std::size_t size = 32;
+
+  constexpr bool is_mx() const { return element->is_mx() && scale->is_mx(); }
+};
+
+inline constexpr std::array<BlockFormat, 9> kBlockFormats{{
+    {"e4m3", "mxfp8-e4m3", &kE4m3},
+    {"e5m2", "mxfp8-e5m2", &kE5m2},
+    {"e2m3", "mxfp6-e2m3", &kE2m3},
+    {"e3m2", "mxfp6-e3m2", &kE3m2},
+    {"e2m1", "mxfp4-e2m1", &kE2m1},
+    {"int8", "mxint8", &kInt8},
+    {"e4m3fnuz", "e4m3fnuz", &kE4m3Fnuz},
+    {"e5m2fnuz", "e5m2fnuz", &kE5m2Fnuz},
+    {"nvfp4", "nvfp4", &kE2m1, &kUe4m3, 16},
+}};
+
+}  // namespace mxconform

@@ -1,0 +1,97 @@
+// Where codes and scales lie in memory. MX prescribes no layout; these are the vendors'.
+#pragma once
+
+#include <cstddef>
+
+#include "spec/format.hpp"
+#include "spec/names.hpp"
+
+namespace mxconform {
+
+enum class Packing { kBytes, kLowFirst, kHighFirst, kSplit, kDense };
+enum class ScaleLayout { kLinear, kCublas, kAiter, kZz, kNn, kOwn, kNone };
+
+template <>
+struct Names<Packing> {
+  static constexpr std::string_view kValues[] = {"bytes", "low-first", "high-first", "split",
+                                                 "dense"};
+};
+template <>
+struct Names<ScaleLayout> {
+  static constexpr std::string_view kValues[] = {"linear", "cublas", "aiter", "zz",
+                                                 "nn",     "own",    "none"};
+};
+
+struct Layout {
+  Packing packing = Packing::kBytes;
+  ScaleLayout scales = ScaleLayout::kLinear;
+  int axis = 1;
+};
+
+constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {
+  return (count + unit - 1) / unit;
+}
+constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
+  return divide_up(count, unit) * unit;
+}
+
+// The bits that one code takes.
+constexpr int packed_bits(Packing packing) {
+  return packing == Packing::kBytes ? 8 : packing == Packing::kDense ? 6 : 4;
+}
+
+constexpr bool can_pack(Packing packing, const Format& element) {
+  return packing == Packing::kBytes || packed_bits(packing) == element.bits;
+}
+
+// The bytes that a row of `length` codes takes.
+constexpr std::size_t packed_bytes(Packing packing, std::size_t length) {
+  return divide_up(round_up(length, packing == Packing::kSplit ? 32 : 1) * packed_bits(packing), 8);
+}
+
+// Where code `i` starts in its row, read as a little-endian stream of bits.
+constexpr std::size_t bit_offset(Packing packing, std::size_t i) {
+  if (packing == Packing::kHighFirst) return (i ^ 1) * 4;
+  if (packing == Packing::kSplit) return (i / 32 * 16 + i % 16) * 8 + i / 16 % 2 * 4;
+  return i * packed_bits(packing);
+}
+
+// A table of scales: one row for each row of elements, one column for each block of it.
+struct ScaleTable {
+  std::size_t rows;
+  std::size_t blocks;
+};
+
+constexpr ScaleTable padded(ScaleLayout layout, ScaleTable table) {
+  switch (layout) {
+    case ScaleLayout::kCublas:
+      return {round_up(table.rows, 128), round_up(table.blocks, 4)};
+    case ScaleLayout::kAiter:
+      return {round_up(table.rows, 32), round_up(table.blocks, 8)};
+    case ScaleLayout::kZz:
+    case ScaleLayout::kNn:
+      return {round_up(table.rows, 16), round_up(table.blocks, 2)};
+    default:
+      return table;
+  }
+}
+
+// The byte that holds the scale of block `g` of row `r`.
+constexpr std::size_t scale_offset(ScaleLayout layout, ScaleTable table, std::size_t r,
+                                   std::size_t g) {
+  const std::size_t blocks = padded(layout, table).blocks;
+  switch (layout) {
+    case ScaleLayout::kCublas:
+      return (r / 128 * (blocks / 4) + g / 4) * 512 + r % 32 * 16 + r % 128 / 32 * 4 + g % 4;
+    case ScaleLayout::kAiter:
+      return (r / 32 * (blocks / 8) + g / 8) * 256 + g % 4 * 64 + r % 16 * 4 + g % 8 / 4 * 2 +
+             r % 32 / 16;
+    case ScaleLayout::kZz:
+    case ScaleLayout::kNn:  // ZZ for the right-hand operand, whose "rows" are its columns
+      return (r / 16 * (blocks / 2) + g / 2) * 32 + r % 16 * 2 + g % 2;
+    default:
+      return r * blocks + g;
+  }
+}
+
+}  // namespace mxconform

@@ -1,0 +1,110 @@
+// An operation string, parsed. docs/operations.md gives the grammar.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "spec/format.hpp"
+#include "spec/layout.hpp"
+#include "spec/names.hpp"
+
+namespace mxconform {
+
+enum class Kind {
+  kEncode,
+  kDecode,
+  kLimits,
+  kPack,
+  kUnpack,
+  kScaledEncode,
+  kDequantize,
+  kQuantize,
+  kAffine,
+  kDot,
+  kGemm
+};
+enum class Overflow { kSaturate, kOverflow };
+enum class Rounding {
+  kTiesToEven,
+  kTiesAway,
+  kTowardZero,
+  kUpward,
+  kDownward,
+  kStochastic,
+  kNearest
+};
+enum class ScaleRule { kFloor, kCeil, kEven, kRceil, kAny, kNearest };
+enum class ScaleType { kCode, kFloat, kFloatExponent };
+
+template <>
+struct Names<Kind> {
+  static constexpr std::string_view kValues[] = {
+      "encode",     "decode",   "limits", "pack", "unpack", "scaled-encode",
+      "dequantize", "quantize", "affine", "dot",  "gemm"};
+};
+template <>
+struct Names<Overflow> {
+  static constexpr std::string_view kValues[] = {"sat", "ovf"};
+};
+template <>
+struct Names<Rounding> {
+  static constexpr std::string_view kValues[] = {
+      "ties-to-even", "ties-away", "toward-zero", "upward", "downward", "stochastic", "nearest"};
+};
+template <>
+struct Names<ScaleRule> {
+  static constexpr std::string_view kValues[] = {"floor", "ceil", "even",
+                                                 "rceil", "any",  "nearest"};
+};
+template <>
+struct Names<ScaleType> {
+  static constexpr std::string_view kValues[] = {"e8m0", "f32", "f32-exponent"};
+};
+template <>
+struct Names<Level> {
+  static constexpr std::string_view kValues[] = {"must", "declaration", "should", "convention"};
+};
+
+// The narrow side of an operation.
+struct Operand {
+  const Format* element = nullptr;
+  // Null for element operations, and for an f16 or bf16 operand of a product.
+  const BlockFormat* block = nullptr;
+  Layout layout;
+
+  bool is_scaled() const { return block != nullptr && layout.scales != ScaleLayout::kNone; }
+  bool is_nvfp4() const { return block != nullptr && block->scale == &kUe4m3; }
+};
+
+struct Operation {
+  std::string name;
+  // The name with its options sorted: equal for two spellings of one operation.
+  std::string sorted_name;
+  Kind kind = Kind::kEncode;
+  // The wide side: the source of a conversion to codes, the result of one from codes.
+  const Format* value = nullptr;
+  Operand a;
+  Operand b;  // of dot and gemm
+
+  Overflow overflow = Overflow::kSaturate;
+  Rounding rounding = Rounding::kTiesToEven;
+  int random_bits = 4;
+  bool seeds_itself = false;
+  ScaleType scale_type = ScaleType::kCode;
+  ScaleRule rule = ScaleRule::kFloor;
+  bool returns_amax = false;
+  bool returns_reciprocal = false;
+  bool has_tensor_scale = false;
+  bool zero_padding = false;
+  bool has_offset = false;  // affine to uint8
+  const Format* addend = nullptr;
+  std::string accumulate;
+
+  bool is_product() const { return kind == Kind::kDot || kind == Kind::kGemm; }
+  bool takes_random_words() const { return rounding == Rounding::kStochastic && !seeds_itself; }
+};
+
+// Throws InputError, naming the operation, if it is misspelt or impossible.
+Operation parse_operation(std::string_view name);
+
+}  // namespace mxconform
