@@ -1,0 +1,162 @@
+#include "oracle/convert.hpp"
+
+#include "oracle/exact.hpp"
+
+namespace mxconform {
+namespace {
+
+// Four float32 roundings, each of at most 2^-24.
+constexpr int kQuotientErrorExponent = -22;
+
+bool rounds_toward_zero(const Exact& value, Rounding rounding) {
+  return rounding == Rounding::kTowardZero ||
+         rounding == (value.negative ? Rounding::kUpward : Rounding::kDownward);
+}
+
+bool is_tie(const Exact& value, const Format& format) {
+  const Exact below = round_to_grid(value, format, Rounding::kTowardZero);
+  return compare_magnitudes(value, below) != 0 &&
+         compare_magnitudes(value - below, round_away(value, format) - value) == 0;
+}
+
+Bits largest_with_sign(bool negative, const Format& format) {
+  return code_of(negative ? -largest(format) : largest(format), format);
+}
+
+// OFP8 5.2.1: NaN gives a NaN. MX 5.3.2 to 5.3.4: without one, the result is open.
+Permitted encode_nan(bool negative, const Format& format) {
+  Permitted result(format, *format.conversion_clause);
+  if (format.has_nan()) return result.add_nan().open(choice::kNanCode);
+  return result.add_everything().open(negative ? choice::kFromNegativeNan : choice::kFromNan);
+}
+
+// OFP8 5.2.1 Table 3, and the saturation of MX 5.3.2 to 5.3.4.
+Permitted overflow(const Exact& value, const Format& format, Overflow mode, Rounding rounding) {
+  Permitted result(format, *format.conversion_clause);
+  if (format.encoding == Encoding::kTwosComplement && value.negative) {
+    return result.add(largest_with_sign(true, format))
+        .add(format.sign_bit())
+        .open(choice::kInt8Lowest);
+  }
+  if (mode == Overflow::kSaturate) return result.add(largest_with_sign(value.negative, format));
+
+  if (format.has_infinity()) {
+    result.add(code_of(Exact::infinity(value.negative), format));
+  } else {
+    result.add_nan().open(choice::kNanCode);
+  }
+  if (value.is_finite() && rounds_toward_zero(value, rounding)) {
+    result.add(largest_with_sign(value.negative, format)).open(choice::kDirectedOverflow);
+  }
+  return result;
+}
+
+// MX 5.4.1 defines no conversion, so only the declared rounding of a value in range is judged.
+Permitted encode_scale(const Exact& value, const Format& format, Rounding rounding) {
+  Permitted result(format, *format.conversion_clause);
+  if (value.is_nan()) return result.add_nan();
+  if (value.is_zero()) return result.add_everything().open(choice::kE8m0Zero);
+  if (value.negative) return result.add_everything().open(choice::kE8m0Negative);
+  if (value.is_infinity()) return result.add_everything().open(choice::kE8m0Infinity);
+  if (value.floor_log2() < format.emin())
+    return result.add_everything().open(choice::kE8m0Underflow);
+  if (compare_magnitudes(value, largest(format)) > 0)
+    return result.add_everything().open(choice::kE8m0Overflow);
+
+  const bool to_nearest = rounding == Rounding::kNearest || rounding == Rounding::kTiesToEven ||
+                          rounding == Rounding::kTiesAway;
+  if (to_nearest && is_tie(value, format)) {
+    result.add(code_of(round_to_grid(value, format, Rounding::kTowardZero), format));
+    return result.add(code_of(round_away(value, format), format)).open(choice::kE8m0Tie).mark_tie();
+  }
+  return result.add(code_of(round_to_grid(value, format, rounding), format));
+}
+
+Exact divisor_of(ScaleType type, Bits scale) {
+  if (type == ScaleType::kFloat) return value_of(kF32, scale);
+  const Bits exponent_field = (scale & kF32.magnitude_mask()) >> kF32.mantissa_bits;
+  return value_of(kE8m0, type == ScaleType::kCode ? scale : exponent_field);
+}
+
+}  // namespace
+
+// OFP8 5.2.1: round with no exponent limit, and only then test for overflow.
+Permitted encode(const Exact& value, const Format& format, Overflow mode, Rounding rounding) {
+  if (format.encoding == Encoding::kExponentOnly) return encode_scale(value, format, rounding);
+  if (value.is_nan()) return encode_nan(value.negative, format);
+  if (rounding == Rounding::kStochastic) {
+    const Rounding away = value.negative ? Rounding::kDownward : Rounding::kUpward;
+    return encode(value, format, mode, Rounding::kTowardZero)
+        .add(encode(value, format, mode, away));
+  }
+  const Exact rounded = round_to_grid(value, format, rounding);
+  if (compare_magnitudes(rounded, largest(format)) > 0)
+    return overflow(value, format, mode, rounding);
+
+  Permitted result(format, *format.conversion_clause);
+  const Bits code = code_of(rounded, format);
+  // Only OFP8 says that a zero keeps its sign.
+  if (rounded.is_zero() && format.has_minus_zero() && !format.has_nan())
+    result.warn_on(code ^ format.sign_bit());
+  const bool to_nearest = rounding == Rounding::kTiesToEven || rounding == Rounding::kTiesAway;
+  if (to_nearest && compare_magnitudes(value, largest(format)) < 0 && is_tie(value, format))
+    result.mark_tie();
+  return result.add(code);
+}
+
+// MX 5.1.
+Permitted widen(const Exact& value, const Format& result, const Clause& clause) {
+  Permitted permitted(result, clause);
+  if (value.is_nan()) return permitted.add_nan();
+  if (value.is_infinity()) return permitted.add(code_of(value, result));
+  if (compare_magnitudes(value, largest(kF32)) > 0)
+    return permitted.add_everything().open(choice::kBeyondFloat32);
+  if (compare_magnitudes(value, largest(result)) > 0) {
+    permitted.add(largest_with_sign(value.negative, result));
+    return permitted.add(code_of(Exact::infinity(value.negative), result))
+        .open(choice::kValueOverflow);
+  }
+  const Exact below = round_to_grid(value, result, Rounding::kTowardZero);
+  permitted.add(code_of(below, result));
+  if (below.is_zero()) permitted.warn_on(code_of(-below, result));
+  if (compare_magnitudes(below, value) == 0) return permitted;
+  return permitted.add(code_of(round_away(value, result), result)).open(choice::kInexactValue);
+}
+
+Permitted encode_quotient(const Exact& value, const Exact& divisor, const Format& format,
+                          Overflow mode, Rounding rounding) {
+  const Exact quotient = value / divisor;
+  if (!quotient.is_finite() || quotient.is_zero())
+    return encode(quotient, format, mode, rounding).under(clause::kOtherConversion);
+  const Exact error = quotient.times_power_of_two(kQuotientErrorExponent);
+  return encode(quotient - error, format, mode, rounding)
+      .add(encode(quotient + error, format, mode, rounding))
+      .under(clause::kOtherConversion);
+}
+
+Conversion conversion_of(const Operation& operation, Bits scale) {
+  if (operation.kind == Kind::kDecode) return {operation.a.element, operation.value};
+  Conversion conversion{operation.value, operation.a.element, operation.overflow,
+                        operation.rounding};
+  if (operation.kind == Kind::kScaledEncode)
+    conversion.divisor = code_of(divisor_of(operation.scale_type, scale), kF32);
+  return conversion;
+}
+
+Permitted permitted(const Conversion& conversion, Bits input) {
+  const Format& to = *conversion.to;
+  const Exact value = value_of(*conversion.from, input);
+  if (conversion.is_decode()) return widen(value, to, *conversion.from->encoding_clause);
+  if (!conversion.divisor) return encode(value, to, conversion.overflow, conversion.rounding);
+
+  const Exact divisor = value_of(kF32, *conversion.divisor);
+  // MX 6.3 leaves the elements under a NaN scale open.
+  if (divisor.is_nan()) return Permitted(to, *to.conversion_clause).add_everything();
+  if (divisor.is_finite() && !divisor.is_zero() &&
+      compare_magnitudes(divisor, Exact::power_of_two(divisor.floor_log2())) == 0) {
+    return encode(value / divisor, to, conversion.overflow, conversion.rounding);
+  }
+  return encode_quotient(value, divisor, to, conversion.overflow, conversion.rounding);
+}
+
+}  // namespace mxconform

@@ -1,0 +1,101 @@
+#include "oracle/notation.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <charconv>
+
+#include "oracle/exact.hpp"
+
+namespace mxconform {
+namespace {
+
+bool has_hex_prefix(std::string_view text) {
+  return text.starts_with("0x") || text.starts_with("0X");
+}
+
+}  // namespace
+
+std::string hex(const Format& format, Bits code) {
+  return fmt::format("0x{:0{}x}", code, (format.bits + 3) / 4);
+}
+
+std::string hex(const Format& format, std::span<const Bits> codes) {
+  std::string text;
+  for (const Bits code : codes) text += (text.empty() ? "" : ",") + hex(format, code);
+  return text;
+}
+
+std::string decimal(const Exact& value) {
+  if (value.is_nan()) return "NaN";
+  if (value.is_infinity()) return value.negative ? "-Inf" : "Inf";
+  return fmt::to_string(std::bit_cast<double>(nearest_code(value, kF64)));
+}
+
+std::string decimal(const Format& format, Bits code) {
+  return code > format.last_code() ? fmt::format("no {} code", format.name)
+                                   : decimal(value_of(format, code));
+}
+
+std::string code_text(const Format& format, Bits code) {
+  return fmt::format("{} ({})", hex(format, code), decimal(format, code));
+}
+
+std::string value_text(const Format& format, Bits code) {
+  return format.bits <= 8 ? code_text(format, code)
+                          : fmt::format("{} ({})", decimal(format, code), hex(format, code));
+}
+
+std::string grouped(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
+std::vector<std::string> permitted_list(const Permitted& permitted) {
+  if (permitted.everything()) return {"any"};
+  const Format& format = permitted.format();
+  std::vector<std::string> list;
+  for (const Bits code : permitted.codes()) list.push_back(hex(format, code));
+  if (permitted.any_nan() && format.bits > 8) list.emplace_back("nan");
+  for (Bits code = 0; permitted.any_nan() && format.bits <= 8 && code <= format.last_code();
+       ++code) {
+    if (format.is_nan(code)) list.push_back(hex(format, code));
+  }
+  return list;
+}
+
+std::string permitted_text(const Permitted& permitted) {
+  if (permitted.everything()) return fmt::format("any {} code", permitted.format().name);
+  std::vector<std::string> parts;
+  for (const Bits code : permitted.codes()) parts.push_back(code_text(permitted.format(), code));
+  if (permitted.any_nan()) parts.emplace_back("any NaN");
+  return fmt::to_string(fmt::join(parts, " or "));
+}
+
+Bits parse_bits(const Format& format, std::string_view text) {
+  const std::string_view digits = text.substr(has_hex_prefix(text) ? 2 : 0);
+  Bits bits = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), bits, 16);
+  if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) {
+    throw InputError(fmt::format("'{}' is not a bit pattern in hex, such as {}", text,
+                                 hex(format, format.largest_code())));
+  }
+  if (error != std::errc() || bits > format.last_code()) {
+    throw InputError(fmt::format("{} does not fit {} ({} bits)", text, format.name, format.bits));
+  }
+  return bits;
+}
+
+Bits parse_value(const Format& format, std::string_view text) {
+  if (has_hex_prefix(text)) return parse_bits(format, text);
+  if (format.bits <= 8)
+    throw InputError(fmt::format("write the {} code '{}' in hex, with 0x", format.name, text));
+  const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc() || end != digits.data() + digits.size()) {
+    throw InputError(
+        fmt::format("'{}' is neither a number in the range of f64 nor 0x and a bit pattern", text));
+  }
+  const Exact value = value_of(kF64, std::bit_cast<Bits>(number));
+  return nearest_code(value, format) | (value.negative ? format.sign_bit() : 0);
+}
+
+}  // namespace mxconform
