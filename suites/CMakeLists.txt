@@ -1,0 +1,26 @@
+find_package(hwy REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(mxconform_suites STATIC
+  batch.cpp
+  case.cpp
+  choice_log.cpp
+  element_call.cpp
+  element_cases.cpp
+  element_inputs.cpp
+  element_judge.cpp
+  float_state.cpp
+  limits_case.cpp
+  map_recorder.cpp
+  permitted_map.cpp
+  plan.cpp
+  property.cpp
+  stochastic.cpp
+  sweep.cpp
+  sweep_loop.cpp
+  tally.cpp
+  tensor.cpp
+)
+target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter PRIVATE hwy::hwy rapidcheck)
+# These hold the loops that run for every element.
+set_source_files_properties(batch.cpp sweep.cpp tensor.cpp PROPERTIES COMPILE_OPTIONS -O3)

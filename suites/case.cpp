@@ -1,0 +1,51 @@
+#include "suites/case.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mxconform {
+
+bool Trial::next() {
+  if (next_ == range_.end) return false;
+  target.begin(next_++);
+  return true;
+}
+
+void Trial::call() {
+  target.call(batch);
+  check_guards();
+}
+
+void Trial::check_guards() {
+  for (const Buffer& output : batch.outputs()) {
+    const auto distance = output.stray_write();
+    if (!distance) continue;
+    Finding& finding = tally.blame(clause::kStaysInOutput);
+    finding.unit = "calls";
+    if (finding.takes_example(index())) {
+      finding.example = {
+          .description = fmt::format("Byte {} from the start of output {} ({} x {} items, row "
+                                     "stride {}) is no part of it, and was written.",
+                                     *distance, &output - batch.outputs().data(), output.rows(),
+                                     output.columns(), output.tensor().row_stride),
+          .site = site(0)};
+    }
+    return;
+  }
+}
+
+Site Trial::site(std::size_t position) const {
+  const Buffer& first = batch.inputs().empty() ? batch.outputs().front() : batch.inputs().front();
+  return {index(), first.rows(), position, first.offset_bytes()};
+}
+
+std::vector<IndexRange> Case::slices() const {
+  std::vector<IndexRange> ranges;
+  for (std::uint64_t first = 0; first < indices; first = ranges.back().end) {
+    ranges.push_back({first, first + std::min(indices_per_slice, indices - first)});
+  }
+  return ranges;
+}
+
+}  // namespace mxconform

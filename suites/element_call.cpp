@@ -1,0 +1,42 @@
+#include "suites/element_call.hpp"
+
+namespace mxconform {
+
+void shape_element_call(const Declaration& declaration, std::size_t length,
+                        const ElementBatch& values, Random& random, Batch& batch) {
+  const Operation& operation = declaration.operation;
+  const Conversion conversion = conversion_of(operation, values.scale);
+  const std::size_t alignment = declaration.shapes.alignment;
+  batch.clear(length);
+  batch.independent_rows = length;
+  batch.add_input(type_of(*conversion.from), length, 1,
+                  {.offset = values.input_offset, .alignment = alignment});
+  if (conversion.divisor)
+    batch.add_input(type_of(scale_format(operation)), 1).set(0, 0, values.scale);
+  if (operation.takes_random_words()) {
+    auto* words = batch.add_input(MXCONFORM_U32, length).data<std::uint32_t>();
+    for (std::size_t i = 0; i < length; ++i) words[i] = random.next();
+  }
+  batch.add_output(type_of(*conversion.to), length, 1,
+                   {.offset = values.output_offset, .alignment = alignment});
+}
+
+const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& values, Random& random) {
+  shape_element_call(declaration_, values.inputs.size(), values, random, trial_.batch);
+  trial_.batch.inputs()[0].write<Bits>(values.inputs);
+  trial_.call();
+  outputs_.resize(values.inputs.size());
+  trial_.batch.outputs()[0].read<Bits>(outputs_);
+
+  if (!judge_ || scale_ != values.scale) {
+    scale_ = values.scale;
+    judge_.emplace(declaration_.operation, scale_, trial_.tally,
+                   [this](Bits) { return trial_.site(position_); });
+  }
+  for (position_ = 0; position_ < outputs_.size(); ++position_) {
+    judge_->judge({values.inputs[position_], values.inputs[position_]}, outputs_[position_]);
+  }
+  return outputs_;
+}
+
+}  // namespace mxconform

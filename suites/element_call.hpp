@@ -1,0 +1,42 @@
+// One call of an element operation: encode, decode or scaled-encode.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "suites/case.hpp"
+#include "suites/element_judge.hpp"
+#include "suites/random.hpp"
+
+namespace mxconform {
+
+struct ElementBatch {
+  std::vector<Bits> inputs;
+  Bits scale = 0;
+  std::size_t input_offset = 0;
+  std::size_t output_offset = 0;
+};
+
+// Lays out the operands for `length` values, with the scale and the random words in place.
+void shape_element_call(const Declaration& declaration, std::size_t length,
+                        const ElementBatch& values, Random& random, Batch& batch);
+
+// Calls the target and judges what it gives, for the batches of one slice.
+class ElementCaller {
+ public:
+  ElementCaller(const Declaration& declaration, Trial& trial)
+      : declaration_(declaration), trial_(trial) {}
+
+  // Returns the outputs.
+  const std::vector<Bits>& call_and_judge(const ElementBatch& values, Random& random);
+
+ private:
+  const Declaration& declaration_;
+  Trial& trial_;
+  std::optional<ElementJudge> judge_;
+  Bits scale_ = 0;
+  std::size_t position_ = 0;
+  std::vector<Bits> outputs_;
+};
+
+}  // namespace mxconform

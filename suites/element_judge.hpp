@@ -1,0 +1,51 @@
+// Judges the results of an element operation under one scale.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "suites/choice_log.hpp"
+#include "suites/permitted_map.hpp"
+#include "suites/tally.hpp"
+
+namespace mxconform {
+
+// The type in which a scaled-encode receives its scale.
+const Format& scale_format(const Operation& operation);
+
+class ElementJudge {
+ public:
+  // `site_of` is asked only for an input that becomes a finding's example.
+  ElementJudge(const Operation& operation, Bits scale, Tally& tally,
+               std::function<Site(Bits input)> site_of);
+
+  const PermittedMap::Span& span_at(Bits input) {
+    if (!span_.contains(input)) span_ = map_.at(input);
+    return span_;
+  }
+
+  // Every input of `inputs`, which lie in one span, gave `output`. Null if that is permitted.
+  Finding* judge(InputRange inputs, Bits output) {
+    const Permitted& permitted = *span_at(inputs.first).permitted;
+    tally_.checked += inputs.last - inputs.first + 1;
+    if (permitted.choice() == nullptr && permitted.contains(output)) return nullptr;
+    return judge_closely(inputs, output, permitted);
+  }
+
+  // As --input takes it.
+  std::string input_text(Bits input) const;
+
+ private:
+  Finding* judge_closely(InputRange inputs, Bits output, const Permitted& permitted);
+
+  const Operation& operation_;
+  Bits scale_;
+  Conversion conversion_;
+  PermittedMap map_;
+  PermittedMap::Span span_;
+  Tally& tally_;
+  ChoiceLog choices_;
+  std::function<Site(Bits)> site_of_;
+};
+
+}  // namespace mxconform

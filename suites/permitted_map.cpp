@@ -1,0 +1,84 @@
+#include "suites/permitted_map.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <mutex>
+#include <optional>
+
+namespace mxconform {
+namespace {
+
+const std::vector<PermittedStep>& cached_steps(const Conversion& conversion) {
+  static std::mutex mutex;
+  static std::map<Conversion, std::vector<PermittedStep>> cache;
+  const std::lock_guard lock(mutex);
+  auto& steps = cache[conversion];
+  if (steps.empty()) steps = permitted_steps(conversion);
+  return steps;
+}
+
+// Of a float32 that is a positive power of two.
+std::optional<int> exact_log2(Bits bits) {
+  if (bits >= kF32.infinity_code()) return std::nullopt;
+  const int field = static_cast<int>(bits >> kF32.mantissa_bits);
+  if (field > 0)
+    return (bits & kF32.mantissa_mask()) == 0 ? std::optional(field - kF32.bias) : std::nullopt;
+  if (!std::has_single_bit(bits)) return std::nullopt;
+  return std::countr_zero(bits) + kF32.emin() - kF32.mantissa_bits;
+}
+
+// The least magnitude of `format` that is at least 2^power times the float64 magnitude `threshold`.
+Bits least_at_or_above(Bits threshold, int power, const Format& format) {
+  if (threshold >= kF64.infinity_code())
+    return format.infinity_code() + (threshold > kF64.infinity_code() ? 1 : 0);
+  if (threshold <= kF64.mantissa_mask()) return std::min<Bits>(threshold, 1);
+  const int exponent = static_cast<int>(threshold >> kF64.mantissa_bits) - kF64.bias + power;
+  if (exponent > format.emax()) return format.infinity_code();
+  const int binade = std::max(exponent, format.emin());
+  const int dropped = std::min(kF64.mantissa_bits - format.mantissa_bits + binade - exponent, 63);
+  const Bits significand = (threshold & kF64.mantissa_mask()) + kF64.mantissa_mask() + 1;
+  return (static_cast<Bits>(binade - format.emin()) << format.mantissa_bits) +
+         ((significand - 1) >> dropped) + 1;
+}
+
+}  // namespace
+
+PermittedMap::PermittedMap(const Conversion& conversion) : last_(conversion.from->last_code()) {
+  const Format& from = *conversion.from;
+  const std::optional<int> power = conversion.divisor ? exact_log2(*conversion.divisor) : 0;
+  if (conversion.is_decode() || &from == &kF64 || !power) {
+    *this = PermittedMap(cached_steps(conversion), last_);
+    return;
+  }
+  for (const PermittedStep& step :
+       cached_steps({&kF64, conversion.to, conversion.overflow, conversion.rounding})) {
+    const Bits sign = kF64.is_negative(step.first) ? from.sign_bit() : 0;
+    add(sign | least_at_or_above(step.first & kF64.magnitude_mask(), *power, from), step.permitted);
+  }
+}
+
+PermittedMap::PermittedMap(const std::vector<PermittedStep>& steps, Bits last) : last_(last) {
+  for (const PermittedStep& step : steps) add(step.first, step.permitted);
+}
+
+void PermittedMap::add(Bits first, const Permitted& permitted) {
+  // On a coarser grid, a step can be left with no input.
+  if (!starts_.empty() && starts_.back() == first) {
+    answers_.back() = &permitted;
+    return;
+  }
+  starts_.push_back(first);
+  answers_.push_back(&permitted);
+}
+
+PermittedMap::Span PermittedMap::at(Bits input) const {
+  // A binary search without branches: shuffled inputs would mispredict half of them.
+  std::size_t step = 0;
+  for (std::size_t count = starts_.size(); count > 1; count -= count / 2) {
+    step += starts_[step + count / 2] <= input ? count / 2 : 0;
+  }
+  return {starts_[step], step + 1 < starts_.size() ? starts_[step + 1] - 1 : last_, answers_[step]};
+}
+
+}  // namespace mxconform

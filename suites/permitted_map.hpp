@@ -1,0 +1,40 @@
+// The oracle's steps for one conversion, ready for look-up.
+#pragma once
+
+#include <vector>
+
+#include "oracle/convert.hpp"
+#include "oracle/steps.hpp"
+
+namespace mxconform {
+
+class PermittedMap {
+ public:
+  // A stretch of inputs with one answer.
+  struct Span {
+    Bits first = 1;
+    Bits last = 0;
+    const Permitted* permitted = nullptr;
+
+    bool contains(Bits input) const { return first <= input && input <= last; }
+  };
+
+  // The oracle finds the steps of an encoding once, over float64. Those for other sources and for
+  // power-of-two scales are the same thresholds on another grid, found here with integers.
+  explicit PermittedMap(const Conversion& conversion);
+  // Over inputs up to `last`. The steps must outlive the map.
+  PermittedMap(const std::vector<PermittedStep>& steps, Bits last);
+
+  Span at(Bits input) const;
+  // The first input of each span.
+  const std::vector<Bits>& starts() const { return starts_; }
+
+ private:
+  void add(Bits first, const Permitted& permitted);
+
+  std::vector<Bits> starts_;
+  std::vector<const Permitted*> answers_;
+  Bits last_;
+};
+
+}  // namespace mxconform

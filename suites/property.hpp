@@ -1,0 +1,19 @@
+// Properties over random inputs, shrunk when they fail.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "suites/case.hpp"
+
+namespace mxconform {
+
+// Builds a batch from `words`, calls the target and judges, all through `trial`. Fewer and smaller
+// words must make a simpler batch, since that is how a failure shrinks. There is at least one.
+using Property = std::function<void(std::span<const std::uint64_t> words, Trial& trial)>;
+
+// Tries the property until it has a finding, and reports the findings of the smallest such batch.
+Case property_case(std::string name, std::uint64_t seed, int trials, Property property);
+
+}  // namespace mxconform
