@@ -23,5 +23,13 @@ set(MXCONFORM_TARGET_DIR "${PROJECT_BINARY_DIR}/lib/mxconform")
 include(cmake/targets.cmake)
 include(cmake/tests.cmake)
 
+find_package(fmt REQUIRED)
+
 add_subdirectory(adapters)
 add_subdirectory(python)
+add_subdirectory(spec)
+add_subdirectory(oracle)
+add_subdirectory(suites)
+add_subdirectory(harness)
+add_subdirectory(reports)
+add_subdirectory(cli)

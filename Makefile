@@ -1,0 +1,30 @@
+# A thin front for CMake. `make sdks SDKS="cuda-host torch"` installs only those.
+BUILD ?= build
+CMAKE_FLAGS ?=
+
+.PHONY: build packages demo test sdks lint bench clean
+
+build: packages
+	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(shell nproc)
+
+packages:
+	@scripts/install-packages.sh scripts/debian-packages.txt
+
+demo: packages
+	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(shell nproc) --target demo
+	@scripts/demo.sh $(BUILD)
+
+test: build
+	ctest --test-dir $(BUILD) --output-on-failure -j $(shell nproc)
+	MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs -n $(shell nproc) tests
+
+sdks: packages
+	scripts/sdks.sh $(SDKS)
+
+lint:
+	scripts/lint.sh $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,41 @@
+// The commands, once their arguments are parsed. Each may throw InputError.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "harness/run.hpp"
+#include "harness/verdicts.hpp"
+
+namespace mxconform {
+
+// One line on standard error.
+void complain(const std::string& message);
+
+// Runs `action`, and turns what goes wrong with the target into a line that names it.
+template <class Action>
+ExitStatus with_target(const Launch& launch, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    complain(launch.argument + ": " + error.what());
+    return ExitStatus::kBadInput;
+  } catch (const Unavailable& error) {
+    complain(launch.argument + " cannot run: " + error.what());
+    return ExitStatus::kIncomplete;
+  }
+}
+
+// With an empty `target`, lists the targets.
+ExitStatus list_command(const std::string& target);
+
+struct RunCommand {
+  std::vector<std::string> targets;
+  RunOptions options;
+  std::filesystem::path out = "mxconform-results";
+};
+
+ExitStatus run_command(const RunCommand& command);
+
+}  // namespace mxconform

@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "harness/serve.hpp"
+#include "reports/explain.hpp"
+#include "reports/text.hpp"
+
+namespace mxconform {
+
+void complain(const std::string& message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "mxconform: {}\n", printable(message));
+}
+
+namespace {
+
+constexpr unsigned kMostJobs = 4096;
+
+// Decimal only: CLI11's own conversion takes "-1" for the largest number and "010" for 8.
+template <class T>
+T parse_number(std::string_view option, const std::string& text, T least, T most) {
+  T number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && end == text.data() + text.size() && number >= least && number <= most)
+    return number;
+  throw InputError(
+      fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text));
+}
+
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
+                        const std::string& help,
+                        const std::function<void(const std::string&)>& parse) {
+  return command.add_option_function<std::string>(name, parse, help)->type_name(type);
+}
+
+template <class T>
+CLI::Option* add_number(CLI::App& command, const std::string& name, const std::string& help,
+                        T& number, T least, T most = std::numeric_limits<T>::max()) {
+  return add_parsed(command, name, "N", help, [=, &number](const std::string& text) {
+    number = parse_number(name, text, least, most);
+  });
+}
+
+void add_run_options(CLI::App& command, RunCommand& run) {
+  RunOptions& options = run.options;
+  Selection& selection = options.selection;
+  options.jobs = available_cores();
+  command
+      .add_option("TARGET", run.targets, "A built-in name, or the path of an adapter (.so or .py)")
+      ->required();
+  add_parsed(command, "--tier", "TIER", "quick, full (the default) or deep",
+             [&](const std::string& text) { selection.tier = parse_name<Tier>("tier", text); });
+  command.add_option("--only", selection.only, "Only these operations; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  CLI::Option* cases =
+      command.add_option("--case", selection.cases, "Only these cases; may be repeated")
+          ->type_name("GLOB")
+          ->allow_extra_args(false);
+  add_parsed(command, "--input", "HEX", "Only this input; commas part the values of a block",
+             [&](const std::string& text) {
+               if (text.empty()) throw InputError("--input is empty");
+               selection.input = text;
+             })
+      ->excludes(cases);
+  add_number<std::int64_t>(command, "--index", "Only this batch of the case", selection.index, 0)
+      ->needs(cases);
+  add_number(command, "--jobs", "Worker processes (default: one for each core)", options.jobs, 1U,
+             kMostJobs);
+  add_number<std::uint64_t>(command, "--seed", "Seed of the shuffled and random cases (default: 1)",
+                            selection.seed, 0);
+  add_parsed(command, "--timeout", "S",
+             "Seconds that one call may take (default: 30); start-up gets ten times that",
+             [&](const std::string& text) {
+               options.timeout = Worker::Seconds(parse_number("--timeout", text, 0.01, 1e6));
+             });
+  add_parsed(command, "--device", "N|all", "The device to test (default: 0)",
+             [&](const std::string& text) {
+               options.device = text == "all"
+                                    ? std::nullopt
+                                    : std::optional(parse_number("--device", text, 0U, kMostJobs));
+             });
+  command.add_option("--out", run.out, "Folder for the results (default: mxconform-results)")
+      ->type_name("DIR");
+  command.add_flag("--strict", selection.strict, "Treat warnings as failures");
+}
+
+// CLI11 reports an unknown word without saying what is near it.
+void refuse_extras(const CLI::App& command) {
+  const std::vector<std::string> extras = command.remaining();
+  if (extras.empty()) return;
+  const std::string& word = extras.front();
+  std::vector<std::string> names;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option :
+         command.get_options([](const CLI::Option* known) { return known->nonpositional(); }))
+      names.push_back(option->get_name());
+    throw unknown_name("option", word.substr(0, word.find('=')), names);
+  }
+  for (const CLI::App* subcommand : command.get_subcommands({}))
+    names.push_back(subcommand->get_name());
+  throw names.empty() ? InputError(fmt::format("unexpected argument '{}'", word))
+                      : unknown_name("command", word, names);
+}
+
+ExitStatus explain_command(const std::vector<std::string>& words) {
+  if (words.empty())
+    throw InputError("explain takes an operation and values, such as: encode/f32/e4m3/sat 464");
+  std::vector<std::string> values;
+  for (const std::string& word : std::span(words).subspan(1))
+    std::ranges::move(split(word, ','), std::back_inserter(values));
+  fmt::print("{}", explain(parse_operation(words.front()), values));
+  return ExitStatus::kPassed;
+}
+
+ExitStatus dispatch(int argc, char** argv) {
+  CLI::App program("The exhaustive conformance suite for OCP Microscaling (MX) formats.",
+                   "mxconform");
+  program.set_version_flag("--version", MXCONFORM_VERSION);
+  program.allow_extras();
+  program.require_subcommand(0, 1);
+
+  std::string listed;
+  CLI::App& list = *program.add_subcommand("list", "List the targets, or one target's operations");
+  list.add_option("TARGET", listed, "A built-in name, or the path of an adapter");
+  RunCommand run_arguments;
+  CLI::App& run = *program.add_subcommand("run", "Test targets");
+  add_run_options(run, run_arguments);
+  // Its words are taken as they come, since -inf looks like an option.
+  CLI::App& explain =
+      *program.add_subcommand("explain", "OPERATION VALUE...: show the permitted results and why")
+           ->prefix_command();
+
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return static_cast<ExitStatus>(program.exit(request));
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+  refuse_extras(program);
+  if (explain) return explain_command(explain.remaining());
+  for (const CLI::App* command : program.get_subcommands()) refuse_extras(*command);
+  if (list) return list_command(listed);
+  if (run) return run_command(run_arguments);
+  throw InputError("name a command; --help lists them");
+}
+
+}  // namespace
+}  // namespace mxconform
+
+int main(int argc, char** argv) {
+  using mxconform::ExitStatus;
+  try {
+    if (argc == 3 && argv[1] == mxconform::kWorkerArgument)
+      return mxconform::serve_shared_library(argv[2]);
+    return static_cast<int>(mxconform::dispatch(argc, argv));
+  } catch (const mxconform::InputError& error) {
+    mxconform::complain(error.what());
+    return static_cast<int>(ExitStatus::kBadInput);
+  } catch (const std::exception& error) {
+    mxconform::complain(error.what());
+    return static_cast<int>(ExitStatus::kIncomplete);
+  }
+}

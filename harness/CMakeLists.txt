@@ -1,0 +1,28 @@
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(mxconform_harness STATIC
+  adapter_target.cpp
+  catalog.cpp
+  declarations.cpp
+  frames.cpp
+  machine.cpp
+  record_json.cpp
+  replay.cpp
+  run.cpp
+  schedule.cpp
+  selection.cpp
+  serve.cpp
+  verdicts.cpp
+  worker.cpp
+)
+target_link_libraries(mxconform_harness
+  PUBLIC mxconform_suites PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
+
+add_library(mxconform_worker MODULE worker_library.cpp)
+target_link_libraries(mxconform_worker PRIVATE mxconform_harness)
+# Debian's RapidCheck is not position-independent: it links into a shared library only if every
+# symbol that it uses is local.
+target_link_options(mxconform_worker PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+set_target_properties(mxconform_worker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${MXCONFORM_TARGET_DIR}")

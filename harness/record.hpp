@@ -1,0 +1,110 @@
+// The record of a run: everything that result.json holds.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "suites/case.hpp"
+#include "suites/tally.hpp"
+
+namespace mxconform {
+
+enum class Verdict { kPass, kWarn, kError, kFail };
+enum class Conformance { kConformant, kNonconformant, kPartial, kNotOffered };
+enum class Accident { kCrash, kHang, kException, kExit };
+
+template <>
+struct Names<Verdict> {
+  static constexpr std::string_view kValues[] = {"pass", "warn", "error", "fail"};
+};
+template <>
+struct Names<Conformance> {
+  static constexpr std::string_view kValues[] = {"conformant", "nonconformant", "partial",
+                                                 "not-offered"};
+};
+template <>
+struct Names<Accident> {
+  static constexpr std::string_view kValues[] = {"crash", "hang", "exception", "exit"};
+};
+
+// One operation as its adapter describes it; see mxconform_operation.
+struct OfferedOperation {
+  std::string name;
+  std::string not_offered;
+  std::string engine;
+  std::string signature;
+  std::size_t batch = 0;
+  mxconform_shapes shapes{};
+  bool finds_steps = false;
+  bool has_scale_offset = false;
+};
+
+// A target as its adapter describes it; see mxconform_adapter.
+struct Description {
+  std::string name;
+  std::string version;
+  std::string unavailable;
+  std::uint32_t device_count = 0;
+  std::vector<OfferedOperation> operations;
+  std::map<std::string, std::string> facts;
+  std::map<std::string, std::string> variants;
+};
+
+// A slice that was lost.
+struct SliceError {
+  Accident kind = Accident::kCrash;
+  std::string message;
+  IndexRange slice;
+  std::string input;  // empty if it could not be narrowed to one
+  Site site;
+  std::string replay;
+};
+
+struct CaseResult {
+  std::string operation;
+  std::string name;
+  Tier tier = Tier::kQuick;
+  std::string unit;
+  std::uint64_t planned = 0;
+  std::string not_run;
+  Tally tally;
+  std::vector<SliceError> errors;
+  Verdict verdict = Verdict::kError;
+
+  bool is_complete() const { return errors.empty() && planned > 0 && tally.checked == planned; }
+};
+
+// What the user asked for.
+struct Selection {
+  Tier tier = Tier::kFull;
+  std::uint64_t seed = 1;
+  std::vector<std::string> only;
+  std::vector<std::string> cases;
+  std::string input;
+  std::int64_t index = -1;  // one batch of the selected cases
+  bool strict = false;
+
+  bool keeps_every_case() const { return cases.empty() && input.empty() && index < 0; }
+};
+
+struct FormatVerdict {
+  Conformance conformance = Conformance::kNotOffered;
+  // What is broken; or what is not offered, not run or in error.
+  std::vector<std::string> reasons;
+};
+
+struct Result {
+  std::string suite_version;
+  std::string specification;
+  std::string argument;  // the target as the user named it
+  Description target;
+  std::map<std::string, std::string> machine;
+  Selection selection;
+  double seconds = 0;
+  std::map<std::string, FormatVerdict> formats;
+  std::vector<CaseResult> cases;
+};
+
+}  // namespace mxconform

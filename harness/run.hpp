@@ -1,0 +1,38 @@
+// Runs the selected cases of one target on a pool of workers.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "harness/catalog.hpp"
+#include "harness/record.hpp"
+#include "harness/worker.hpp"
+
+namespace mxconform {
+
+struct RunOptions {
+  Selection selection;
+  unsigned jobs = 1;
+  Worker::Seconds timeout{30};
+  // Empty for every device of the machine.
+  std::optional<std::uint32_t> device = 0;
+};
+
+// Called on one thread at a time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void started(const Result& result, std::uint64_t planned) = 0;
+  virtual void progressed(std::uint64_t done) = 0;
+  // The cases of one operation at one tier, in the plan's order.
+  virtual void finished(std::span<const CaseResult> cases) = 0;
+};
+
+// The cores that this process may use.
+unsigned available_cores();
+
+// Both throw InputError for a bad adapter or selection, and Unavailable if nothing can run.
+Description describe_target(const Launch& launch);
+Result run_target(const Launch& launch, const RunOptions& options, Observer& observer);
+
+}  // namespace mxconform

@@ -1,0 +1,44 @@
+// Hands out a run's slices and merges what comes back, in the plan's order whoever ran them.
+// Not thread-safe.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "harness/record.hpp"
+#include "harness/selection.hpp"
+
+namespace mxconform {
+
+struct Job {
+  std::size_t case_number;  // among the planned cases
+  std::size_t slice_number;
+};
+
+class Schedule {
+ public:
+  explicit Schedule(const std::vector<PlannedCase>& planned);
+
+  std::optional<Job> take();
+  // A case is given up once this much has gone wrong in it, so that a dead target ends soon.
+  bool is_given_up(std::size_t case_number) const;
+  // True if that was the case's last slice. A slice given up has neither tally nor error.
+  bool finish(Job job, Tally tally, std::optional<SliceError> error);
+
+  std::vector<CaseResult>& results() { return results_; }
+
+ private:
+  struct Merging {
+    std::size_t merged = 0;
+    std::map<std::size_t, Tally> waiting;
+  };
+
+  const std::vector<PlannedCase>& planned_;
+  Job next_{0, 0};
+  std::vector<Merging> merging_;
+  std::vector<CaseResult> results_;
+};
+
+}  // namespace mxconform

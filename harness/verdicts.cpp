@@ -1,0 +1,130 @@
+#include "harness/verdicts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "spec/conformance.hpp"
+
+namespace mxconform {
+namespace {
+
+// What a run showed of one operation that the target offers.
+struct Evidence {
+  Operation operation;
+  bool ran = false;
+  bool complete = true;
+  bool ties_judged = false;
+  std::string broken_must;
+};
+
+std::vector<Evidence> gather(const Description& target, const std::vector<CaseResult>& cases) {
+  std::vector<Evidence> all;
+  for (const OfferedOperation& offered : target.operations) {
+    if (!offered.not_offered.empty()) continue;
+    Evidence& evidence = all.emplace_back(Evidence{parse_operation(offered.name)});
+    for (const CaseResult& result : cases) {
+      if (result.operation != offered.name) continue;
+      evidence.ran = true;
+      evidence.complete &= result.is_complete();
+      evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
+      for (const Finding& finding : result.tally.findings) {
+        if (finding.level == Level::kMust) evidence.broken_must = finding.clause;
+      }
+    }
+  }
+  return all;
+}
+
+bool is_offered(const std::vector<Evidence>& all, const Need& need) {
+  return std::ranges::any_of(
+      all, [&](const Evidence& evidence) { return meets(evidence.operation, need); });
+}
+
+// Empty if the need is met.
+std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
+  if (!is_offered(all, need)) return "not offered";
+  std::string gap = "not run";
+  for (const Evidence& evidence : all) {
+    if (!evidence.ran || !meets(evidence.operation, need)) continue;
+    if (need.kind != Kind::kQuantize || evidence.ties_judged) return "";
+    gap = "no element tie was judged";
+  }
+  return gap;
+}
+
+FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence>& all,
+                           const Selection& selection) {
+  if (std::ranges::none_of(
+          all, [&](const Evidence& evidence) { return concerns(evidence.operation, format); }))
+    return {};
+
+  std::vector<std::string> broken;
+  std::vector<std::string> gaps;
+  for (const Evidence& evidence : all) {
+    const Operation& operation = evidence.operation;
+    if (!concerns(operation, format) && operation.a.element != format.scale) continue;
+    if (!evidence.broken_must.empty())
+      broken.push_back(fmt::format("{}: breaks {}", operation.name, evidence.broken_must));
+    if (!evidence.complete && is_bound_by_specification(operation))
+      gaps.push_back(operation.name + ": in error");
+  }
+  if (!broken.empty()) return {Conformance::kNonconformant, broken};
+
+  for (const Need& need : needs_of(format)) {
+    const std::string gap = gap_in(all, need);
+    if (!gap.empty()) gaps.push_back(fmt::format("{}: {}", need.pattern, gap));
+  }
+  const auto left_out = std::ranges::count_if(all, [&](const Evidence& evidence) {
+    return !evidence.ran && is_bound_by_specification(evidence.operation) &&
+           concerns(evidence.operation, format);
+  });
+  if (gaps.empty() && left_out > 0)
+    gaps.push_back(fmt::format("{} other operations: not run", left_out));
+  if (selection.tier == Tier::kQuick) gaps.emplace_back("tier full: not run");
+  if (!selection.keeps_every_case()) gaps.emplace_back("some cases: not run");
+  return {gaps.empty() ? Conformance::kConformant : Conformance::kPartial, gaps};
+}
+
+}  // namespace
+
+ExitStatus worse(ExitStatus first, ExitStatus second) {
+  if (first == ExitStatus::kPassed || second == ExitStatus::kPassed) return std::max(first, second);
+  return std::min(first, second);
+}
+
+Verdict verdict_of(const CaseResult& result, bool strict) {
+  const std::vector<Finding>& findings = result.tally.findings;
+  if (std::ranges::any_of(findings,
+                          [&](const Finding& finding) { return strict || fails(finding.level); }))
+    return Verdict::kFail;
+  if (!result.is_complete()) return Verdict::kError;
+  return findings.empty() ? Verdict::kPass : Verdict::kWarn;
+}
+
+ExitStatus exit_status_of(const Result& result) {
+  if (result.cases.empty()) return ExitStatus::kIncomplete;
+  const Verdict worst = std::ranges::max_element(result.cases, {}, &CaseResult::verdict)->verdict;
+  if (worst == Verdict::kFail) return ExitStatus::kFailed;
+  return worst == Verdict::kError ? ExitStatus::kIncomplete : ExitStatus::kPassed;
+}
+
+std::map<std::string, FormatVerdict> judge_formats(const Result& result) {
+  const std::vector<Evidence> all = gather(result.target, result.cases);
+  std::map<std::string, FormatVerdict> verdicts;
+  for (const BlockFormat& format : kBlockFormats) {
+    if (format.is_mx()) verdicts.emplace(format.title, judge_format(format, all, result.selection));
+  }
+  return verdicts;
+}
+
+std::vector<std::string> missing_operations(const Description& target, const BlockFormat& format) {
+  const std::vector<Evidence> all = gather(target, {});
+  std::vector<std::string> missing;
+  for (const Need& need : needs_of(format)) {
+    if (!is_offered(all, need)) missing.push_back(need.pattern);
+  }
+  return missing;
+}
+
+}  // namespace mxconform

@@ -1,0 +1,71 @@
+// In the parent: one worker process, started when needed and again after it dies. The parent never
+// loads an adapter: CUDA and OpenMP do not survive a fork, and a crash must cost only one slice.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "harness/catalog.hpp"
+#include "harness/protocol.hpp"
+
+namespace mxconform {
+
+// The target cannot be run here, though nothing is wrong with what the user asked.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Mishap {
+  Accident kind;
+  std::string message;
+};
+
+struct Answer {
+  Tally tally;
+  std::optional<Mishap> mishap;
+};
+
+// The process dies with the thread that started it.
+class Worker {
+ public:
+  using Seconds = std::chrono::duration<double>;
+  // Loading, and the first call of each operation, which may compile code, get this many time-outs.
+  static constexpr int kStartUpFactor = 10;
+
+  Worker(Launch launch, Start start, Seconds timeout);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  // Throws InputError if the file is no adapter, and Unavailable if the process does not start.
+  const Description& description();
+  // Requests name operations by number, so every worker must offer the same ones.
+  void expect(const Description& description) { description_ = description; }
+  Answer ask(const Request& request);
+  // Ends the process, with time for the target to flush what it printed.
+  void retire();
+  const Heartbeat& heartbeat() const { return *heartbeat_; }
+
+ private:
+  void spawn();
+  // Fills `frame`, or says what became of the process.
+  std::optional<Mishap> await(std::string& frame);
+  bool is_alive() const;
+  // Returns its wait status.
+  int stop(std::chrono::milliseconds grace);
+
+  Launch launch_;
+  Start start_;
+  Seconds timeout_;
+  int heartbeat_file_;
+  Heartbeat* heartbeat_;
+  pid_t process_ = 0;
+  int socket_ = -1;
+  Description description_;
+};
+
+}  // namespace mxconform

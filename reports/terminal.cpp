@@ -1,0 +1,173 @@
+#include "reports/terminal.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "oracle/notation.hpp"
+#include "reports/text.hpp"
+#include "spec/conformance.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::size_t kMostRangesShown = 4;
+constexpr std::size_t kMostReasonsShown = 3;
+
+void print_heading(Verdict verdict, const std::string& text) {
+  constexpr const char* kLabels[] = {"PASS ", "WARN ", "ERROR", "FAIL "};
+  constexpr int kColours[] = {32, 33, 35, 31};
+  static const bool coloured = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  const auto i = static_cast<std::size_t>(verdict);
+  fmt::print("{} {}\n",
+             coloured ? fmt::format("\x1b[1;{}m{}\x1b[0m", kColours[i], kLabels[i]) : kLabels[i],
+             printable(text));
+}
+
+void print_detail(const std::string& text) {
+  for (const std::string& line : split(printable(text), '\n')) fmt::print("      {}\n", line);
+}
+
+std::string ranges_text(const Finding& finding) {
+  std::vector<std::string> parts;
+  for (const InputRange range :
+       std::span(finding.ranges).first(std::min(finding.ranges.size(), kMostRangesShown))) {
+    parts.push_back(range.first == range.last
+                        ? fmt::format("{:#x}", range.first)
+                        : fmt::format("{:#x}..{:#x}", range.first, range.last));
+  }
+  const std::size_t more = finding.ranges.size() - parts.size();
+  if (more > 0)
+    parts.push_back(
+        fmt::format("and {}{} more ranges", finding.ranges_cut ? "over " : "", grouped(more)));
+  return fmt::format("Wrong inputs: {}", fmt::join(parts, ", "));
+}
+
+void print_finding(const CaseResult& result, const Finding& finding,
+                   const std::vector<std::string>& also_in) {
+  const Verdict verdict = fails(finding.level) ? Verdict::kFail : Verdict::kWarn;
+  print_heading(verdict, fmt::format("{}  {}   {}   {}", result.operation, result.name,
+                                     count_text(result, finding), clause_text(finding)));
+  print_detail(finding.example.description);
+  print_detail(finding.diagnosis.empty() ? finding.requirement : finding.diagnosis);
+  if (finding.count > 1 && !finding.ranges.empty()) print_detail(ranges_text(finding));
+  if (!finding.example.input.empty() && finding.example.site.length > 0 &&
+      finding.replay.find(" --input ") == std::string::npos) {
+    print_detail(
+        fmt::format("It is right when alone, and wrong at {}.", site_text(finding.example.site)));
+  }
+  if (!also_in.empty()) print_detail(fmt::format("Also in: {}", fmt::join(also_in, ", ")));
+  print_detail(finding.replay);
+}
+
+// One fault shows in many cases: each requirement is printed once.
+void print_findings(std::span<const CaseResult> cases) {
+  std::set<std::string> printed;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    for (const Finding& finding : cases[i].tally.findings) {
+      if (!printed.insert(finding.requirement).second) continue;
+      std::vector<std::string> also_in;
+      for (const CaseResult& other : cases.subspan(i + 1)) {
+        if (std::ranges::count(other.tally.findings, finding.requirement, &Finding::requirement) >
+            0)
+          also_in.push_back(other.name);
+      }
+      print_finding(cases[i], finding, also_in);
+    }
+  }
+}
+
+void print_errors(std::span<const CaseResult> cases) {
+  std::set<std::string> printed;
+  for (const CaseResult& result : cases) {
+    // A property stops at its first failure.
+    if (result.is_complete() || (result.errors.empty() && !result.tally.findings.empty())) continue;
+    print_heading(Verdict::kError,
+                  fmt::format("{}  {}   {} of {} {} checked", result.operation, result.name,
+                              grouped(result.tally.checked), grouped(result.planned), result.unit));
+    for (const SliceError& error : result.errors) {
+      if (!printed.insert(error.message).second) continue;
+      print_detail(error_text(error));
+      print_detail(error.replay);
+    }
+  }
+}
+
+void print_passes(std::span<const CaseResult> cases) {
+  if (!std::ranges::all_of(
+          cases, [](const CaseResult& result) { return result.verdict == Verdict::kPass; }))
+    return;
+  std::uint64_t checked = 0;
+  for (const CaseResult& result : cases) checked += result.tally.checked;
+  const CaseResult& first = cases.front();
+  print_heading(
+      Verdict::kPass,
+      fmt::format("{}  {}   {} {}{}", first.operation,
+                  cases.size() == 1 ? first.name
+                                    : fmt::format("{} {} cases", cases.size(), name_of(first.tier)),
+                  grouped(checked), cases.size() == 1 ? first.unit : "checks",
+                  is_mx(parse_operation(first.operation)) ? "" : "   (not MX)"));
+}
+
+// What a reader asks first, and cannot tell from a pass.
+void print_remarks(std::span<const CaseResult> cases) {
+  for (const CaseResult& result : cases) {
+    const auto rule = result.tally.choices.find(std::string(choice::kScaleRule.topic));
+    if (rule != result.tally.choices.end())
+      print_detail(fmt::format("Scale rule: {}", choice_text(rule->second)));
+    if (!result.not_run.empty())
+      print_detail(fmt::format("Not run in {}: {}", result.name, result.not_run));
+  }
+  if (parse_operation(cases.front().operation).seeds_itself)
+    print_detail("Unrepeatable: the target seeds itself.");
+}
+
+}  // namespace
+
+void TerminalReport::started(const Result& result, std::uint64_t planned) {
+  const Description& target = result.target;
+  fmt::print("{}\n", printable(fmt::format("{} {}, tier {}, seed {}", target.name, target.version,
+                                           name_of(result.selection.tier), result.selection.seed)));
+  for (const auto& [key, value] : target.facts) print_detail(fmt::format("{}: {}", key, value));
+  std::fflush(stdout);
+  progress_.emplace(planned);
+}
+
+void TerminalReport::progressed(std::uint64_t done) { progress_->show(done); }
+
+void TerminalReport::finished(std::span<const CaseResult> cases) {
+  progress_->clear();
+  print_passes(cases);
+  print_findings(cases);
+  print_errors(cases);
+  print_remarks(cases);
+  std::fflush(stdout);
+}
+
+void TerminalReport::summarize(const Result& result) {
+  progress_.reset();
+  fmt::print("\n");
+  for (const auto& [format, verdict] : result.formats) {
+    if (verdict.conformance == Conformance::kNotOffered) continue;
+    const auto shown =
+        std::span(verdict.reasons).first(std::min(verdict.reasons.size(), kMostReasonsShown));
+    const std::size_t more = verdict.reasons.size() - shown.size();
+    const std::string reasons =
+        fmt::format("{}{}", fmt::join(shown, "; "), more > 0 ? fmt::format("; {} more", more) : "");
+    fmt::print("{:<11} {}{}\n", format, name_of(verdict.conformance),
+               reasons.empty() ? "" : " (" + printable(reasons) + ")");
+  }
+  std::uint64_t checked = 0;
+  for (const CaseResult& finished : result.cases) checked += finished.tally.checked;
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(result.cases, verdict, &CaseResult::verdict);
+  };
+  fmt::print("Cases: {} pass, {} warn, {} fail, {} error. {} checks in {:.1f} s.\n",
+             count(Verdict::kPass), count(Verdict::kWarn), count(Verdict::kFail),
+             count(Verdict::kError), grouped(checked), result.seconds);
+}
+
+}  // namespace mxconform

@@ -1,0 +1,23 @@
+// A run as text on standard output.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "harness/run.hpp"
+#include "reports/progress.hpp"
+
+namespace mxconform {
+
+class TerminalReport : public Observer {
+ public:
+  void started(const Result& result, std::uint64_t planned) override;
+  void progressed(std::uint64_t done) override;
+  void finished(std::span<const CaseResult> cases) override;
+  void summarize(const Result& result);
+
+ private:
+  std::optional<Progress> progress_;
+};
+
+}  // namespace mxconform

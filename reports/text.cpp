@@ -1,0 +1,63 @@
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/locale/utf.hpp>
+
+#include "oracle/notation.hpp"
+
+namespace mxconform {
+
+std::string printable(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  std::string result;
+  for (const char* next = text.begin(); next != text.end();) {
+    const char* start = next;
+    const utf::code_point point = utf::utf_traits<char>::decode(next, text.end());
+    const bool is_control = (point < 0x20 && point != '\n') || (point >= 0x7f && point < 0xa0);
+    // XML forbids the last two.
+    if (is_control || point == utf::illegal || point == utf::incomplete || point == 0xfffe ||
+        point == 0xffff) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
+      next = start + 1;
+    } else {
+      result.append(start, next);
+    }
+  }
+  return result;
+}
+
+std::string count_text(const CaseResult& result, const Finding& finding) {
+  if (!finding.unit.empty())
+    return fmt::format("{} {} wrong", grouped(finding.count), finding.unit);
+  return fmt::format("{} of {} {} wrong", grouped(finding.count), grouped(result.tally.checked),
+                     result.unit);
+}
+
+std::string clause_text(const Finding& finding) {
+  return fmt::format("{} ({})", finding.clause, name_of(finding.level));
+}
+
+std::string site_text(const Site& site) {
+  return fmt::format("position {} of {}{}", site.position, site.length,
+                     site.offset == 0 ? "" : fmt::format(", {} bytes past alignment", site.offset));
+}
+
+std::string error_text(const SliceError& error) {
+  if (!error.input.empty())
+    return fmt::format("On the input {} ({}) it {}", error.input, site_text(error.site),
+                       error.message);
+  return fmt::format("In batch {}, of the slice {} to {}, it {}", error.site.index,
+                     error.slice.first, error.slice.end - 1, error.message);
+}
+
+std::string choice_text(const ChoiceMade& choice) {
+  constexpr std::size_t kMostListed = 6;
+  if (choice.values.size() > kMostListed)
+    return fmt::format("{} different results", choice.values.size());
+  std::vector<std::string> values;
+  for (const auto& [value, chosen] : choice.values) values.push_back(value);
+  return fmt::to_string(fmt::join(values, " or "));
+}
+
+}  // namespace mxconform

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs those of the Debian packages named in a file that are missing.
+set -euo pipefail
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "Not a Debian system: install the equivalents of the packages in $1 yourself." >&2
+  exit 0
+fi
+
+missing=()
+for package in $(grep -v '^#' "$1"); do
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing: ${missing[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
