@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -17,12 +18,12 @@ constexpr int kMostShrinkCalls = 2000;
 
 void check(const Property& property, std::uint64_t seed, int trials, Trial& trial) {
   Tally smallest;
+  bool shrinking = false;
   int shrink_calls = 0;
   std::exception_ptr error;  // RapidCheck would take it for a failed property and go on calling
   const auto holds = [&] {
     const auto words = *rc::gen::nonEmpty(rc::gen::container<std::vector<std::uint64_t>>(
         rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>())));
-    const bool shrinking = !smallest.findings.empty();
     if (error || (shrinking && ++shrink_calls > kMostShrinkCalls)) return true;
     Tally tally;
     try {
@@ -33,9 +34,11 @@ void check(const Property& property, std::uint64_t seed, int trials, Trial& tria
       return true;
     }
     if (!shrinking) ++trial.tally.checked;
-    if (tally.findings.empty()) return true;
-    smallest = std::move(tally);
-    return false;
+    // A warning must not end the search, or it could hide a failure.
+    const bool failed = std::ranges::any_of(tally.findings, fails, &Finding::level);
+    if (failed || smallest.findings.empty()) smallest = std::move(tally);
+    shrinking |= failed;
+    return !failed;
   };
   rc::detail::TestParams parameters;
   parameters.seed = seed;
