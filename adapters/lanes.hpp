@@ -2,11 +2,11 @@
 // Values move as bits: nothing here rounds, clamps or repairs.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <mxconform/adapter.hpp>
 #include <string>
 #include <type_traits>
@@ -25,6 +25,12 @@ inline const ValueFormat<double> kF64{"f64"};
 inline const ValueFormat<float> kF32{"f32"};
 inline const ValueFormat<std::uint16_t> kF16{"f16"};
 inline const ValueFormat<std::uint16_t> kBf16{"bf16"};
+
+inline std::string dotted(std::initializer_list<int> version) {
+  std::string text;
+  for (const int part : version) text += (text.empty() ? "" : ".") + std::to_string(part);
+  return text;
+}
 
 // std::bit_cast, for vendors' types that are not trivially copyable.
 template <class To, class From>

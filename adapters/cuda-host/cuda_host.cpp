@@ -128,13 +128,9 @@ void add_classes(Library& lib, const std::string& element, const std::string& ro
   add_from_pairs<Four, __nv_bfloat162, kStride>(lib, kBf16, element + "/sat" + rounding + ":as=x4");
 }
 
-std::string toolkit_version() {
-  return std::to_string(CUDART_VERSION / 1000) + "." + std::to_string(CUDART_VERSION % 1000 / 10);
-}
-
 }  // namespace
 
-MXCONFORM_ADAPTER(lib, "cuda-host", toolkit_version()) {
+MXCONFORM_ADAPTER(lib, "cuda-host", dotted({CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10})) {
   lib.fact("compiler", __VERSION__);
   add_f32_encoding(lib);
   add_fp8_encoding(lib, "e4m3", __NV_E4M3);

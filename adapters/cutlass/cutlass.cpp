@@ -22,19 +22,21 @@ using namespace mxconform::lanes;
 using mxconform::Library;
 using u8 = std::uint8_t;
 
-// The specialisations of std::numeric_limits, read as the C++ standard defines their members.
+// CUTLASS departs from the C++ standard in two members, for all its types: `digits`
+// counts only stored bits, and min() is the least positive value. They are read its way.
 template <class T>
 void limits_of(mxconform::Limits& limits) {
   using Numeric = std::numeric_limits<T>;
   limits.bits = cutlass::sizeof_bits<T>::value;
-  limits.mantissa_bits = Numeric::digits - 1;
+  limits.mantissa_bits = Numeric::digits;
   limits.largest = static_cast<float>(Numeric::max());
   limits.lowest = static_cast<float>(Numeric::lowest());
-  limits.smallest_normal = static_cast<float>(Numeric::min());
   limits.epsilon = static_cast<float>(Numeric::epsilon());
   limits.has_nan = Numeric::has_quiet_NaN;
   limits.has_infinity = Numeric::has_infinity;
-  if (Numeric::is_signed) limits.smallest_subnormal = static_cast<float>(Numeric::denorm_min());
+  // E8M0, the one unsigned type, has no subnormals.
+  (Numeric::is_signed ? limits.smallest_subnormal : limits.smallest_normal) =
+      static_cast<float>(Numeric::min());
   if (Numeric::has_quiet_NaN) limits.nan_code = Numeric::quiet_NaN().raw();
   if (Numeric::has_infinity) limits.infinity_code = Numeric::infinity().raw();
 }
@@ -87,7 +89,7 @@ void add_packed_fp4(Library& lib) {
 
 }  // namespace
 
-MXCONFORM_ADAPTER(lib, "cutlass", cutlass::getVersionString()) {
+MXCONFORM_ADAPTER(lib, "cutlass", dotted({CUTLASS_MAJOR, CUTLASS_MINOR, CUTLASS_PATCH})) {
   lib.fact("compiler", __VERSION__);
   add_fp8<cutlass::float_e4m3_t>(lib, "e4m3");
   add_fp8<cutlass::float_e5m2_t>(lib, "e5m2");

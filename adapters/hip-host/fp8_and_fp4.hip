@@ -61,14 +61,10 @@ void add_fp4(Library& lib) {
       lib, "e2m1");
 }
 
-std::string hip_version() {
-  return std::to_string(HIP_VERSION_MAJOR) + "." + std::to_string(HIP_VERSION_MINOR) + "." +
-         std::to_string(HIP_VERSION_PATCH);
-}
-
 }  // namespace
 
-MXCONFORM_ADAPTER(lib, "hip-host", hip_version()) {
+MXCONFORM_ADAPTER(lib, "hip-host",
+                  dotted({HIP_VERSION_MAJOR, HIP_VERSION_MINOR, HIP_VERSION_PATCH})) {
   lib.fact("compiler", __VERSION__);
   add_fp8<__hip_fp8_e4m3, __hip_fp8x2_e4m3, __hip_fp8x4_e4m3>(lib, "e4m3");
   add_fp8<__hip_fp8_e5m2, __hip_fp8x2_e5m2, __hip_fp8x4_e5m2>(lib, "e5m2");
