@@ -10,6 +10,13 @@ namespace {
 
 using namespace lanes;
 
+// Alone among its kin, this class declares its pairs as (high, low).
+struct FourE3m2 : __hip_fp6x4_e3m2 {
+  FourE3m2() = default;
+  template <class Pair>
+  FourE3m2(Pair low, Pair high) : __hip_fp6x4_e3m2(high, low) {}
+};
+
 void add_encoding(Library& lib, const std::string& element, __hip_fp6_interpretation_t kind) {
   const std::string one = element + "/sat";
   const std::string two = one + ":as=x2";
@@ -31,7 +38,7 @@ void add_fp6(Library& lib) {
   add_encoding(lib, "e2m3", __HIP_E2M3);
   add_encoding(lib, "e3m2", __HIP_E3M2);
   add_narrow_classes<__hip_fp6_e2m3, __hip_fp6x2_e2m3, __hip_fp6x4_e2m3, 8>(lib, "e2m3");
-  add_narrow_classes<__hip_fp6_e3m2, __hip_fp6x2_e3m2, __hip_fp6x4_e3m2, 8>(lib, "e3m2");
+  add_narrow_classes<__hip_fp6_e3m2, __hip_fp6x2_e3m2, FourE3m2, 8>(lib, "e3m2");
 }
 
 }  // namespace mxconform::hip_host
