@@ -4,7 +4,6 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <algorithm>
-#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -19,7 +18,6 @@ constexpr int kMostShrinkCalls = 2000;
 
 void check(const Property& property, std::uint64_t seed, int trials, Trial& trial) {
   Tally smallest;
-  Tally first_warning;
   bool shrinking = false;
   int shrink_calls = 0;
   std::exception_ptr error;  // RapidCheck would take it for a failed property and go on calling
@@ -51,7 +49,6 @@ void check(const Property& property, std::uint64_t seed, int trials, Trial& tria
                             std::unordered_map<std::string, rc::detail::Reproduce>());
   if (error) std::rethrow_exception(error);
 
-  if (smallest.findings.empty()) smallest = std::move(first_warning);
   trial.tally.wrong = smallest.findings.empty() ? 0 : 1;
   trial.tally.findings = std::move(smallest.findings);
   for (Finding& finding : trial.tally.findings) finding.count = 1;
