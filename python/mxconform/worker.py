@@ -21,9 +21,11 @@ from mxconform.operands import operands_of
 
 
 def _run_callback(offer: Offer, backend: Backend) -> Any:
-    operands = operands_of(offer.operation)
-    if offer.function is None or operands is None:
+    if offer.function is None:
         return abi.Run()
+    operands = operands_of(offer.operation)
+    if operands is None:
+        return abi.Run(lambda _context, _call: os.abort())  # the harness refuses the name first
     caller = Caller(offer.operation, operands, offer.function, backend)
     message = ctypes.c_char_p()
 
