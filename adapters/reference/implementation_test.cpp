@@ -91,6 +91,8 @@ TEST(Reference, AnExactSumKeepsATermFarBelowATie) {
 TEST(Reference, NamesWithTheSameMeaningParseAlike) {
   EXPECT_TRUE(parse_operation("pack/e2m1:axis=1:pack=low-first") == parse_operation("pack/e2m1"));
   EXPECT_FALSE(parse_operation("pack/e2m1:as=x2") == parse_operation("pack/e2m1"));
+  EXPECT_FALSE(parse_operation("dequantize/e2m1/f32:scales=zz") ==
+               parse_operation("dequantize/e2m1/f32:scales=nn"));
   for (const char* name : {"", "encode/*", "decode/e4m3", "limits/e4m3/f32", "pack/e2m1:axis=2"}) {
     EXPECT_FALSE(parse_operation(name).has_value()) << name;
   }

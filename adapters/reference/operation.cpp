@@ -93,8 +93,8 @@ void set_layout_option(Operand& operand, Word key, Word value) {
     operand.layout = choose<ScaleLayout>(value, {{"linear", ScaleLayout::kLinear},
                                                  {"cublas", ScaleLayout::kCublas},
                                                  {"aiter", ScaleLayout::kAiter},
-                                                 {"zz", ScaleLayout::kAscend},
-                                                 {"nn", ScaleLayout::kAscend},
+                                                 {"zz", ScaleLayout::kZz},
+                                                 {"nn", ScaleLayout::kNn},
                                                  {"own", ScaleLayout::kOwn},
                                                  {"none", ScaleLayout::kNone}});
   } else if (key == "axis") {
@@ -116,6 +116,7 @@ void set_option(Operation& operation, Word key, Word value) {
   if (key == "as") {
     operation.route = value;
   } else if (key == "round") {
+    operation.leaves_ties_open = value == "nearest";
     operation.encoder.rounding = choose<Rounding>(value, {{"ties-to-even", Rounding::kTiesToEven},
                                                           {"ties-away", Rounding::kTiesAway},
                                                           {"nearest", Rounding::kTiesAway},
@@ -124,7 +125,7 @@ void set_option(Operation& operation, Word key, Word value) {
                                                           {"downward", Rounding::kDownward},
                                                           {"stochastic", Rounding::kStochastic}});
   } else if (key == "random-bits") {
-    operation.encoder.random_bits = random_bits_of(value);
+    operation.declared_random_bits = operation.encoder.random_bits = random_bits_of(value);
   } else if (key == "random") {
     operation.seeds_itself = choose<bool>(value, {{"given", false}, {"own", true}});
   } else if (key == "scale") {

@@ -26,7 +26,7 @@ enum class Kind {
 enum class Rule { kFloor, kCeil, kEven, kRceil, kNearest, kAny };
 enum class ScaleType { kE8m0, kF32, kF32Exponent };
 enum class Packing { kBytes, kLowFirst, kHighFirst, kSplit };  // dense FP6 is kLowFirst
-enum class ScaleLayout { kLinear, kCublas, kAiter, kAscend, kOwn, kNone };
+enum class ScaleLayout { kLinear, kCublas, kAiter, kZz, kNn, kOwn, kNone };
 
 // A block format and its place in memory.
 struct Operand {
@@ -59,6 +59,8 @@ struct Operation {
   std::string accumulate;
   // These only tell two names apart.
   std::string route;
+  int declared_random_bits = 4;
+  bool leaves_ties_open = false;
   bool needs_zero_padding = false;
 
   bool operator==(const Operation&) const = default;

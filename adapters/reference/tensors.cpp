@@ -118,7 +118,8 @@ size_t scale_offset(ScaleLayout layout, size_t row, size_t block, size_t rows, s
       return tile_start(128, 4) + row % 32 * 16 + row % 128 / 32 * 4 + block % 4;
     case ScaleLayout::kAiter:
       return tile_start(32, 8) + block % 4 * 64 + row % 16 * 4 + block % 8 / 4 * 2 + row % 32 / 16;
-    case ScaleLayout::kAscend:
+    case ScaleLayout::kZz:
+    case ScaleLayout::kNn:
       return tile_start(16, 2) + row % 16 * 2 + block % 2;
     case ScaleLayout::kOwn:  // block by block, with a gap after each
       return block * (rows + 1) + row;
