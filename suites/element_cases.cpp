@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::size_t kLanes = 64;
 constexpr std::size_t kEveryLengthUpTo = 3 * kLanes + 1;
-constexpr std::size_t kLongerLengths[] = {255, 256, 257, 511, 513, 1023, 1025, 4095, 4097};
+// The last is past 16-bit indices, and past the size at which libraries start threads.
+constexpr std::size_t kLongerLengths[] = {255, 256, 257, 511, 513, 1023, 1025, 4095, 4097, 65539};
 constexpr std::size_t kBatchLength = 8192;
 constexpr std::size_t kRandomBatches = 8;
 constexpr int kPropertyTrials = 50;

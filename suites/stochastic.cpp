@@ -27,21 +27,24 @@ std::vector<Bits> points_between_elements(const Conversion& conversion) {
   std::vector<Bits> points;
   for (const Bits start : gaps.starts()) {
     const PermittedMap::Span gap = gaps.at(start);
-    // Next to zero, most bit patterns are tiny: the last four binades cover 1/16 to 1 of that gap.
-    const Bits width = std::min(gap.last - gap.first + 2, Bits{4} << from.mantissa_bits);
-    for (const Bits eighths : {1, 4, 7}) {
-      const Bits point = gap.last + 1 - std::max<Bits>(width * eighths / 8, 1);
+    const auto add_before_end = [&](Bits distance) {
+      const Bits point = gap.last + 1 - distance;
       if (gap.contains(point) && odds_of(conversion, point) &&
           (points.empty() || points.back() != point))
         points.push_back(point);
-    }
+    };
+    // Far below the smallest element, where a shift that is clamped or wraps round shows.
+    for (const Bits binades : {65, 33, 12}) add_before_end(binades << from.mantissa_bits);
+    // Next to zero, most bit patterns are tiny: the last four binades cover 1/16 to 1 of that gap.
+    const Bits width = std::min(gap.last - gap.first + 2, Bits{4} << from.mantissa_bits);
+    for (const Bits eighths : {1, 4, 7}) add_before_end(std::max<Bits>(width * eighths / 8, 1));
   }
   return points;
 }
 
 // At tier quick: the gaps at both ends of each sign, and a seeded choice of the rest.
 std::vector<Bits> quick_sample(std::vector<Bits> points, std::uint64_t seed) {
-  constexpr std::size_t kAtEachEnd = 6;
+  constexpr std::size_t kAtEachEnd = 9;
   constexpr std::size_t kSampleSize = 2 * kSharingLanes;
   if (points.size() <= kSampleSize) return points;
   std::vector<Bits> sample = cycled(points, 2 * kAtEachEnd, points.size() - kAtEachEnd);
