@@ -81,6 +81,13 @@ Variants batch_faults() {
        "Converts whole vectors of 16 only",
        {kEncode, kDecode, kScaledEncode},
        around_calls(skip_tail)},
+      {"long-batch-remainder",
+       "Splits a long batch among four threads and loses the remainder",
+       {kEncode, kDecode},
+       around_calls([](Call call, const Kernel& kernel) {
+         if (call.length > 32768) call.length -= call.length % 4;
+         kernel(call);
+       })},
       {"tail-ties-away",
        "The scalar loop after the last whole vector rounds ties away",
        {kEncode},

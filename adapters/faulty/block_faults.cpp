@@ -236,6 +236,14 @@ Variants scaled_element_faults() {
          self.scale_type =
              self.scale_type == ScaleType::kF32 ? ScaleType::kF32Exponent : ScaleType::kF32;
        }},
+      {"scale-cut-to-bf16",
+       "Only the top half of a float scale is read",
+       {"scaled-encode/f32/e4m3/sat:scale=f32"},
+       around_calls([](Call call, const Kernel& kernel) {
+         std::vector<u32> scale{static_cast<u32>(Items(call.inputs[1]).get(0) & 0xFFFF0000)};
+         call.inputs[1] = tensor_of(scale, 1);
+         kernel(call);
+       })},
       {"affine-symmetric",
        "Clamps to -127",
        {"affine/f32/int8"},

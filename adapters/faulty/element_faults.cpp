@@ -216,6 +216,14 @@ Variants stochastic_faults() {
        with_random([](const Batch& batch, size_t i) {
          return magnitude_of(batch.values[i]) < bits_of(0x1p-14F) ? 0x80000000 : batch.random[i];
        })},
+      {"stochastic-shift-clamped",
+       "A value far below the smallest element is shifted only so far",
+       {kStochastic},
+       with_inputs([](u32 value) {
+         const bool is_far_below =
+             magnitude_of(value) != 0 && magnitude_of(value) < bits_of(0x1p-24F);
+         return is_far_below ? (value & ~kInfinity) | bits_of(0x1p-18F) : value;
+       })},
       {"stochastic-negatives-truncated",
        "Adds no random bits to negative values",
        {kStochastic},
