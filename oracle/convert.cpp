@@ -5,8 +5,8 @@
 namespace mxconform {
 namespace {
 
-// Four float32 roundings, each of at most 2^-24.
-constexpr int kQuotientErrorExponent = -22;
+// Up to eight float32 roundings, each of at most 2^-24.
+constexpr int kQuotientErrorExponent = -21;
 
 bool rounds_toward_zero(const Exact& value, Rounding rounding) {
   return rounding == Rounding::kTowardZero ||

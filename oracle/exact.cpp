@@ -76,7 +76,8 @@ Exact value_of(const Format& format, Bits code) {
   if (format.encoding == Encoding::kExponentOnly)
     return Exact::power_of_two(static_cast<int>(code) - format.bias);
   if (format.encoding == Encoding::kTwosComplement) {
-    return {negative, negative ? format.last_code() + 1 - code : code, -format.mantissa_bits};
+    return {negative, negative ? format.last_code() + 1 - code : code,
+            format.emin() - format.mantissa_bits};
   }
   const int field = static_cast<int>((code & format.magnitude_mask()) >> format.mantissa_bits);
   const Bits mantissa = code & format.mantissa_mask();

@@ -19,6 +19,7 @@ void bisect(Bits low, Bits high, const Permitted& at_high,
   for (const Bits split : {round - 1, round, round + 1}) {
     if (split <= low || split >= high) continue;
     bisect(low, split, answer(split), answer, steps);
+    if (steps.back().permitted == at_high) return;
     low = split;
   }
   bisect(low, high, at_high, answer, steps);

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "oracle/block.hpp"
 #include "oracle/convert.hpp"
 #include "oracle/exact.hpp"
 #include "oracle/limits.hpp"
 #include "oracle/notation.hpp"
 #include "spec/conformance.hpp"
+#include "suites/block_input.hpp"
 #include "suites/element_judge.hpp"
+#include "suites/quantize_maps.hpp"
 
 namespace mxconform {
 namespace {
@@ -52,8 +55,7 @@ std::string answer_text(const Operation& operation, const Permitted& permitted) 
 }
 
 std::string explain_conversion(const Operation& operation, const Conversion& conversion,
-                               const std::string& typed) {
-  const Bits input = parse_value(*conversion.from, typed);
+                               Bits input) {
   Exact value = value_of(*conversion.from, input);
   std::string text =
       fmt::format("{} {}\n", conversion.from->name, value_text(*conversion.from, input));
@@ -76,9 +78,80 @@ std::string explain_elements(const Operation& operation, std::span<const std::st
     values = values.first(values.size() - 1);
   }
   if (values.empty()) throw InputError("give at least one value");
+  const Conversion conversion = conversion_of(operation, scale);
   std::string text;
-  for (const std::string& typed : values)
-    text += explain_conversion(operation, conversion_of(operation, scale), typed);
+  for (const std::string& typed : values) {
+    text += explain_conversion(operation, conversion, parse_value(*conversion.from, typed));
+  }
+  return text;
+}
+
+std::string explain_dequantize(const Operation& operation, const BlockInput& input) {
+  const BlockFormat& block = *operation.a.block;
+  std::string text;
+  for (const Bits code : std::span(input.items).subspan(1)) {
+    const Exact value = value_of(*block.scale, input.items[0]) * value_of(*block.element, code) *
+                        value_of(kF32, input.tensor_scale);
+    text += fmt::format("{} x scale {}\n", code_text(*block.element, code),
+                        code_text(*block.scale, input.items[0])) +
+            line("exactly", exact_text(value)) +
+            answer_text(operation, dequantize(block, input.items[0], code, *operation.value,
+                                              input.tensor_scale));
+  }
+  return text;
+}
+
+std::string explain_quantize(const Operation& operation, const BlockInput& input) {
+  const Format& source = *operation.value;
+  const BlockFormat& block = *operation.a.block;
+  Bits amax = 0;
+  for (const Bits value : input.items) amax = std::max(amax, value & source.magnitude_mask());
+  std::string text = fmt::format("amax {}\n", value_text(source, amax));
+  if (amax == 0 || !source.is_finite(amax)) {
+    return text +
+           line("open", "MX 6.3 fixes no scale for a block that is all zero or holds Inf or NaN.");
+  }
+  for (const ScaleRule rule :
+       {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven, ScaleRule::kRceil}) {
+    if (operation.a.is_nvfp4()) break;
+    const int scale = scale_under(rule, source, amax, *block.element);
+    text += line(name_of(rule),
+                 fmt::format("2^{}, {}", scale - kE8m0.bias,
+                             scale < 0 ? "below the smallest scale" : "code " + hex(kE8m0, scale)));
+  }
+  const Permitted scales = permitted_scale(operation, amax, input.tensor_scale);
+  text += answer_text(operation, scales);
+  const Bits scale = scales.everything() ? 0 : scales.codes().front();
+  const std::optional<Bits> divisor = divisor_under(block, scale, input.tensor_scale);
+  if (!divisor) return text;
+  text += fmt::format("\nUnder the scale {}:\n", code_text(*block.scale, scale));
+  for (const Bits value : input.items)
+    text += explain_conversion(operation,
+                               element_conversion(operation, *divisor, operation.rounding), value);
+  return text;
+}
+
+std::string explain_affine(const Operation& operation, std::span<const std::string> values) {
+  if (values.size() != (operation.has_offset ? 3 : 2)) {
+    throw InputError("affine takes a value and a scale; to uint8, an offset too");
+  }
+  const Bits value = parse_value(*operation.value, values[0]);
+  const Bits scale = parse_value(kF32, values[1]);
+  const auto offset =
+      operation.has_offset ? std::optional(parse_value(kF32, values[2])) : std::nullopt;
+  const Exact exact = value_of(*operation.value, value) * value_of(kF32, scale) +
+                      value_of(kF32, offset.value_or(0));
+  return fmt::format("{} x {} + {} is {}\n", value_text(*operation.value, value),
+                     decimal(kF32, scale), decimal(kF32, offset.value_or(0)), decimal(exact)) +
+         answer_text(operation, affine(*operation.value, value, scale, offset));
+}
+
+std::string explain_packing(const Operand& operand) {
+  std::string text;
+  for (std::size_t i = 0; i < BlockFormat().size; ++i) {
+    const std::size_t bit = bit_offset(operand.layout.packing, i);
+    text += fmt::format("code {:>2} starts at bit {} of byte {}\n", i, bit % 8, bit / 8);
+  }
   return text;
 }
 
@@ -101,6 +174,15 @@ std::string explain(const Operation& operation, const std::vector<std::string>& 
     case Kind::kDecode:
     case Kind::kScaledEncode:
       return explain_elements(operation, values);
+    case Kind::kPack:
+    case Kind::kUnpack:
+      return explain_packing(operation.a);
+    case Kind::kDequantize:
+      return explain_dequantize(operation, parse_block_input(operation, values, parse_value));
+    case Kind::kQuantize:
+      return explain_quantize(operation, parse_block_input(operation, values, parse_value));
+    case Kind::kAffine:
+      return explain_affine(operation, values);
     case Kind::kLimits:
       return explain_limits(*operation.a.element);
     default:

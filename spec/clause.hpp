@@ -81,6 +81,9 @@ inline constexpr Clause kClamp{"MX 6.3", Level::kShould,
                                "A finite value past the largest element is clamped."};
 inline constexpr Clause kScaleNearFloor{
     "MX 6.3", Level::kShould, "The scale is within one step of 2^(floor(log2 amax) - emax)."};
+inline constexpr Clause kScaleNearAmax{
+    "not MX", Level::kConvention,
+    "The scale is a neighbour of amax / (largest element x tensor scale)."};
 inline constexpr Clause kSpecialBlock{
     "MX 6.3", Level::kConvention,
     "In a zero, tiny, Inf or NaN block, finite values are quantized as in any other."};

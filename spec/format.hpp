@@ -15,7 +15,7 @@ using Bits = std::uint64_t;
 enum class Encoding {
   kSignMagnitude,
   kUnsigned,
-  kTwosComplement,  // mantissa_bits is the number of fraction bits
+  kTwosComplement,  // in steps of the smallest subnormal
   kExponentOnly,    // no sign, zero or subnormals
 };
 
@@ -94,6 +94,10 @@ inline constexpr Format kE8m0{"e8m0", 8, 8, 0, 127, Encoding::kExponentOnly,   S
 inline constexpr Format kE4m3Fnuz{"e4m3fnuz", 8, 4, 3,  8, Encoding::kSignMagnitude, Specials::kMinusZeroIsNan};
 inline constexpr Format kE5m2Fnuz{"e5m2fnuz", 8, 5, 2, 16, Encoding::kSignMagnitude, Specials::kMinusZeroIsNan};
 inline constexpr Format kUe4m3   {"ue4m3",    7, 4, 3,  7, Encoding::kUnsigned,      Specials::kAllOnesNan};
+
+// The results of `affine`: whole numbers, as floats whose one binade has a step of 1.
+inline constexpr Format kWholeInt8 {"int8",  8, 1, 6, -5, Encoding::kTwosComplement, Specials::kNone};
+inline constexpr Format kWholeUint8{"uint8", 8, 1, 7, -6, Encoding::kUnsigned,       Specials::kNone};
 // clang-format on
 
 inline constexpr std::array kValueFormats{&kF32, &kF16, &kBf16, &kF64};

@@ -2,9 +2,14 @@ find_package(hwy REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_library(mxconform_suites STATIC
+  affine_cases.cpp
   batch.cpp
+  block_call.cpp
+  block_cases.cpp
+  block_input.cpp
   case.cpp
   choice_log.cpp
+  dequantize_cases.cpp
   element_call.cpp
   element_cases.cpp
   element_inputs.cpp
@@ -12,9 +17,16 @@ add_library(mxconform_suites STATIC
   float_state.cpp
   limits_case.cpp
   map_recorder.cpp
+  pack_cases.cpp
   permitted_map.cpp
   plan.cpp
   property.cpp
+  quantize_cases.cpp
+  quantize_inputs.cpp
+  quantize_judge.cpp
+  quantize_maps.cpp
+  quantize_properties.cpp
+  scale_rule.cpp
   stochastic.cpp
   sweep.cpp
   sweep_loop.cpp
@@ -23,4 +35,5 @@ add_library(mxconform_suites STATIC
 )
 target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter PRIVATE hwy::hwy rapidcheck)
 # These hold the loops that run for every element.
-set_source_files_properties(batch.cpp sweep.cpp tensor.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(batch.cpp quantize_cases.cpp quantize_judge.cpp sweep.cpp tensor.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <optional>
 
+#include "oracle/block.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -18,14 +20,22 @@ const std::vector<PermittedStep>& cached_steps(const Conversion& conversion) {
   return steps;
 }
 
-// Of a float32 that is a positive power of two.
-std::optional<int> exact_log2(Bits bits) {
-  if (bits >= kF32.infinity_code()) return std::nullopt;
-  const int field = static_cast<int>(bits >> kF32.mantissa_bits);
-  if (field > 0)
-    return (bits & kF32.mantissa_mask()) == 0 ? std::optional(field - kF32.bias) : std::nullopt;
-  if (!std::has_single_bit(bits)) return std::nullopt;
-  return std::countr_zero(bits) + kF32.emin() - kF32.mantissa_bits;
+struct Factors {
+  std::optional<Bits> significand;  // a float32 between 1 and 2; empty for 1
+  int power = 0;
+};
+
+// Empty unless the float32 is positive and finite.
+std::optional<Factors> factors_of(Bits divisor) {
+  if (divisor == 0 || divisor >= kF32.infinity_code()) return std::nullopt;
+  const int subnormal_shift =
+      std::max(kF32.mantissa_bits + 1 - static_cast<int>(std::bit_width(divisor)), 0);
+  const Bits normal = divisor << subnormal_shift;
+  Factors factors{.power =
+                      static_cast<int>(normal >> kF32.mantissa_bits) - kF32.bias - subnormal_shift};
+  if ((normal & kF32.mantissa_mask()) != 0)
+    factors.significand = kFloatOne | (normal & kF32.mantissa_mask());
+  return factors;
 }
 
 // The least magnitude of `format` that is at least 2^power times the float64 magnitude `threshold`.
@@ -46,15 +56,16 @@ Bits least_at_or_above(Bits threshold, int power, const Format& format) {
 
 PermittedMap::PermittedMap(const Conversion& conversion) : last_(conversion.from->last_code()) {
   const Format& from = *conversion.from;
-  const std::optional<int> power = conversion.divisor ? exact_log2(*conversion.divisor) : 0;
-  if (conversion.is_decode() || &from == &kF64 || !power) {
+  const std::optional<Factors> factors = factors_of(conversion.divisor.value_or(kFloatOne));
+  if (conversion.is_decode() || &from == &kF64 || !factors) {
     *this = PermittedMap(cached_steps(conversion), last_);
     return;
   }
-  for (const PermittedStep& step :
-       cached_steps({&kF64, conversion.to, conversion.overflow, conversion.rounding})) {
+  for (const PermittedStep& step : cached_steps({&kF64, conversion.to, conversion.overflow,
+                                                 conversion.rounding, factors->significand})) {
     const Bits sign = kF64.is_negative(step.first) ? from.sign_bit() : 0;
-    add(sign | least_at_or_above(step.first & kF64.magnitude_mask(), *power, from), step.permitted);
+    add(sign | least_at_or_above(step.first & kF64.magnitude_mask(), factors->power, from),
+        step.permitted);
   }
 }
 

@@ -5,9 +5,13 @@
 #include <algorithm>
 
 #include "spec/conformance.hpp"
+#include "suites/affine_cases.hpp"
+#include "suites/dequantize_cases.hpp"
 #include "suites/element_cases.hpp"
 #include "suites/element_judge.hpp"
 #include "suites/limits_case.hpp"
+#include "suites/pack_cases.hpp"
+#include "suites/quantize_cases.hpp"
 
 namespace mxconform {
 namespace {
@@ -18,6 +22,15 @@ std::vector<Case> cases_of(const Declaration& declaration, std::uint64_t seed) {
     case Kind::kDecode:
     case Kind::kScaledEncode:
       return element_cases(declaration, seed);
+    case Kind::kPack:
+    case Kind::kUnpack:
+      return pack_cases(declaration, seed);
+    case Kind::kDequantize:
+      return dequantize_cases(declaration, seed);
+    case Kind::kQuantize:
+      return quantize_cases(declaration, seed);
+    case Kind::kAffine:
+      return affine_cases(declaration, seed);
     case Kind::kLimits:
       return {limits_case(declaration)};
     default:
@@ -31,6 +44,12 @@ Case input_case_of(const Declaration& declaration, std::uint64_t seed, std::stri
     case Kind::kDecode:
     case Kind::kScaledEncode:
       return element_input_case(declaration, seed, input);
+    case Kind::kDequantize:
+      return dequantize_input_case(declaration, seed, input);
+    case Kind::kQuantize:
+      return quantize_input_case(declaration, seed, input);
+    case Kind::kAffine:
+      return affine_input_case(declaration, seed, input);
     default:
       throw InputError("it has no single input; replay it with --case and --index");
   }

@@ -1,0 +1,39 @@
+// What a block's values and scale may be.
+#pragma once
+
+#include <optional>
+
+#include "oracle/permitted.hpp"
+#include "spec/operation.hpp"
+
+namespace mxconform {
+
+inline constexpr Bits kFloatOne = 0x3f800000;
+
+// MX 5.1. `tensor_scale` is a float32.
+Permitted dequantize(const BlockFormat& block, Bits scale, Bits code, const Format& result,
+                     Bits tensor_scale = kFloatOne);
+
+// Real rceil code finds amax / largest in float32, and so can differ from the exact rule by an ulp.
+enum class RceilArithmetic { kExact, kFloatDivision, kFloatReciprocal };
+
+// The E8M0 code under floor, ceil, even or rceil, for an amax that is finite and not zero.
+// Clamped above, but negative where the scale would be below 2^-127.
+int scale_under(ScaleRule rule, const Format& source, Bits amax, const Format& element,
+                RceilArithmetic arithmetic = RceilArithmetic::kExact);
+
+// Of a quantize, for an amax that is finite and not zero. Open where the scale would underflow.
+Permitted permitted_scale(const Operation& operation, Bits amax, Bits tensor_scale = kFloatOne);
+
+// The float32 by which a block's values are divided. Empty if it is NaN or zero.
+std::optional<Bits> divisor_under(const BlockFormat& block, Bits scale,
+                                  Bits tensor_scale = kFloatOne);
+
+// Float32 results that a quantizer may return beside the block.
+Bits amax_as_float(const Format& source, Bits amax);
+Bits reciprocal_as_float(Bits scale);
+
+// PTO's integer modes; `scale` and `offset` are float32. With no offset the result is an int8.
+Permitted affine(const Format& source, Bits value, Bits scale, std::optional<Bits> offset);
+
+}  // namespace mxconform

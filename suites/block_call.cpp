@@ -1,0 +1,193 @@
+#include "suites/block_call.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace mxconform {
+namespace {
+
+bool has_failure(const Tally& tally) {
+  return std::ranges::any_of(tally.findings,
+                             [](const Finding& finding) { return fails(finding.level); });
+}
+
+template <class T>
+void copy_padded(const std::vector<T>& from, std::size_t first, std::size_t count,
+                 std::vector<T>& to, std::size_t start, std::size_t size) {
+  if (from.empty()) return;
+  std::copy_n(&from[first], count, &to[start]);
+  std::fill_n(to.begin() + start + count, size - count, 0);
+}
+
+// Both sides of one block, to block `number` of a tensor that has only whole ones.
+void copy_block(const BlockTensor& from, BlockPlace place, BlockTensor& to, std::size_t number,
+                std::size_t size) {
+  copy_padded(from.values, place.first, place.size, to.values, number * size, size);
+  copy_padded(from.codes, place.first, place.size, to.codes, number * size, size);
+  copy_padded(from.scales, place.number, 1, to.scales, number, 1);
+}
+
+}  // namespace
+
+std::size_t block_size(const Operation& operation) {
+  return operation.a.block != nullptr ? operation.a.block->size : BlockFormat().size;
+}
+
+bool narrows(const Operation& operation) {
+  return operation.kind == Kind::kQuantize || operation.kind == Kind::kPack;
+}
+
+void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
+  tensor.shape = shape;
+  tensor.blocks = shape.rows * divide_up(shape.length, block_size(operation));
+  tensor.values.resize(shape.size());
+  tensor.codes.resize(shape.size());
+  tensor.scales.resize(operation.a.is_scaled() ? tensor.blocks : 0);
+  tensor.amax.resize(operation.returns_amax ? tensor.blocks : 0);
+  tensor.reciprocals.resize(operation.returns_reciprocal ? tensor.blocks : 0);
+}
+
+void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
+  const Operand& operand = operation_.a;
+  const OperandLayout layout(operand, tensor.shape, trial_.target);
+  const int axis = operand.layout.axis;
+  const bool to_codes = narrows(operation_);
+  const Direction narrow_side = to_codes ? Direction::kOutput : Direction::kInput;
+  const auto place = [&] {
+    return awkward != nullptr ? awkward_placement(declaration_.shapes, *awkward)
+                              : Placement{.alignment = declaration_.shapes.alignment};
+  };
+
+  Batch& batch = trial_.batch;
+  batch.clear(tensor.shape.length);
+  const std::uint32_t value_type =
+      type_of(operation_.value != nullptr ? *operation_.value : *operand.element);
+  Buffer& values = add_tensor(batch, to_codes ? Direction::kInput : Direction::kOutput, value_type,
+                              tensor.shape, axis, place());
+  if (to_codes) values.write<std::uint32_t>(tensor.values, axis == 0);
+  if (operand.is_scaled()) {
+    Placement placement = place();
+    if (operation_.zero_padding) placement.padding = 0;
+    Buffer& scales = layout.add_scales(batch, narrow_side, placement);
+    if (!to_codes) layout.write_scales(scales, tensor.scales);
+  }
+  Buffer& codes = layout.add_codes(batch, narrow_side, place());
+  if (!to_codes) layout.write_codes(codes, tensor.codes);
+  if (operation_.has_tensor_scale) batch.add_input(MXCONFORM_F32, 1).set(0, 0, tensor.tensor_scale);
+  const auto add_extra = [&](bool wanted) {
+    return wanted ? &add_tensor(batch, Direction::kOutput, MXCONFORM_F32, layout.scale_shape(),
+                                axis, place())
+                  : nullptr;
+  };
+  const Buffer* amax = add_extra(operation_.returns_amax);
+  const Buffer* reciprocals = add_extra(operation_.returns_reciprocal);
+  const bool plain_inputs = to_codes || (operand.layout.scales == ScaleLayout::kLinear &&
+                                         operand.layout.packing == Packing::kBytes);
+  if (axis == 1 && plain_inputs && tensor.shape.length == block_size(operation_))
+    batch.independent_rows = tensor.shape.rows;
+
+  trial_.call();
+  if (to_codes) {
+    read_narrow_side(layout, tensor);
+  } else {
+    values.read<std::uint32_t>(tensor.values, axis == 0);
+  }
+  if (amax != nullptr) amax->read<std::uint32_t>(tensor.amax, axis == 0);
+  if (reciprocals != nullptr) reciprocals->read<std::uint32_t>(tensor.reciprocals, axis == 0);
+}
+
+void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& tensor) {
+  const std::span<Buffer> buffers =
+      narrows(operation_) ? trial_.batch.outputs() : trial_.batch.inputs();
+  const bool is_scaled = operation_.a.is_scaled();
+  if (is_scaled) layout.read_scales(buffers[0], tensor.scales);
+  layout.read_codes(buffers[is_scaled ? 1 : 0], tensor.codes);
+}
+
+bool BlockCaller::passes(const BlockTensor& tensor) {
+  Judging judging{tensor, trial_};
+  judge_(judging);
+  return !has_failure(judging.tally);
+}
+
+// Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
+std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, bool is_structured) {
+  BlockTensor other = judging.tensor;
+  for (const OtherLayout& candidate : other_layouts(operation_.a, other.shape)) {
+    read_narrow_side(OperandLayout(candidate.operand, other.shape, trial_.target), other);
+    if (passes(other)) return fmt::format("Right values, but {}.", candidate.description);
+  }
+  if (!is_structured) return std::nullopt;
+  reshape(operation_, shape_for(1), other);
+  // The first and the last, so that one legal oddity among them does not hide the rest.
+  for (const BlockPlace& place : {judging.wrong_blocks.front(), judging.wrong_blocks.back()}) {
+    for (std::size_t number = 0; number < other.blocks; ++number)
+      copy_block(judging.tensor, place, other, number, block_size(operation_));
+    exchange(other, nullptr);
+    if (!passes(other)) return std::nullopt;
+  }
+  return "The same block is right in a small dense tensor of its own.";
+}
+
+void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured) {
+  exchange(tensor, awkward);
+  Judging judging{tensor, trial_};
+  judge_(judging);
+  Tally& tally = judging.tally;
+  tally.checked = tensor.blocks;
+  tally.wrong = judging.wrong_blocks.size();
+
+  if (has_failure(tally)) {
+    const mxconform_tensor first = trial_.batch.inputs().front().tensor();
+    if (const auto diagnosis = blame_layout(judging, is_structured)) {
+      Example example = std::ranges::find_if(tally.findings, fails, &Finding::level)->example;
+      example.input.clear();
+      example.description =
+          fmt::format("In row {} of {} x {} elements (first input's strides {}, {}): {}",
+                      example.site.position, tensor.shape.rows, tensor.shape.length,
+                      first.row_stride, first.column_stride, example.description);
+      tally = {.checked = tally.checked, .wrong = tally.wrong};
+      Finding& finding = tally.blame(clause::kLayout, tally.wrong);
+      // The smallest tensor, but a named layout before none.
+      finding.takes_example((diagnosis->starts_with("Right") ? 0 : Bits{1} << 32) +
+                            tensor.shape.size());
+      finding.example = std::move(example);
+      finding.diagnosis = *diagnosis;
+    }
+  }
+  trial_.tally.merge(std::move(tally));
+}
+
+void BlockCaller::call_tensor(BlockTensor& tensor, Random* awkward) {
+  call_and_judge(tensor, awkward, true);
+}
+
+Shape BlockCaller::shape_for(std::size_t blocks) const {
+  const std::size_t size = block_size(operation_);
+  const std::size_t length =
+      std::lcm(size, std::max<std::size_t>(declaration_.shapes.length.multiple, 1));
+  return {fit(divide_up(blocks, length / size), declaration_.shapes.rows), length};
+}
+
+void BlockCaller::call_list(BlockTensor& list) {
+  const bool is_structured = operation_.a.layout.scales != ScaleLayout::kLinear;
+  if (shape_for(list.blocks) == list.shape) return call_and_judge(list, nullptr, is_structured);
+
+  const std::size_t size = block_size(operation_);
+  BlockTensor part{.tensor_scale = list.tensor_scale};
+  for (std::size_t done = 0; done < list.blocks; done += part.blocks) {
+    reshape(operation_, shape_for(list.blocks - done), part);
+    for (std::size_t i = 0; i < part.blocks; ++i) {
+      const std::size_t number = (done + i) % list.blocks;
+      copy_block(list, {number, number, number * size, size}, part, i, size);
+    }
+    part.blocks = std::min(part.blocks, list.blocks - done);
+    call_and_judge(part, nullptr, is_structured);
+    for (std::size_t i = 0; i < part.blocks; ++i)
+      copy_block(part, {i, i, i * size, size}, list, done + i, size);
+  }
+}
+
+}  // namespace mxconform

@@ -1,0 +1,94 @@
+// One call of quantize, dequantize, pack or unpack, in whatever layout the operation declares.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "oracle/block.hpp"
+#include "suites/case.hpp"
+#include "suites/tensor.hpp"
+
+namespace mxconform {
+
+// Both sides of a call in logical form. A case fills one side, and the target's outputs the other.
+struct BlockTensor {
+  Shape shape{};
+  std::vector<std::uint32_t> values;  // for pack and unpack, the unpacked codes
+  std::vector<std::uint8_t> scales;
+  std::vector<std::uint8_t> codes;
+  std::vector<std::uint32_t> amax;
+  std::vector<std::uint32_t> reciprocals;
+  Bits tensor_scale = kFloatOne;
+  // Any after these only fill the tensor up to an accepted shape.
+  std::size_t blocks = 0;
+};
+
+// One block of a BlockTensor.
+struct BlockPlace {
+  std::size_t number;
+  std::size_t row;
+  std::size_t first;  // element
+  std::size_t size;   // less in a ragged tail
+};
+
+std::size_t block_size(const Operation& operation);
+// Whether the values are the input.
+bool narrows(const Operation& operation);
+
+// Sizes the vectors, and counts every block as one to judge.
+void reshape(const Operation& operation, Shape shape, BlockTensor& tensor);
+
+template <class Visit>
+void for_each_block(const BlockTensor& tensor, std::size_t size, Visit visit) {
+  const std::size_t length = tensor.shape.length;
+  for (std::size_t number = 0, row = 0, column = 0; number < tensor.blocks; ++number) {
+    visit(BlockPlace{number, row, row * length + column, std::min(size, length - column)});
+    column += size;
+    if (column >= length) {
+      column = 0;
+      ++row;
+    }
+  }
+}
+
+// What a judge works with. It adds to `wrong_blocks` for every block with a finding.
+struct Judging {
+  const BlockTensor& tensor;
+  const Trial& trial;
+  Tally tally;
+  std::vector<BlockPlace> wrong_blocks;
+};
+
+using BlockJudge = std::function<void(Judging&)>;
+
+// Calls the target and judges what it gives, for the batches of one slice.
+class BlockCaller {
+ public:
+  BlockCaller(const Declaration& declaration, BlockJudge judge, Trial& trial)
+      : declaration_(declaration),
+        operation_(declaration.operation),
+        judge_(std::move(judge)),
+        trial_(trial) {}
+
+  // A tensor of an accepted shape; dense and aligned, or placed as `awkward` draws it.
+  void call_tensor(BlockTensor& tensor, Random* awkward);
+  // Any number of blocks, one in each row of `list`, in as many accepted tensors as that takes.
+  void call_list(BlockTensor& list);
+
+ private:
+  void call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured);
+  void exchange(BlockTensor& tensor, Random* awkward);
+  void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
+  std::optional<std::string> blame_layout(const Judging& judging, bool is_structured);
+  bool passes(const BlockTensor& tensor);
+  Shape shape_for(std::size_t blocks) const;
+
+  const Declaration& declaration_;
+  const Operation& operation_;
+  BlockJudge judge_;
+  Trial& trial_;
+};
+
+}  // namespace mxconform

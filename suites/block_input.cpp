@@ -1,0 +1,57 @@
+#include "suites/block_input.hpp"
+
+#include <fmt/format.h>
+
+#include "oracle/notation.hpp"
+
+namespace mxconform {
+namespace {
+
+// Far from the ends of float32, so that its product with any block scale is a normal number.
+constexpr int kLargestTensorScaleExponent = 100;
+
+const Format& format_of_item(const Operation& operation, std::size_t item) {
+  if (operation.kind == Kind::kQuantize) return *operation.value;
+  return item == 0 ? *operation.a.block->scale : *operation.a.element;
+}
+
+}  // namespace
+
+BlockInput parse_block_input(const Operation& operation, std::span<const std::string> fields,
+                             Bits (*parse)(const Format&, std::string_view)) {
+  const bool has_scale = operation.kind == Kind::kDequantize;
+  const std::size_t others = (has_scale ? 1 : 0) + (operation.has_tensor_scale ? 1 : 0);
+  if (fields.size() <= others || fields.size() > others + operation.a.block->size) {
+    throw InputError(fmt::format(
+        "it takes {}1 to {} {}{}, and got {} in all", has_scale ? "a scale code, then " : "",
+        operation.a.block->size, has_scale ? "element codes" : "values",
+        operation.has_tensor_scale ? ", then the tensor scale" : "", fields.size()));
+  }
+  BlockInput input;
+  if (operation.has_tensor_scale) {
+    input.tensor_scale = parse(kF32, fields.back());
+    fields = fields.first(fields.size() - 1);
+    if (std::abs(static_cast<int>(input.tensor_scale >> kF32.mantissa_bits) - kF32.bias) >
+        kLargestTensorScaleExponent) {
+      throw InputError(fmt::format("the tensor scale lies between 2^-{0} and 2^{0}",
+                                   kLargestTensorScaleExponent));
+    }
+    if (has_scale && (input.tensor_scale & kF32.mantissa_mask()) != 0)
+      throw InputError("dequantize is judged under tensor scales that are powers of two");
+  }
+  for (const std::string& field : fields)
+    input.items.push_back(parse(format_of_item(operation, input.items.size()), field));
+  return input;
+}
+
+std::string block_input_text(const Operation& operation, const std::vector<Bits>& items,
+                             Bits tensor_scale) {
+  std::vector<std::string> fields;
+  fields.reserve(items.size() + 1);
+  for (const Bits item : items)
+    fields.push_back(hex(format_of_item(operation, fields.size()), item));
+  if (operation.has_tensor_scale) fields.push_back(hex(kF32, tensor_scale));
+  return fmt::to_string(fmt::join(fields, ","));
+}
+
+}  // namespace mxconform

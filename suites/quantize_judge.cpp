@@ -1,0 +1,305 @@
+#include "suites/quantize_judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "oracle/notation.hpp"
+#include "suites/block_input.hpp"
+#include "suites/choice_log.hpp"
+#include "suites/quantize_maps.hpp"
+
+namespace mxconform {
+namespace {
+
+// A stretch of values for which one code is known to be right. Neighbouring values mostly share it.
+struct Accepted {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+  std::uint8_t code = 0;
+
+  bool holds(std::uint32_t value, std::uint8_t result) const {
+    return (value - first < count) & (result == code);
+  }
+};
+
+struct Block {
+  BlockPlace place;
+  std::span<const std::uint32_t> values;
+  std::span<const std::uint8_t> codes;
+  std::uint8_t scale;
+  Bits amax;  // as bits, so a NaN is above Inf
+  // MX 6.3 leaves it open: all zero, below the smallest scale, or holding Inf or NaN.
+  bool is_special = false;
+  bool has_wrong_scale = false;
+  bool has_finding = false;
+};
+
+// One element that is not what the oracle permits.
+struct Miss {
+  const Clause* clause = nullptr;
+  std::size_t position = 0;
+  const Permitted* permitted = nullptr;
+  int gravity = 0;
+};
+
+class TensorJudge {
+ public:
+  TensorJudge(const Operation& operation, QuantizeMaps& maps, Judging& judging)
+      : operation_(operation),
+        source_(*operation.value),
+        element_(*operation.a.element),
+        scale_(*operation.a.block->scale),
+        maps_(maps),
+        judging_(judging),
+        choices_(judging.tally) {}
+
+  void judge() {
+    const BlockTensor& tensor = judging_.tensor;
+    const auto magnitude_mask = static_cast<std::int32_t>(source_.magnitude_mask());
+    for_each_block(tensor, operation_.a.block->size, [&](const BlockPlace& place) {
+      Block block{place,
+                  {&tensor.values[place.first], place.size},
+                  {&tensor.codes[place.first], place.size},
+                  tensor.scales[place.number],
+                  0};
+      block.amax = largest_magnitude(block.values, magnitude_mask);
+      judge_scale(block);
+      if (block.scale != cached_scale_) start_scale(block.scale);
+      if (elements_ != nullptr) judge_elements(block);
+      if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
+      if (block.has_finding) judging_.wrong_blocks.push_back(place);
+    });
+    if (ties_ > 0) judging_.tally.counters[kTiesJudged] = ties_;
+  }
+
+ private:
+  static Bits largest_magnitude(std::span<const std::uint32_t> values, std::int32_t mask) {
+    std::int32_t largest = 0;
+    for (const std::uint32_t value : values)
+      largest = std::max(largest, static_cast<std::int32_t>(value) & mask);
+    return largest;
+  }
+
+  void start_scale(std::uint8_t scale) {
+    cached_scale_ = scale;
+    elements_ = maps_.elements(scale);
+    recent_ = earlier_ = {};
+  }
+
+  void judge_scale(Block& block) {
+    const bool is_nan = block.scale > scale_.largest_code();
+    if (block.amax == 0 || block.amax > source_.largest_code()) {
+      block.is_special = true;
+      note_scale(block, block.amax == 0              ? choice::kZeroBlock
+                        : source_.is_nan(block.amax) ? choice::kNanBlock
+                                                     : choice::kInfinityBlock);
+      if (block.amax == 0 && is_nan) blame_scale(block, clause::kSpecialBlock, nullptr);
+      return;
+    }
+    if (!scale_span_.contains(block.amax)) scale_span_ = maps_.scales().at(block.amax);
+    const Permitted& permitted = *scale_span_.permitted;
+    block.is_special = permitted.everything();
+    if (is_nan)
+      return blame_scale(block, clause::kFiniteScale, block.is_special ? nullptr : &permitted);
+    if (block.is_special) return note_scale(block, choice::kTinyBlock);
+    if (!permitted.contains(block.scale)) blame_scale(block, permitted.clause(), &permitted);
+  }
+
+  void note_scale(const Block& block, const Choice& choice) {
+    choices_.note(Permitted(scale_, clause::kSpecialBlock).open(choice), block.scale, 1,
+                  [&] { return witness(block, std::nullopt); });
+  }
+
+  void judge_elements(Block& block) {
+    Miss worst;
+    for (std::size_t i = 0; i < block.values.size(); ++i) {
+      if (recent_.holds(block.values[i], block.codes[i]) ||
+          earlier_.holds(block.values[i], block.codes[i]))
+        continue;
+      const Miss miss = judge_element(block, i);
+      if (miss.gravity > worst.gravity) worst = miss;
+    }
+    if (worst.clause != nullptr) blame_element(block, worst);
+  }
+
+  Miss judge_element(const Block& block, std::size_t i) {
+    const Bits value = block.values[i];
+    const Bits code = block.codes[i];
+    if (source_.is_nan(value))
+      return element_.is_nan(code) ? Miss() : Miss{&clause::kNanKept, i, nullptr, 2};
+    const PermittedMap::Span span = elements_->at(value);
+    const Permitted& permitted = *span.permitted;
+    if (source_.is_infinity(value)) return judge_infinity(block, i, permitted);
+    if (!permitted.contains(code)) return classify(block, i, permitted);
+
+    if (permitted.choice() != nullptr) {
+      choices_.note(permitted, code, 1, [&] { return witness(block, i); });
+    } else if (permitted.is_tie()) {
+      ++ties_;
+    } else {
+      // The amax stays in `earlier_` while the other values move on.
+      ((value & source_.magnitude_mask()) == block.amax ? earlier_ : recent_) = {
+          static_cast<std::uint32_t>(span.first),
+          static_cast<std::uint32_t>(span.last - span.first + 1), static_cast<std::uint8_t>(code)};
+    }
+    return {};
+  }
+
+  Miss judge_infinity(const Block& block, std::size_t i, const Permitted& saturated) {
+    const Bits code = block.codes[i];
+    const bool stays = element_.is_infinity(code) &&
+                       element_.is_negative(code) == source_.is_negative(block.values[i]);
+    if (!saturated.contains(code) && !stays && !element_.is_nan(code))
+      return {&clause::kSpecialBlock, i, &saturated, 2};
+    choices_.note(Permitted(element_, clause::kSpecialBlock).open(choice::kInfinityElement), code,
+                  1, [&] { return witness(block, i); });
+    return {};
+  }
+
+  // MX 6.3 requires only the rounding; the division and the clamp are its recommended algorithm.
+  // The gravest miss names the block's fault, so that a wrong division is not called a wrong tie.
+  Miss classify(const Block& block, std::size_t i, const Permitted& permitted) {
+    const Bits code = block.codes[i];
+    const Bits right = permitted.codes().front();
+    if (permitted.broken_by(code) == &clause::kSignOfZero)
+      return {&clause::kSignOfZero, i, &permitted, 1};
+    if (block.is_special) return {&clause::kSpecialBlock, i, &permitted, 2};
+    if (element_.has_minus_zero() && (right & element_.magnitude_mask()) == 0 &&
+        code == (right ^ element_.sign_bit())) {
+      return {block.has_wrong_scale ? &clause::kBlockElements : element_.conversion_clause, i,
+              &permitted, 3};
+    }
+    const Permitted& neighbours = *maps_.neighbours(block.scale)->at(block.values[i]).permitted;
+    if (neighbours.contains(code) && !block.has_wrong_scale)
+      return {&clause::kBlockRounding, i, &permitted, 4};
+    const bool is_clamped = (right & element_.magnitude_mask()) == element_.largest_code() &&
+                            neighbours.codes().size() == 1;
+    if (is_clamped && code <= element_.last_code() && !element_.is_finite(code)) {
+      return operation_.rule == ScaleRule::kAny ? Miss{&clause::kClamp, i, &permitted, 2}
+                                                : Miss{&clause::kDeclaredClamp, i, &permitted, 3};
+    }
+    return {&clause::kBlockElements, i, &permitted, 5};
+  }
+
+  void judge_extras(Block& block) {
+    const BlockTensor& tensor = judging_.tensor;
+    const auto check = [&](std::string_view name, Bits got, Bits right) {
+      if (got == right) return;
+      if (Example* example = blame(block, clause::kBlockStatistics, 0)) {
+        *example = {witness(block, std::nullopt),
+                    hex(kF32, got),
+                    {hex(kF32, right)},
+                    fmt::format("{} returned the {} {}, permitted {}", block_text(block), name,
+                                value_text(kF32, got), value_text(kF32, right)),
+                    example->site};
+      }
+    };
+    if (!tensor.amax.empty() && block.amax <= source_.largest_code()) {
+      if (block.amax != converted_amax_.first)
+        converted_amax_ = {block.amax, amax_as_float(source_, block.amax)};
+      check("amax", tensor.amax[block.place.number], converted_amax_.second);
+    }
+    if (!tensor.reciprocals.empty() && !block.is_special && elements_ != nullptr) {
+      if (block.scale != reciprocal_.first)
+        reciprocal_ = {block.scale, reciprocal_as_float(block.scale)};
+      check("reciprocal", tensor.reciprocals[block.place.number], reciprocal_.second);
+    }
+  }
+
+  // The example, with its site set, if this block is to be it: the one whose amax is nearest to 1.
+  Example* blame(Block& block, const Clause& clause, Bits value) {
+    block.has_finding = true;
+    Finding& finding = judging_.tally.blame(clause);
+    const Bits from_one =
+        std::abs(static_cast<int>(block.amax >> source_.mantissa_bits) - source_.bias);
+    if (!finding.takes_example((from_one << 55) + ((block.amax & source_.mantissa_mask()) << 32) +
+                               value))
+      return nullptr;
+    finding.example.site = judging_.trial.site(block.place.row);
+    return &finding.example;
+  }
+
+  void blame_scale(Block& block, const Clause& clause, const Permitted* permitted) {
+    block.has_wrong_scale = fails(clause.level);
+    Example* example = blame(block, clause, 0);
+    if (example == nullptr) return;
+    *example = {
+        witness(block, std::nullopt), hex(scale_, block.scale),
+        permitted != nullptr ? permitted_list(*permitted) : std::vector<std::string>{"not nan"},
+        fmt::format("{} got the scale {}, permitted {}", block_text(block),
+                    code_text(scale_, block.scale),
+                    permitted != nullptr ? permitted_text(*permitted) : "any but NaN"),
+        example->site};
+  }
+
+  void blame_element(Block& block, const Miss& miss) {
+    const Bits value = block.values[miss.position];
+    const Bits code = block.codes[miss.position];
+    Example* example = blame(block, *miss.clause, value);
+    if (example == nullptr) return;
+    *example = {witness(block, miss.position), hex(element_, code),
+                miss.permitted != nullptr ? permitted_list(*miss.permitted)
+                                          : std::vector<std::string>{"nan"},
+                fmt::format("in {}, under its scale {}, {} gave {}, permitted {}",
+                            block_text(block), code_text(scale_, block.scale),
+                            value_text(source_, value), code_text(element_, code),
+                            miss.permitted != nullptr ? permitted_text(*miss.permitted)
+                                                      : "a NaN in the scale or the element"),
+                example->site};
+  }
+
+  std::string block_text(const Block& block) const {
+    return "a block with amax " + value_text(source_, block.amax);
+  }
+
+  // The few values of the block that decide its scale, and the one at `position`.
+  std::string witness(const Block& block, std::optional<std::size_t> position) const {
+    const auto magnitude = [&](Bits value) { return value & source_.magnitude_mask(); };
+    const auto finite_magnitude = [&](Bits value) {
+      return source_.is_finite(value) ? magnitude(value) : 0;
+    };
+    std::vector<Bits> items{*std::ranges::max_element(block.values, {}, magnitude)};
+    for (const Bits value : {Bits{*std::ranges::max_element(block.values, {}, finite_magnitude)},
+                             position ? block.values[*position] : items[0]}) {
+      if (std::ranges::find(items, value) == items.end()) items.push_back(value);
+    }
+    return block_input_text(operation_, items, judging_.tensor.tensor_scale);
+  }
+
+  const Operation& operation_;
+  const Format& source_;
+  const Format& element_;
+  const Format& scale_;
+  QuantizeMaps& maps_;
+  Judging& judging_;
+  ChoiceLog choices_;
+  std::uint64_t ties_ = 0;
+
+  // The oracle's last answers, which the next block usually needs again.
+  PermittedMap::Span scale_span_;
+  int cached_scale_ = -1;
+  const PermittedMap* elements_ = nullptr;
+  Accepted recent_;
+  Accepted earlier_;
+  std::pair<Bits, Bits> converted_amax_{0, 0};
+  std::pair<int, Bits> reciprocal_{-1, 0};
+};
+
+}  // namespace
+
+std::function<BlockJudge()> quantize_judge_maker(const Operation& operation) {
+  const BlockJudge judge = [operation,
+                            by_tensor_scale = std::make_shared<std::map<Bits, QuantizeMaps>>()](
+                               Judging& judging) {
+    const Bits tensor_scale = judging.tensor.tensor_scale;
+    TensorJudge(operation,
+                by_tensor_scale->try_emplace(tensor_scale, operation, tensor_scale).first->second,
+                judging)
+        .judge();
+  };
+  return [judge] { return judge; };
+}
+
+}  // namespace mxconform

@@ -1,0 +1,104 @@
+#include "suites/scale_rule.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "oracle/block.hpp"
+#include "oracle/notation.hpp"
+
+namespace mxconform {
+namespace {
+
+struct KnownRule {
+  std::string_view name;
+  ScaleRule rule;
+  RceilArithmetic arithmetic = RceilArithmetic::kExact;
+};
+
+constexpr KnownRule kKnownRules[] = {
+    {"floor", ScaleRule::kFloor},
+    {"ceil", ScaleRule::kCeil},
+    {"even", ScaleRule::kEven},
+    {"rceil", ScaleRule::kRceil},
+    {"rceil computed in float32, by a division", ScaleRule::kRceil,
+     RceilArithmetic::kFloatDivision},
+    {"rceil computed in float32, with a reciprocal", ScaleRule::kRceil,
+     RceilArithmetic::kFloatReciprocal},
+};
+
+struct Run {
+  InputRange amax;
+  int scale;
+};
+
+// Empty if part of the map is missing.
+std::vector<Run> runs_of(const std::vector<MapStep>& map, std::span<const Bits> tried,
+                         Bits largest) {
+  if (map.empty() || map.front().input != (tried.empty() ? 1 : tried.front())) return {};
+  std::vector<Run> runs;
+  for (std::size_t i = 0; i < map.size(); ++i) {
+    if (map[i].outputs.size() != 1) return {};
+    const Bits end = i + 1 < map.size() ? map[i + 1].input : largest + 1;
+    runs.push_back(
+        {{map[i].input, tried.empty() ? end - 1 : *std::prev(std::ranges::lower_bound(tried, end))},
+         static_cast<int>(map[i].outputs[0])});
+  }
+  return runs;
+}
+
+// A rule never steps down, so the ends of a run speak for all of it.
+bool follows(const Operation& operation, const KnownRule& known, const std::vector<Run>& runs) {
+  const auto scale_at = [&](Bits amax) {
+    return scale_under(known.rule, *operation.value, amax, *operation.a.element, known.arithmetic);
+  };
+  return std::ranges::all_of(runs, [&](const Run& run) {
+    const int at_last = scale_at(run.amax.last);
+    // Below the smallest scale, any is allowed.
+    return at_last < 0 ||
+           (at_last == run.scale && std::max(scale_at(run.amax.first), 0) == run.scale);
+  });
+}
+
+std::string steps_text(const Operation& operation, const std::vector<Run>& runs) {
+  const Format& source = *operation.value;
+  const Bits one = static_cast<Bits>(source.bias) << source.mantissa_bits;
+  const auto at_one = std::prev(
+      std::ranges::upper_bound(runs, one, {}, [](const Run& run) { return run.amax.first; }));
+  std::string text =
+      fmt::format("no known rule; an amax of 1 gets {:#04x} (floor gives {:#04x})", at_one->scale,
+                  scale_under(ScaleRule::kFloor, source, one, *operation.a.element));
+  if (const auto next = std::next(at_one); next != runs.end()) {
+    text +=
+        fmt::format(", and it steps to {:#04x} between {} and {}", next->scale,
+                    value_text(source, at_one->amax.last), value_text(source, next->amax.first));
+  }
+  return text;
+}
+
+}  // namespace
+
+void identify_scale_rule(const Operation& operation, std::span<const Bits> tried, Tally& tally) {
+  const std::vector<Run> runs = runs_of(tally.map, tried, operation.value->largest_code());
+  if (runs.empty() || operation.a.is_nvfp4()) return;
+  const auto is_declared = [&](const KnownRule& known) { return known.rule == operation.rule; };
+  const auto fits = [&](const KnownRule& known) { return follows(operation, known, runs); };
+  // Two rules can agree on every amax of a narrow source; the declared one then goes first.
+  const auto* found = std::ranges::find_if(
+      kKnownRules, [&](const KnownRule& known) { return is_declared(known) && fits(known); });
+  if (found == std::end(kKnownRules)) found = std::ranges::find_if(kKnownRules, fits);
+  const std::string text =
+      found == std::end(kKnownRules)
+          ? steps_text(operation, runs)
+          : fmt::format("matches {} on {}", found->name,
+                        tried.empty() ? "every amax"
+                                      : fmt::format("all {} amax tried", grouped(tried.size())));
+  tally.note(choice::kScaleRule, text, {tally.checked});
+  for (Finding& finding : tally.findings) {
+    if (finding.requirement == clause::kDeclaredScale.requirement)
+      finding.diagnosis = fmt::format("Its scale: {}.", text);
+  }
+}
+
+}  // namespace mxconform
