@@ -1,6 +1,7 @@
 // Composable Kernel's FP4 conversions on gfx950, where they use other code than on the host.
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 // As its own build sets them for gfx950.
 #define CK_USE_OCP_FP8 1
@@ -64,10 +65,13 @@ struct CkStochastic : Route {
   }
 };
 
-template <class ValueType, class TileType, unsigned kCount>
+template <class ValueType, unsigned kCount>
 struct CkTile {
   using Value = ValueType;
-  using Values = TileType;
+  using One = std::conditional_t<
+      std::is_same_v<Value, F32>, float,
+      std::conditional_t<std::is_same_v<Value, F16>, ck_tile::fp16_t, ck_tile::bf16_t>>;
+  using Values = std::conditional_t<kCount == 1, One, Vector<One, kCount>>;
   using Codes = ck_tile::pk_fp4_t;
   static constexpr unsigned kLanes = kCount;
 
@@ -146,10 +150,8 @@ void add_ck_routes(Routes& routes, Architecture architecture) {
   const Engine engine = only_on_gfx950(architecture);
   add_both_ways<CkOne, CkTwo, CkBlock>(routes, "ck", engine);
   add_stochastic<CkOne, CkTwo, CkBlock>(routes, engine);
-  add_both_ways<CkTile<F32, float, 1>, CkTile<F32, ck_tile::fp32x2_t, 2>,
-                CkTile<F16, ck_tile::fp16_t, 1>, CkTile<F16, ck_tile::fp16x2_t, 2>,
-                CkTile<Bf16, ck_tile::bf16_t, 1>, CkTile<Bf16, ck_tile::bf16x2_t, 2>>(
-      routes, "ck-tile", engine);
+  add_both_ways<CkTile<F32, 1>, CkTile<F32, 2>, CkTile<F16, 1>, CkTile<F16, 2>, CkTile<Bf16, 1>,
+                CkTile<Bf16, 2>>(routes, "ck-tile", engine);
 }
 
 }  // namespace mxconform::device::hip
