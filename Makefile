@@ -2,7 +2,7 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 
-.PHONY: build packages demo test sdks lint bench clean
+.PHONY: build packages demo test sdks portable lint bench clean
 
 build: packages
 	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
@@ -22,6 +22,11 @@ test: build
 
 sdks: packages
 	scripts/sdks.sh $(SDKS)
+
+# One folder for a GPU machine: docs/devices.md.
+portable: build
+	rm -rf $(BUILD)/portable
+	scripts/portable.sh $(BUILD) $(BUILD)/portable
 
 lint:
 	scripts/lint.sh $(BUILD)

@@ -26,3 +26,4 @@ target_link_libraries(mxconform_worker PRIVATE mxconform_harness)
 # symbol that it uses is local.
 target_link_options(mxconform_worker PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 set_target_properties(mxconform_worker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${MXCONFORM_TARGET_DIR}")
+set_target_properties(mxconform_worker PROPERTIES BUILD_RPATH "$ORIGIN/..") # see `make portable`

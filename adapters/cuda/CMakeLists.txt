@@ -14,7 +14,7 @@ set(MXCONFORM_CUDA_ARCHITECTURES 89 90a 100a 120a CACHE STRING "What the cuda ta
 list(TRANSFORM MXCONFORM_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
   OUTPUT_VARIABLE architectures)
 set(nvcc "${toolkit}/bin/nvcc" -std=c++17 -O1 ${architectures} -isystem "${toolkit}/include"
-  -Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra)
+  -Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers)
 set(runtime "${toolkit}/lib64/libcudart_static.a" ${CMAKE_DL_LIBS} pthread rt)
 
 mxconform_compile_for_device(objects COMMAND ${nvcc}

@@ -11,8 +11,8 @@ if(MXCONFORM_TESTS)
   mxconform_add_test(device_test
     SOURCES device_test.cpp sweep_test.cpp tile_test.cpp ../hip/packed_test.cpp
     LIBRARIES device-on-cpu reference_kernels)
-  # One of its tests visits 2^32 inputs.
-  set_source_files_properties(sweep_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  # These visit 2^32 inputs.
+  set_source_files_properties(sweep_test.cpp on_cpu/swept_target.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
   add_library(swept-target MODULE on_cpu/swept_target.cpp)
   target_link_libraries(swept-target PRIVATE device-on-cpu ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-// Prints what a device target claims for an architecture: operation, engine and kernel type.
+// Prints what a device target claims for an architecture: operation, engine, kernel, signature.
 #include <cxxabi.h>
 
 #include <iostream>
@@ -19,6 +19,6 @@ int main(int count, char** arguments) {
           abi::__cxa_demangle(route.kernel->name(), nullptr, nullptr, nullptr), std::free);
       std::cout << (name ? name.get() : route.kernel->name());
     }
-    std::cout << '\n';
+    std::cout << '\t' << route.signature << '\n';
   }
 }

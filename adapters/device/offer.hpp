@@ -17,7 +17,8 @@ void add_function(Device& gpu, const Route& route) {
 
 template <class F>
 void add_route(Routes& routes, std::string operation, Engine engine) {
-  routes.push_back({std::move(operation), engine, &typeid(F), add_function<F>});
+  routes.push_back(
+      {std::move(operation), engine, &typeid(F), add_function<F>, description_of<F>().signature()});
 }
 
 inline void offer(Device& gpu, const Routes& routes, const std::string& architecture) {

@@ -29,6 +29,7 @@ struct Route {
   // The type in its kernels' names; null for a library's own kernels.
   const std::type_info* kernel;
   std::function<void(Device&, const Route&)> add;
+  std::string signature;  // of a conversion
 };
 
 using Routes = std::vector<Route>;

@@ -15,7 +15,8 @@ endif()
 set(hipcc "${clang}/bin/clang++-21" -std=c++20 -O2 -x hip
   --offload-arch=gfx942 --offload-arch=gfx950
   "--rocm-path=${rocm}" "--rocm-device-lib-path=${tools}/bitcode" "-B${tools}/bin"
-  -isystem "${rocm}/include" -isystem "${ck}" -fPIC -fvisibility=hidden -Wall -Wextra)
+  -isystem "${rocm}/include" -isystem "${ck}" -fPIC -fvisibility=hidden -Wall -Wextra
+  -Wno-missing-field-initializers)
 mxconform_compile_for_device(objects COMMAND ${hipcc} SOURCES ck.hip cvt.hip mfma.hip adapter.hip)
 
 add_library(hip-kernels MODULE ${objects})
