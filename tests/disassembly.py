@@ -17,9 +17,7 @@ class Instruction:
 Kernel = dict[int, Instruction]  # by address
 Kernels = dict[str, dict[str, Kernel]]  # by architecture, then by the type that it runs
 
-MEMORY = re.compile(
-    r"\b((LD|ST)[GSL]?|ATOM[GS]?|REDG?)\b|^(global|flat|scratch|buffer|ds|s_load)_"
-)
+MEMORY = re.compile(r"\b((LD|ST)[GSL]?|ATOM[GS]?|REDG?)\b|^(global|flat|scratch|buffer|ds|s_load)_")
 
 
 def _output(*command: object, text: str | None = None) -> str:

@@ -123,7 +123,9 @@ def test_the_portable_folder_is_small_and_needs_only_the_c_and_cpp_runtimes(tmp_
     assert sum(file.stat().st_size for file in folder.rglob("*")) < 50 * 2**20
 
     binaries = [*folder.glob("bin/*"), *folder.glob("lib/mxconform/*.so")]
-    needed = re.findall(r"(\S+)\.so\S* => (\S+)", subprocess.getoutput(shlex.join(["ldd", *map(str, binaries)])))
+    needed = re.findall(
+        r"(\S+)\.so\S* => (\S+)", subprocess.getoutput(shlex.join(["ldd", *map(str, binaries)]))
+    )
     outside = {name for name, path in needed if not path.startswith(str(folder))}
     assert "libc" in outside
     assert outside <= {"libc", "libm", "libstdc++", "libgcc_s"}
