@@ -63,9 +63,13 @@ class Repeater : public Target {
       usual.emplace_back(output.storage().begin(), output.storage().end());
     for (const FloatState& state : kStates) {
       for (const Buffer& output : batch.outputs()) std::ranges::fill(output.storage(), kPoison);
-      {
+      try {
         const ScopedState scope(state);
         trial_.target.call(batch);
+      } catch (const TargetError& error) {
+        blame_error(state, error.what());
+        for (std::size_t i = 0; i < usual.size(); ++i)
+          std::ranges::copy(usual[i], batch.outputs()[i].storage().begin());
       }
       for (std::size_t i = 0; i < usual.size(); ++i)
         compare_and_restore(state, batch.outputs()[i], usual[i]);
@@ -73,6 +77,16 @@ class Repeater : public Target {
   }
 
  private:
+  // The call worked in the usual state, so this too is only a dependence on the state.
+  void blame_error(const FloatState& state, std::string_view message) {
+    Finding& finding = trial_.tally.blame(clause::kFloatState);
+    finding.unit = "outputs";
+    if (!finding.takes_example(trial_.index())) return;
+    finding.example = {.description = fmt::format("With {} set, it failed: {}", state.name,
+                                                  message.substr(0, message.find('\n'))),
+                       .site = trial_.site(0)};
+  }
+
   void compare_and_restore(const FloatState& state, const Buffer& output,
                            const std::vector<std::uint8_t>& usual) {
     if (std::ranges::equal(output.storage(), usual)) return;
