@@ -43,5 +43,5 @@ def explain(error: BaseException) -> str:
             "or activate the Python environment that has it"
         )
     else:
-        summary = f"{type(error).__name__}: {error}".strip().splitlines()[0]
+        summary = f"{type(error).__name__}: {error}".rstrip(": ").splitlines()[0]
     return f"{summary}\n{''.join(report.format()).rstrip()}"
