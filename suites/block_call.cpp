@@ -119,10 +119,10 @@ std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, boo
     read_narrow_side(OperandLayout(candidate.operand, other.shape, trial_.target), other);
     if (passes(other)) return fmt::format("Right values, but {}.", candidate.description);
   }
-  if (!is_structured) return std::nullopt;
+  if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
   reshape(operation_, shape_for(1), other);
   // The first and the last, so that one legal oddity among them does not hide the rest.
-  for (const BlockPlace& place : {judging.wrong_blocks.front(), judging.wrong_blocks.back()}) {
+  for (const BlockPlace& place : {judging.failed_blocks.front(), judging.failed_blocks.back()}) {
     for (std::size_t number = 0; number < other.blocks; ++number)
       copy_block(judging.tensor, place, other, number, block_size(operation_));
     exchange(other, nullptr);

@@ -53,12 +53,14 @@ void for_each_block(const BlockTensor& tensor, std::size_t size, Visit visit) {
   }
 }
 
-// What a judge works with. It adds to `wrong_blocks` for every block with a finding.
+// What a judge works with. It adds to `wrong_blocks` for every block with a finding, and to
+// `failed_blocks` if that is more than a warning.
 struct Judging {
   const BlockTensor& tensor;
   const Trial& trial;
   Tally tally;
   std::vector<BlockPlace> wrong_blocks;
+  std::vector<BlockPlace> failed_blocks;
 };
 
 using BlockJudge = std::function<void(Judging&)>;

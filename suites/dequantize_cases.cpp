@@ -40,7 +40,9 @@ class DequantizeJudge {
         }
         if (judging.wrong_blocks.empty() || judging.wrong_blocks.back().number != block.number)
           judging.wrong_blocks.push_back(block);
-        if (fails(broken->level)) return;
+        if (!fails(broken->level)) continue;
+        judging.failed_blocks.push_back(block);
+        return;
       }
     });
   }

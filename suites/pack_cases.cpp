@@ -15,6 +15,7 @@ void judge_packing(const Operation& operation, Judging& judging) {
     for (std::size_t i = block.first; i < block.first + block.size; ++i) {
       if (tensor.values[i] == tensor.codes[i]) continue;
       judging.wrong_blocks.push_back(block);
+      judging.failed_blocks.push_back(block);
       Finding& finding = judging.tally.blame(clause::kLayout);
       if (!finding.takes_example(tensor.shape.size())) return;
       const std::string given =

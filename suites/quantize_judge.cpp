@@ -34,6 +34,7 @@ struct Block {
   bool is_special = false;
   bool has_wrong_scale = false;
   bool has_finding = false;
+  bool has_failure = false;
 };
 
 // One element that is not what the oracle permits.
@@ -70,6 +71,7 @@ class TensorJudge {
       if (elements_ != nullptr) judge_elements(block);
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
+      if (block.has_failure) judging_.failed_blocks.push_back(place);
     });
     if (ties_ > 0) judging_.tally.counters[kTiesJudged] = ties_;
   }
@@ -211,6 +213,7 @@ class TensorJudge {
   // The example, with its site set, if this block is to be it: the one whose amax is nearest to 1.
   Example* blame(Block& block, const Clause& clause, Bits value) {
     block.has_finding = true;
+    block.has_failure |= fails(clause.level);
     Finding& finding = judging_.tally.blame(clause);
     const Bits from_one =
         std::abs(static_cast<int>(block.amax >> source_.mantissa_bits) - source_.bias);
