@@ -130,7 +130,7 @@ TEST(Faults, QuantizingFaultsGiveTheirWrongBlocks) {
 }
 
 // The value that the first element of `row` has after quantizing a view of `values`.
-auto requantized(std::vector<float> values, size_t length, size_t row) {
+auto requantized(const std::vector<float>& values, size_t length, size_t row) {
   return [=](const Trial& trial, const char* operation) {
     std::vector<float> storage = values;
     mxconform_tensor view = tensor_of(storage, 2);
