@@ -39,7 +39,7 @@ void call_and_judge(const Declaration& declaration, const AffineTensor& tensor, 
   const Operation& operation = declaration.operation;
   const Format& source = *operation.value;
   const auto [rows, length] = tensor.shape;
-  const Placement dense{.alignment = declaration.shapes.alignment};
+  const Placement dense = plain_placement(declaration.shapes);
   const auto place = [&] {
     return tensor.is_awkward ? awkward_placement(declaration.shapes, random) : dense;
   };

@@ -51,8 +51,9 @@ void Buffer::reset(std::uint32_t type, std::size_t rows, std::size_t columns,
   const std::size_t unit = std::max<std::size_t>(placement.alignment / item, 1);
   const auto [lines, line_items] =
       placement.column_major ? std::pair(columns, rows) : std::pair(rows, columns);
-  const std::size_t line_stride = round_up(
-      line_items * placement.column_step + placement.row_padding, line_items > 1 ? unit : 1);
+  const std::size_t line_stride =
+      round_up(line_items * placement.column_step + placement.row_padding,
+               line_items > 1 && !placement.contiguous ? unit : 1);
   const std::size_t offset = round_up(placement.offset, unit) * item;
   // One more line of guard catches a row too many.
   const std::size_t bytes = kGuardBytes + offset + (lines + 1) * line_stride * item + kGuardBytes;

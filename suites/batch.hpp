@@ -30,6 +30,7 @@ struct Placement {
   std::size_t alignment = 0;  // bytes; the offset and the row stride are rounded up to it
   // What an input's padding holds: 0xff is NaN in every format that has one.
   std::uint8_t padding = 0xff;
+  bool contiguous = false;  // the alignment is of the address alone, and leaves no gap between rows
 };
 
 class Buffer {

@@ -57,7 +57,7 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
   const Direction narrow_side = to_codes ? Direction::kOutput : Direction::kInput;
   const auto place = [&] {
     return awkward != nullptr ? awkward_placement(declaration_.shapes, *awkward)
-                              : Placement{.alignment = declaration_.shapes.alignment};
+                              : plain_placement(declaration_.shapes);
   };
 
   Batch& batch = trial_.batch;

@@ -45,12 +45,17 @@ Shape fit(Shape wanted, const mxconform_shapes& accepted) {
   return {fit(wanted.rows, accepted.rows), fit(wanted.length, accepted.length)};
 }
 
+Placement plain_placement(const mxconform_shapes& accepted) {
+  return {.alignment = accepted.alignment, .contiguous = accepted.contiguous != 0};
+}
+
 Placement awkward_placement(const mxconform_shapes& accepted, Random& random) {
   // A maximum skips NaN, so half of the padding is a large finite value in every format instead.
   Placement placement{.offset = random.below(8),
                       .alignment = accepted.alignment,
-                      .padding = static_cast<std::uint8_t>(random.below(2) == 0 ? 0xff : 0x7b)};
-  if (accepted.contiguous != 0) return placement;
+                      .padding = static_cast<std::uint8_t>(random.below(2) == 0 ? 0xff : 0x7b),
+                      .contiguous = accepted.contiguous != 0};
+  if (placement.contiguous) return placement;
   placement.row_padding = random.below(4) == 0 ? 0 : 1 + random.below(40);
   // An alignment is for vector loads along a row.
   if (accepted.alignment != 0) return placement;

@@ -24,6 +24,9 @@ struct Shape {
 std::size_t fit(std::size_t wanted, mxconform_extent accepted);
 Shape fit(Shape wanted, const mxconform_shapes& accepted);
 
+// As dense as the declaration allows.
+Placement plain_placement(const mxconform_shapes& accepted);
+
 // Offsets, padded rows, steps between columns and column-major order, as far as they are accepted.
 Placement awkward_placement(const mxconform_shapes& accepted, Random& random);
 

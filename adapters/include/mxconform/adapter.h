@@ -92,7 +92,7 @@ typedef struct mxconform_shapes {
   mxconform_extent length;  /* along the blocks; K of a dot product or GEMM */
   mxconform_extent columns; /* N of a GEMM */
   size_t alignment;         /* bytes, of every pointer and row stride */
-  uint32_t contiguous;      /* 1: no strides */
+  uint32_t contiguous;      /* 1: no strides, so the alignment is of pointers alone */
 } mxconform_shapes;
 
 typedef struct mxconform_operation {
