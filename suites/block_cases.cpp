@@ -87,6 +87,29 @@ Case BlockPlan::list_case(const std::string& name, std::uint64_t indices, std::s
   return list_case(name, indices, [blocks](std::uint64_t) { return blocks; }, std::move(fill));
 }
 
+Case BlockPlan::mixed_rows_case(Filler fill) const {
+  constexpr std::size_t kRows = 96;
+  const std::size_t size = block_size(declaration.operation);
+  Case result{.name = "mixed-rows", .unit = "blocks"};
+  std::vector<Shape> shapes;
+  for (const std::size_t length : {size / 2 - 1, 2 * size + 6, 3 * size - 1, 4 * size}) {
+    const Shape shape = shapes.emplace_back(fit({kRows, length}, declaration.shapes));
+    result.planned += shape.rows * divide_up(shape.length, size);
+  }
+  result.indices = shapes.size();
+  result.run = [plan = *this, shapes, fill = std::move(fill)](Trial& trial) {
+    BlockCaller caller(plan.declaration, plan.make_judge(), trial);
+    BlockTensor tensor;
+    while (trial.next()) {
+      reshape(plan.declaration.operation, shapes[trial.index()], tensor);
+      Random random(plan.seed, "mixed-rows", trial.index());
+      fill(tensor, trial.index(), random);
+      caller.call_tensor(tensor, trial.index() % 2 == 0 ? &random : nullptr);
+    }
+  };
+  return result;
+}
+
 std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
   const auto try_shape = [fill, operation = declaration.operation](
                              BlockCaller& caller, Shape shape, bool is_dense, std::uint64_t index,

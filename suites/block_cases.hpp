@@ -29,6 +29,8 @@ struct BlockPlan {
 
   // Tensors of many shapes, strides and alignments: a fixed list, and random ones that shrink.
   std::vector<Case> shape_cases(const Filler& fill) const;
+  // Rows of several blocks and a ragged tail, for the hard values that lists give one block a row.
+  Case mixed_rows_case(Filler fill) const;
 };
 
 // Shapes round every size at which code or a layout changes course, fitted to the declaration.

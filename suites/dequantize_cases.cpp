@@ -127,6 +127,12 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
         for (std::uint8_t& scale : tensor.scales) scale = unit_scale - random.below(8);
         for (std::uint8_t& code : tensor.codes) code = random.below(block.element->last_code() + 1);
       });
+  cases.push_back(plan.mixed_rows_case(
+      [&block, edges = std::vector<Bits>{0, unit_scale, last_scale - 1, last_scale}](
+          BlockTensor& tensor, std::uint64_t, Random& random) {
+        for (std::uint8_t& scale : tensor.scales) scale = random.pick(edges);
+        for (std::uint8_t& code : tensor.codes) code = random.below(block.element->last_code() + 1);
+      }));
   std::vector<Bits> scales(last_scale + 1);
   std::iota(scales.begin(), scales.end(), 0);
   cases.insert(cases.begin(), every_position(plan, "every-code", scales));

@@ -173,6 +173,29 @@ Filler random_blocks(const Operation& operation) {
       });
 }
 
+// Special blocks among blocks of element boundaries: under an ordinary amax, and under a tiny one.
+Filler hard_blocks(const Operation& operation) {
+  return with_tensor_scale(
+      operation, [operation](BlockTensor& tensor, std::uint64_t, Random& random) {
+        const Bits amaxes[] = {random_amax(operation, random),
+                               (Bits{2} << operation.value->mantissa_bits) - 1};
+        const std::vector<Bits> elements[] = {
+            boundaries_under(operation, amaxes[0], tensor.tensor_scale, 0, false),
+            boundaries_under(operation, amaxes[1], tensor.tensor_scale, 0, false)};
+        std::vector<std::uint32_t> whole(block_size(operation));
+        for_each_block(tensor, whole.size(), [&](const BlockPlace& block) {
+          if (random.below(4) == 0) {
+            fill_special(operation, random.below(special_block_count(operation)), whole, random);
+          } else {
+            const bool is_tiny = random.below(4) == 0;
+            for (std::uint32_t& value : whole) value = random.pick(elements[is_tiny]);
+            whole[random.below(block.size)] = amaxes[is_tiny];
+          }
+          std::copy_n(whole.begin(), block.size, &tensor.values[block.first]);
+        });
+      });
+}
+
 Case at_tier(Tier tier, Case planned) {
   planned.tier = tier;
   return planned;
@@ -193,6 +216,7 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                           boundaries_case(plan, "lost-bits", {just_below_two}, true),
                           positions_case(plan),
                           special_case(plan),
+                          plan.mixed_rows_case(hard_blocks(operation)),
                           quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
   if (!declaration.on_device) cases.push_back(float_state_case(special_case(plan)));
