@@ -12,6 +12,7 @@ namespace {
 constexpr const char* kQuantizeE4m3 = "quantize/f32/e4m3/floor";
 constexpr const char* kQuantizeE2m1 = "quantize/f32/e2m1/floor";
 constexpr const char* kQuantizeAny = "quantize/f32/e4m3/any";
+constexpr const char* kQuantizeNvfp4 = "quantize/f32/nvfp4/nearest";
 constexpr const char* kDequantizeE4m3 = "dequantize/e4m3/f32";
 
 Change scale_decodes_as(u8 scale, Number value) {
@@ -73,6 +74,20 @@ Change with_extra_output(u32 (*spoil)(u32 bits)) {
   });
 }
 
+// Replaces each scale but the first of a row, given the one before it.
+Change with_neighbours(u8 (*replace)(u8 before, u8 scale)) {
+  return around_calls([replace](const Call& call, const Kernel& kernel) {
+    kernel(call);
+    const auto scales = mxconform::output<u8>(call, 0);
+    for (size_t row = 0; row < scales.rows(); ++row) {
+      for (size_t i = 1; i < scales.columns(); ++i)
+        scales(row, i) = replace(scales(row, i - 1), scales(row, i));
+    }
+  });
+}
+
+Number ideal_scale(const Block& block) { return decode(block.amax, kF32) / Number{6}; }
+
 Change ties_away() {
   return with_encoder([](Encoder& encoder) { encoder.rounding = Rounding::kTiesAway; });
 }
@@ -107,6 +122,12 @@ Variants dequantize_faults() {
        {"dequantize/e4m3/f16"},
        with_decoding(
            [](u64 code, const Format& format) { return rounded(decode(code, format), kF16); })},
+      {"dequantize-minus-zero-lost",
+       "Adds +0 to each FP8 product",
+       {kDequantizeE4m3},
+       with_result_rounding([](const Number& product, const Format& format) {
+         return product.is_zero() ? 0 : round_to(product, format);
+       })},
       {"tensor-scale-ignored",
        "NVFP4's tensor scale is left out",
        {"dequantize/nvfp4/f32:tensor-scale=f32", "quantize/f32/nvfp4/nearest:tensor-scale=f32",
@@ -149,6 +170,33 @@ Variants scale_faults() {
            if (i != 19) amax = std::max(amax, magnitude_of(block.values[i]));
          }
          return amax;
+       })},
+      {"amax-not-reset",
+       "The running maximum is not cleared between the blocks of a row",
+       {kQuantizeE4m3},
+       with_neighbours(
+           [](u8 before, u8 scale) { return before == 0xFF ? scale : std::max(before, scale); })},
+      {"nan-leaks-to-next-block",
+       "A NaN scale is passed on to the next block of the row",
+       {kQuantizeE4m3, kQuantizeAny},
+       with_neighbours([](u8 before, u8 scale) { return before == 0xFF ? before : scale; })},
+      {"nan-swallowed-in-one-lane",
+       "amax skips a negative NaN in the last element",
+       {kQuantizeE2m1},
+       with_scales([](const Operation& operation, const Block& block) {
+         if (std::ranges::count_if(block.values, is_nan) != 1 ||
+             block.values.back() <= (kSignBit | kInfinity))
+           return;
+         block.scale =
+             scale_under(operation.rule, operation.a.element, amax_up_to(kInfinity, block));
+       })},
+      {"nvfp4-scale-truncated",
+       "The E4M3 scale is rounded toward zero",
+       {kQuantizeNvfp4},
+       with_scales([](const Operation&, const Block& block) {
+         if (block.amax >= kInfinity) return;
+         block.scale =
+             encode({kE4m3, true, Rounding::kTowardZero}, round_to(ideal_scale(block), kF32));
        })},
       {"other-scale-rule",
        "Follows `even` under other names",
@@ -217,6 +265,13 @@ Variants scaled_element_faults() {
        "Scaled elements round ties away from zero",
        {kQuantizeE2m1, kQuantizeAny, "scaled-encode/f32/e2m1/sat", "quantize/bf16/nvfp4/nearest"},
        ties_away()},
+      {"nvfp4-scale-unrounded",
+       "Elements are divided by amax / 6, not by the scale that is stored",
+       {kQuantizeNvfp4},
+       with_block_codes([](const Operation& operation, const Block& block) {
+         if (block.amax == 0 || block.amax >= kInfinity) return;
+         multiply_block(operation, block, Number{1} / rounded(ideal_scale(block), kF32));
+       })},
       {"block-double-round",
        "Scaled elements are rounded to bf16 first",
        {kQuantizeE4m3, "scaled-encode/f32/e4m3/sat:scale=f32"},

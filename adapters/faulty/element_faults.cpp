@@ -75,7 +75,7 @@ Variants encoding_faults() {
        with_codes(drop_sticky_bits)},
       {"sticky-bit-missed",
        "One bit in the middle of the mantissa never breaks a tie",
-       {kE4m3Sat},
+       {kE4m3Sat, "quantize/f32/e4m3/floor", "quantize/f32/e2m1/floor"},
        with_inputs([](u32 value) { return is_nan(value) ? value : value & ~0x800U; })},
       {"truncates", "Always rounds toward zero", {kE4m3Sat}, rounding(Rounding::kTowardZero)},
       {"upward-by-magnitude",

@@ -47,6 +47,23 @@ void space_rows_unpadded(const Call& call, const Kernel& kernel) {
   });
 }
 
+void transpose_tiles(const Call& call, const Kernel& kernel) {
+  constexpr size_t kTile = 512;
+  kernel(call);
+  const auto scales = mxconform::output<u8>(call, 0);
+  const std::vector<u8> right(scales.data(), scales.data() + scales.rows());
+  const size_t down = (call.inputs[0].rows + 127) / 128;
+  const size_t across = right.size() / kTile / down;
+  for (size_t tile = 0; tile < down * across; ++tile) {
+    std::copy_n(&right[tile * kTile], kTile,
+                &scales[(tile % across * down + tile / across) * kTile]);
+  }
+}
+
+Change on_ragged_rows(Change change) {
+  return only_when([](const Call& call) { return call.length % 32 != 0; }, std::move(change));
+}
+
 void make_contiguous(mxconform_tensor& tensor) {
   tensor.row_stride = tensor.columns;
   tensor.column_stride = 1;
@@ -134,6 +151,28 @@ Variants layout_faults() {
        "Groups of 32 scale rows are spaced by the unpadded column count",
        {"quantize/f32/e2m1/floor:scales=aiter"},
        around_calls(space_rows_unpadded)},
+      {"swizzle-tiles-transposed",
+       "The 128x4 tiles follow each other down the rows",
+       {"quantize/f32/e4m3/floor:scales=cublas"},
+       around_calls(transpose_tiles)},
+      {"long-row-cut",
+       "Stops after 4,096 elements of a row",
+       {kQuantize, kDequantize, "pack/e2m1"},
+       around_calls([](Call call, const Kernel& kernel) {
+         call.length = std::min<size_t>(call.length, 4096);
+         kernel(call);
+       })},
+      {"ragged-ties-away",
+       "The path for ragged rows rounds ties away",
+       {kQuantize, "quantize/f32/e4m3/floor"},
+       on_ragged_rows(
+           with_encoder([](Encoder& encoder) { encoder.rounding = Rounding::kTiesAway; }))},
+      {"ragged-scale-0-is-zero",
+       "In the path for ragged rows, scale code 0 multiplies as zero",
+       {kDequantize},
+       on_ragged_rows(with_decoding([](u64 code, const Format& format) {
+         return code == 0 ? Number{} : decode(code, format);
+       }))},
       {"swizzle-ignored",
        "Scales lie in Ascend's tiles, although cuBLAS's are declared",
        {"quantize/f32/e4m3/floor:scales=cublas", "dequantize/e4m3/f32:scales=cublas",

@@ -29,14 +29,6 @@ Number with_raw_b_scale(const Factors& factors, size_t k) {
   return factors.a[k] * factors.b[k] * factors.a_scales[k / 32] * byte;
 }
 
-void use_raw_scale_for_small_n(Implementation& self) {
-  Implementation small = self;
-  with_terms(with_raw_b_scale)(small);
-  self.around = [small = kernel_of(small)](const Call& call, const Kernel& kernel) {
-    (call.outputs[0].columns < 8 ? small : kernel)(call);
-  };
-}
-
 // Each row as it is in memory, `columns` long. Past the end of the storage it reads as zeros.
 std::vector<u8> overread(const mxconform_tensor& tensor, size_t columns, u8 mask) {
   const Items items(tensor);
@@ -82,7 +74,8 @@ Variants product_faults() {
       {"small-n-raw-scale",
        "For N < 8, B's scale byte multiplies as an integer",
        {kGemm},
-       use_raw_scale_for_small_n},
+       only_when([](const Call& call) { return call.outputs[0].columns < 8; },
+                 with_terms(with_raw_b_scale))},
       {"k-tail-overread",
        "K advances in whole tiles of 32, running into the next row",
        {"gemm/nvfp4/nvfp4/f32"},

@@ -83,7 +83,7 @@ Variants rule_choices() {
        with_rule(Rule::kRceil)},
       {"rule-rceil-f32",
        "`rceil` computed as amax x (1 / largest) in float32",
-       {"quantize/f32/e4m3/rceil", "quantize/f32/e2m1/rceil", "quantize/f32/e2m3/rceil", kAny},
+       {"quantize/f32/e4m3/rceil", "quantize/f32/e2m1/rceil", "quantize/f32/int8/rceil", kAny},
        with_scales(rceil_in_f32)},
       {"rule-of-its-own",
        "The scale steps up at a point that no known rule uses",
@@ -146,6 +146,17 @@ Variants tensor_choices() {
        with_result_rounding([](const Number& product, const Format& format) {
          return round_to(product, format,
                          product.negative ? Rounding::kDownward : Rounding::kUpward);
+       })},
+      {"nvfp4-by-reciprocal",
+       "NVFP4 elements are multiplied by a float32 reciprocal",
+       {"quantize/f32/nvfp4/nearest", "quantize/bf16/nvfp4/any"},
+       with_block_codes([](const Operation& operation, const Block& block) {
+         const Number reciprocal = rounded(Number{1} / decode(block.scale, kE4m3), kF32);
+         if (!reciprocal.is_finite()) return;
+         for (size_t i = 0; i < block.codes.size(); ++i) {
+           block.codes[i] = encode(operation.encoder,
+                                   round_to(decode(block.values[i], kF32) * reciprocal, kF32));
+         }
        })},
       {"own-layout",
        "Scales lie where the adapter's own function says",

@@ -69,6 +69,16 @@ Change both(Change first, Change second) {
   };
 }
 
+Change only_when(bool (*applies)(const Call&), Change change) {
+  return [applies, change = std::move(change)](Implementation& self) {
+    Implementation other = self;
+    change(other);
+    self.around = [applies, changed = kernel_of(other)](const Call& call, const Kernel& kernel) {
+      (applies(call) ? changed : kernel)(call);
+    };
+  };
+}
+
 Change with_rule(Rule rule) {
   return [rule](Implementation& self) { self.rule = rule; };
 }

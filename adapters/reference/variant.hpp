@@ -41,6 +41,7 @@ void offer_family(mxconform::Library& lib, const Variants& variants);
 // Changes of the forms that most variants take.
 Change unchanged();
 Change both(Change first, Change second);
+Change only_when(bool (*applies)(const Call&), Change change);
 Change with_rule(Rule rule);
 Change with_encoder(std::function<void(Encoder&)> change);
 // Passes each value through `replace` before it is encoded.
