@@ -18,7 +18,7 @@ mkdir -p "$folder"/{bin,adapters,docs,examples,scripts} "$targets"
 cp "$build/bin/mxconform" "$folder/bin"
 shopt -s nullglob extglob
 for file in "$build"/bin/bench-@(device); do cp "$file" "$folder/bin"; done
-cp -rL "$build"/lib/mxconform/@(cuda|hip|reference|faulty|legal|libmxconform_worker)?(-kernels).@(so|json) \
+cp -RL "$build"/lib/mxconform/@(cuda|hip|reference|faulty|legal|libmxconform_worker)?(-kernels).@(so|json) \
   "$build/lib/mxconform/python" "$targets"
 
 # The C and C++ runtimes stay the machine's own: its GPU libraries were built against them.
@@ -26,8 +26,8 @@ ldd "$folder/bin/mxconform" "$targets"/*.so |
   awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |
   xargs --no-run-if-empty cp -L --target-directory "$folder/lib"
 
-cp -r "$source"/adapters/{include,device,cuda,hip,triton} "$folder/adapters"
-cp -r "$source"/examples/{device,python} "$folder/examples"
+cp -R "$source"/adapters/{include,device,cuda,hip,triton} "$folder/adapters"
+cp -R "$source"/examples/{device,python} "$folder/examples"
 cp "$source"/docs/*.md "$folder/docs"
 cp "$source/scripts/rebuild_device_target.sh" "$folder/scripts"
 cp "$source/LICENSE" "$folder"

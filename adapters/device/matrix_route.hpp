@@ -79,15 +79,15 @@ inline void multiply(const Tile& tile, Product product, StartKernel start, const
 inline void add_products(Routes& routes, const char* a, const char* b, const std::string& options,
                          Engine engine, const std::type_info& kernel, const Tile& tile,
                          StartKernel start) {
-  const std::string unscaled = tile.a.scale ? "" : ":a-scales=none:b-scales=none";
+  const std::string all_options =
+      (tile.a.scale ? ":addend=f32" : ":a-scales=none:b-scales=none:addend=f32") + options;
   for (const Product product : {Product::kDot, Product::kGemm}) {
     const auto add = [tile, product, start](Device& gpu, const Route& route) {
       const auto run = [=](const Call& call) { multiply(tile, product, start, call); };
       gpu.library().add(route.operation, run).in_hardware(route.engine == Engine::kHardware);
     };
     const char* kind = product == Product::kDot ? "dot" : "gemm";
-    routes.push_back(
-        {operation({kind, a, b, "f32"}, unscaled + ":addend=f32" + options), engine, &kernel, add});
+    routes.push_back({operation({kind, a, b, "f32"}, all_options), engine, &kernel, add});
   }
 }
 

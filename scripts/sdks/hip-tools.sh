@@ -8,6 +8,6 @@ install_sdk() {
   mkdir "$prefix/bin"
   cp -L "$scratch"/bin/{lld,clang-offload-bundler} "$prefix/bin"
   cp -L "$scratch/bin/llvm-objdump-21" "$prefix/bin/llvm-objdump"
-  cp -rL "$scratch/lib/amdgcn/bitcode" "$prefix"
+  cp -RL "$scratch/lib/amdgcn/bitcode" "$prefix"
   ln -s ../clang/lib "$prefix/lib"
 }

@@ -81,8 +81,8 @@ inline Instruction block_scaled(Instruction mma, unsigned byte_id_a, unsigned th
 // PTX ISA 9.7.15.5.1: four warps, one under another. B is K-major without swizzling,
 // ((8,m),(T,2k)):((1T,SBO),(1,LBO)) with T = 16, and a lane stands for a word of shared memory.
 inline Instruction m64n8k32(unsigned leading_byte_offset) {
-  const auto by_warp = [](auto in_warp) {
-    return [in_warp](unsigned lane, unsigned i) {
+  const auto by_warp = [](const auto& in_warp) {
+    return [in_warp = std::function(in_warp)](unsigned lane, unsigned i) {
       const Cell cell = *std::optional<Cell>(in_warp(lane % 32, i));
       return Cell{cell.row + 16 * (lane / 32), cell.column};
     };

@@ -94,6 +94,7 @@ class Scratch {
 inline constexpr unsigned kThreadsPerBlock = 256;
 
 template <unsigned kBlock, class Work>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no references.
 __global__ void __launch_bounds__(kBlock) each_thread(Work work, std::size_t threads) {
   const std::size_t thread = std::size_t{blockIdx.x} * kBlock + threadIdx.x;
   if (thread < threads) work(thread);
