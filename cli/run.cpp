@@ -1,9 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cctype>
-#include <set>
 
 #include "cli/commands.hpp"
 #include "reports/files.hpp"
@@ -15,47 +10,47 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Before the run, so that its result is not lost at the end.
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
-  if (error) throw InputError(fmt::format("--out {}: {}", folder.string(), error.message()));
-}
-
-std::string folder_name(const Launch& launch, std::set<std::string>& taken) {
-  std::string stem = fs::path(launch.argument).filename();
-  std::ranges::replace_if(
-      stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  std::string name = stem;
-  for (int copy = 2; !taken.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
-  return name;
+// Leaves the result in `entry`, or the reason why there is none.
+ExitStatus run_one(const RunCommand& command, const Launch& launch, IndexEntry& entry) {
+  try {
+    TerminalReport terminal;
+    const Result& result = entry.result.emplace(run_target(launch, command.options, terminal));
+    terminal.summarize(result);
+    const fs::path report = write_result(command.out / entry.folder, result);
+    fmt::print("Report: {}\n", printable(report.string()));
+    return exit_status_of(result);
+  } catch (const std::runtime_error& error) {
+    entry.result.reset();
+    entry.problem = error.what();
+    throw;
+  }
 }
 
 }  // namespace
 
 ExitStatus run_command(const RunCommand& command) {
+  const bool has_index = command.targets.size() > 1;
+  const std::vector<std::string> folders =
+      has_index ? folder_names(command.targets) : std::vector{std::string()};
+  retire_results(command.out);
+  for (const std::string& folder : folders) retire_results(command.out / folder);
+
   std::vector<Launch> launches;
   launches.reserve(command.targets.size());
   for (const std::string& target : command.targets) launches.push_back(find_target(target));
-  make_folder(command.out);
+  if (has_index) prepare_for_index(command.out);
+  for (const std::string& folder : folders) prepare_for_result(command.out / folder);
 
   ExitStatus status = ExitStatus::kPassed;
-  std::set<std::string> folder_names;
-  for (const Launch& launch : launches) {
-    if (&launch != &launches.front()) fmt::print("\n");
-    status = worse(status, with_target(launch, [&] {
-                     TerminalReport terminal;
-                     const Result result = run_target(launch, command.options, terminal);
-                     terminal.summarize(result);
-                     const fs::path folder = launches.size() == 1
-                                                 ? command.out
-                                                 : command.out / folder_name(launch, folder_names);
-                     make_folder(folder);
-                     fmt::print("Report: {}\n", printable(write_result(folder, result).string()));
-                     return exit_status_of(result);
-                   }));
+  std::vector<IndexEntry> entries;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    if (i > 0) fmt::print("\n");
+    IndexEntry& entry = entries.emplace_back(IndexEntry{launches[i].argument, folders[i]});
+    status = worse(status,
+                   with_target(launches[i], [&] { return run_one(command, launches[i], entry); }));
   }
+  if (has_index)
+    fmt::print("\nAll targets: {}\n", printable(write_index(command.out, entries).string()));
   return status;
 }
 

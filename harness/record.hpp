@@ -74,6 +74,10 @@ struct CaseResult {
   Verdict verdict = Verdict::kError;
 
   bool is_complete() const { return errors.empty() && planned > 0 && tally.checked == planned; }
+  // Incomplete, and not as a property is, which stops at its first failure.
+  bool was_cut_short() const {
+    return !is_complete() && (!errors.empty() || tally.findings.empty());
+  }
 };
 
 // What the user asked for.
@@ -95,6 +99,19 @@ struct FormatVerdict {
   std::vector<std::string> reasons;
 };
 
+// Something that --baseline or --require holds against a run.
+struct Objection {
+  Verdict verdict = Verdict::kFail;  // or kError, where something was not tested
+  std::string operation;             // empty if it concerns the whole run
+  std::string message;
+};
+
+struct Gate {
+  bool has_baseline = false;
+  std::vector<std::string> required;  // formats
+  std::vector<Objection> objections;
+};
+
 struct Result {
   std::string suite_version;
   std::string specification;
@@ -105,6 +122,10 @@ struct Result {
   double seconds = 0;
   std::map<std::string, FormatVerdict> formats;
   std::vector<CaseResult> cases;
+  std::string adapter_sha256;
+  std::string plan_sha256;
+  std::map<std::string, std::string> meta;  // the vendor's own words
+  Gate gate;
 };
 
 }  // namespace mxconform

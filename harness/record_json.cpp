@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "harness/protocol.hpp"
@@ -10,16 +11,66 @@
 
 using nlohmann::json;
 
+// JSON readers lose integers above 2^53, so those are strings. A count is never negative.
+template <>
+struct nlohmann::adl_serializer<std::uint64_t> {
+  static void to_json(json& out, std::uint64_t number) {
+    if (number >> 53 != 0) {
+      out = fmt::format("{:#x}", number);
+    } else {
+      nlohmann::to_json(out, number);
+    }
+  }
+  static void from_json(const json& in, std::uint64_t& number) {
+    if (in.is_string()) {
+      number = mxconform::parse_bits(mxconform::kF64, in.get_ref<const std::string&>());
+    } else if (in.is_number_unsigned()) {
+      number = in.get_ref<const json::number_unsigned_t&>();
+    } else {
+      throw mxconform::InputError("a count is not a whole number");
+    }
+  }
+};
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(mxconform_extent, multiple, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(mxconform_shapes, rows, length, columns, alignment, contiguous)
 
 namespace mxconform {
 namespace {
 
-// Strings, since JSON readers lose integers above 2^53.
+constexpr int kDeepestNesting = 16;
+
 json bits_to_json(Bits bits) { return fmt::format("{:#x}", bits); }
 Bits bits_from_json(const json& text) {
   return parse_bits(kF64, text.get_ref<const std::string&>());
+}
+
+// Before parsing, which would take memory for each level.
+void check_nesting(std::string_view text) {
+  std::ptrdiff_t depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '\\') ++i;
+    if (letter == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (letter == ']' || letter == '}') --depth;
+    if ((letter == '[' || letter == '{') && ++depth > kDeepestNesting)
+      throw InputError(fmt::format("byte {}: nested deeper than {} levels", i, kDeepestNesting));
+  }
+}
+
+// Reads one field, and names it in any error.
+template <class T>
+void read_field(const json& in, const char* key, T& value) {
+  try {
+    in.at(key).get_to(value);
+  } catch (const json::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError(fmt::format("{}: {}", key, message.substr(message.find("] ") + 2)));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", key, error.what()));
+  }
 }
 
 }  // namespace
@@ -53,6 +104,9 @@ void from_json(const json& in, MapStep& step) {
   for (std::size_t i = 1; i < in.size(); ++i) step.outputs.push_back(bits_from_json(in[i]));
 }
 
+#undef NLOHMANN_JSON_FROM
+#define NLOHMANN_JSON_FROM(field) read_field(nlohmann_json_j, #field, nlohmann_json_t.field);
+
 // As NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, with the fields of `inner` at the same level.
 #define MXCONFORM_DEFINE_FLATTENED(Type, inner, ...)                                \
   void to_json(json& nlohmann_json_j, const Type& nlohmann_json_t) {                \
@@ -68,7 +122,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, index, length, position, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexRange, first, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Example, input, got, permitted, description, site)
 MXCONFORM_DEFINE_FLATTENED(Finding, example, clause, level, requirement, count, unit, rank, ranges,
-                           ranges_cut, diagnosis, replay)
+                           ranges_cut, diagnosis, replay, digest, known)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chosen, count, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoiceMade, clause, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, checked, wrong, findings, choices, counters, map)
@@ -78,6 +132,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, name, version, unavailable, devi
                                    operations, facts, variants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SliceError, kind, message, slice, input, site, replay)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, tier, seed, only, cases, input, index, strict)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Objection, verdict, operation, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, has_baseline, required, objections)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, variant, device, wanted, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, refusal, description)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, operation, case_number, input, slice, suspects, call)
@@ -95,17 +151,71 @@ void to_json(json& out, const CaseResult& result) {
   out["verdict"] = result.verdict;
 }
 
+void from_json(const json& in, CaseResult& result) {
+  read_field(in, "operation", result.operation);
+  read_field(in, "case", result.name);
+  parse_operation(result.operation);
+  try {
+    in.get_to(result.tally);
+    read_field(in, "tier", result.tier);
+    read_field(in, "unit", result.unit);
+    read_field(in, "planned", result.planned);
+    read_field(in, "not_run", result.not_run);
+    read_field(in, "errors", result.errors);
+    read_field(in, "verdict", result.verdict);
+    const std::vector<MapStep>& map = result.tally.map;
+    if (std::ranges::adjacent_find(map, std::greater_equal(), &MapStep::input) != map.end())
+      throw InputError("map: its inputs do not ascend");
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} {}: {}", result.operation, result.name, error.what()));
+  }
+}
+
+#define MXCONFORM_RESULT_FIELDS(VISIT)                                                            \
+  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(VISIT, suite_version, specification, argument, target, \
+                                           machine, selection, seconds, cases, adapter_sha256,    \
+                                           plan_sha256, meta, gate))
+
+void from_json(const json& nlohmann_json_j, Result& nlohmann_json_t) {
+  MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_FROM)
+}
+
+void to_json(json& nlohmann_json_j,
+             const Result& nlohmann_json_t){MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_TO)}
+
+Result from_json_text(std::string_view text) {
+  check_nesting(text);
+  json in;
+  try {
+    in = json::parse(text);
+  } catch (const json::parse_error& error) {
+    throw InputError(error.byte > text.size()
+                         ? std::string("it is cut short")
+                         : fmt::format("byte {}: this is not JSON", error.byte));
+  } catch (const json::out_of_range&) {
+    throw InputError("it holds a number that is too large");
+  }
+  std::uint64_t schema = 0;
+  read_field(in, "schema", schema);
+  if (schema != kSchemaVersion) {
+    throw InputError(
+        fmt::format("it has schema {}, and this mxconform reads {}", schema, kSchemaVersion));
+  }
+  auto result = in.get<Result>();
+  std::map<std::string, Conformance> formats;
+  std::map<std::string, std::vector<std::string>> reasons;
+  read_field(in, "formats", formats);
+  read_field(in, "format_reasons", reasons);
+  for (const auto& [format, conformance] : formats)
+    result.formats[format] = {conformance, reasons[format]};
+  return result;
+}
+
 std::string to_json_text(const Result& result) {
-  json out;
+  json out = result;
+  out["about"] = kMaker;
   out["schema"] = kSchemaVersion;
-  out["suite_version"] = result.suite_version;
-  out["specification"] = result.specification;
-  out["argument"] = result.argument;
-  out["target"] = result.target;
-  out["machine"] = result.machine;
-  out["selection"] = result.selection;
-  out["seconds"] = result.seconds;
-  out["cases"] = result.cases;
+  out["formats"] = out["format_reasons"] = json::object();
   for (const auto& [format, verdict] : result.formats) {
     out["formats"][format] = verdict.conformance;
     out["format_reasons"][format] = verdict.reasons;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -10,6 +12,59 @@
 #include "harness/record_json.hpp"
 
 namespace mxconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kIndexFile = "index.html";
+constexpr std::size_t kMakerIsWithin = 1024;
+
+std::string first_bytes(const fs::path& path, std::size_t most) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(most, '\0');
+  text.resize(file.read(text.data(), static_cast<std::streamsize>(most)).gcount());
+  return text;
+}
+
+bool is_ours(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::is_regular_file(path, unreadable) &&
+         first_bytes(path, kMakerIsWithin).find(kMaker) != std::string::npos;
+}
+
+bool is_foreign(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(fs::symlink_status(path, unreadable)) && !is_ours(path);
+}
+
+fs::path retired(const fs::path& path) { return path.string() + ".old"; }
+
+void retire(const fs::path& path) {
+  if (!is_ours(path)) return;
+  const int failed = is_foreign(retired(path)) ? std::remove(path.c_str())
+                                               : std::rename(path.c_str(), retired(path).c_str());
+  if (failed != 0)
+    throw InputError(fmt::format("cannot replace {}: {}", path.string(), std::strerror(errno)));
+}
+
+void replace(const fs::path& path, std::string_view text) {
+  write_file(path, text);
+  if (is_ours(retired(path))) fs::remove(retired(path));
+}
+
+void make_way_for(const fs::path& path) {
+  const fs::path folder = path.parent_path();
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) throw InputError(fmt::format("--out {}: {}", folder.string(), error.message()));
+  if (is_foreign(path)) {
+    throw InputError(fmt::format("{} was not written by mxconform; move it, or give another --out",
+                                 path.string()));
+  }
+}
+
+}  // namespace
 
 void write_file(const std::filesystem::path& path, std::string_view text) {
   const std::filesystem::path draft = fmt::format("{}.{}.part", path.string(), getpid());
@@ -22,9 +77,86 @@ void write_file(const std::filesystem::path& path, std::string_view text) {
   throw InputError(fmt::format("cannot write {}: {}", path.string(), reason));
 }
 
-std::filesystem::path write_result(const std::filesystem::path& folder, const Result& result) {
-  write_file(folder / "result.json", to_json_text(result));
-  return folder / "result.json";
+std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) throw InputError(fmt::format("cannot read {}: {}", path.string(), error.message()));
+  if (size > most_mebibytes << 20)
+    throw InputError(fmt::format("{}: larger than {} MiB", path.string(), most_mebibytes));
+  std::string text = first_bytes(path, size);
+  if (text.size() != size)
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+  return text;
+}
+
+void retire_results(const fs::path& folder) {
+  if (is_ours(folder / kIndexFile)) {
+    const std::string index = read_file(folder / kIndexFile);
+    for (const auto& entry : fs::directory_iterator(folder)) {
+      const std::string link = fmt::format("\"{}/report.html\"", entry.path().filename().string());
+      if (index.find(link) != std::string::npos && !entry.is_symlink()) retire_results(entry);
+    }
+  }
+  retire(folder / kIndexFile);
+  retire(folder / kResultFile);
+  for (const Page& page : kPages) retire(folder / page.file);
+}
+
+void prepare_for_result(const fs::path& folder) {
+  make_way_for(folder / kResultFile);
+  for (const Page& page : kPages) make_way_for(folder / page.file);
+}
+
+void prepare_for_index(const fs::path& folder) { make_way_for(folder / kIndexFile); }
+
+fs::path write_result(const fs::path& folder, const Result& result) {
+  prepare_for_result(folder);
+  retire_results(folder);
+  const std::string text = to_json_text(result);
+  replace(folder / kResultFile, text);
+  // JSON cannot hold invalid UTF-8, and the pages must follow from what it holds.
+  const bool is_altered = text.find("\uFFFD") != std::string::npos;
+  const Result reread = is_altered ? from_json_text(text) : Result();
+  for (const Page& page : kPages)
+    replace(folder / page.file, page.render(is_altered ? reread : result));
+  return folder / kPages[0].file;
+}
+
+fs::path write_index(const fs::path& folder, std::span<const IndexEntry> entries) {
+  prepare_for_index(folder);
+  replace(folder / kIndexFile, index_html(entries));
+  return folder / kIndexFile;
+}
+
+fs::path result_file(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::is_directory(path, unreadable) ? path / kResultFile : path;
+}
+
+Result read_result(const fs::path& path) {
+  const fs::path file = result_file(path);
+  const std::string text = read_file(file);
+  try {
+    return from_json_text(text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+std::vector<std::string> folder_names(std::span<const std::string> arguments) {
+  constexpr std::size_t kLongestName = 100;
+  std::vector<std::string> names;
+  for (const std::string& argument : arguments) {
+    std::string stem = fs::path(argument).filename().string().substr(0, kLongestName);
+    std::ranges::replace_if(
+        stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    if (stem.empty()) stem = "target";
+    std::string name = stem;
+    for (int copy = 2; std::ranges::count(names, name) > 0; ++copy)
+      name = fmt::format("{}-{}", stem, copy);
+    names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace mxconform

@@ -2,16 +2,48 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 #include "harness/record.hpp"
+#include "reports/pages.hpp"
 
 namespace mxconform {
 
-// Whole or not at all. Throws InputError if the file cannot be written.
-void write_file(const std::filesystem::path& path, std::string_view text);
+inline constexpr const char* kResultFile = "result.json";
 
-// Returns the path of the file that a person should open.
+// The files that follow from result.json.
+struct Page {
+  const char* file;
+  std::string (*render)(const Result&);
+};
+inline constexpr Page kPages[] = {
+    {"report.html", report_html}, {"junit.xml", junit_xml}, {"summary.md", summary_markdown}};
+
+// Each of these throws InputError if a file cannot be read or written.
+
+// Whole or not at all.
+void write_file(const std::filesystem::path& path, std::string_view text);
+std::string read_file(const std::filesystem::path& path, std::size_t most_mebibytes = 64);
+
+// Renames an earlier run's files to NAME.old, so that none can pass for the coming run's.
+void retire_results(const std::filesystem::path& folder);
+
+// Makes the folder, and refuses it if a file that is not ours is in the way. Call them before the
+// run, so that its result is not lost at the end.
+void prepare_for_result(const std::filesystem::path& folder);
+void prepare_for_index(const std::filesystem::path& folder);
+
+// Both return the path of the file that a person should open.
 std::filesystem::path write_result(const std::filesystem::path& folder, const Result& result);
+std::filesystem::path write_index(const std::filesystem::path& folder,
+                                  std::span<const IndexEntry> entries);
+
+// `path` is a result folder, or its result.json.
+std::filesystem::path result_file(const std::filesystem::path& path);
+Result read_result(const std::filesystem::path& path);
+
+// For each of several targets, a folder of its own beside index.html.
+std::vector<std::string> folder_names(std::span<const std::string> arguments);
 
 }  // namespace mxconform

@@ -14,7 +14,6 @@
 namespace mxconform {
 namespace {
 
-constexpr std::size_t kMostRangesShown = 4;
 constexpr std::size_t kMostReasonsShown = 3;
 
 void print_heading(Verdict verdict, const std::string& text) {
@@ -31,21 +30,6 @@ void print_detail(const std::string& text) {
   for (const std::string& line : split(printable(text), '\n')) fmt::print("      {}\n", line);
 }
 
-std::string ranges_text(const Finding& finding) {
-  std::vector<std::string> parts;
-  for (const InputRange range :
-       std::span(finding.ranges).first(std::min(finding.ranges.size(), kMostRangesShown))) {
-    parts.push_back(range.first == range.last
-                        ? fmt::format("{:#x}", range.first)
-                        : fmt::format("{:#x}..{:#x}", range.first, range.last));
-  }
-  const std::size_t more = finding.ranges.size() - parts.size();
-  if (more > 0)
-    parts.push_back(
-        fmt::format("and {}{} more ranges", finding.ranges_cut ? "over " : "", grouped(more)));
-  return fmt::format("Wrong inputs: {}", fmt::join(parts, ", "));
-}
-
 void print_finding(const CaseResult& result, const Finding& finding,
                    const std::vector<std::string>& also_in) {
   const Verdict verdict = fails(finding.level) ? Verdict::kFail : Verdict::kWarn;
@@ -54,11 +38,7 @@ void print_finding(const CaseResult& result, const Finding& finding,
   print_detail(finding.example.description);
   print_detail(finding.diagnosis.empty() ? finding.requirement : finding.diagnosis);
   if (finding.count > 1 && !finding.ranges.empty()) print_detail(ranges_text(finding));
-  if (!finding.example.input.empty() && finding.example.site.length > 0 &&
-      finding.replay.find(" --input ") == std::string::npos) {
-    print_detail(
-        fmt::format("It is right when alone, and wrong at {}.", site_text(finding.example.site)));
-  }
+  if (const std::string lone = lone_input_text(finding); !lone.empty()) print_detail(lone);
   if (!also_in.empty()) print_detail(fmt::format("Also in: {}", fmt::join(also_in, ", ")));
   print_detail(finding.replay);
 }
@@ -83,11 +63,9 @@ void print_findings(std::span<const CaseResult> cases) {
 void print_errors(std::span<const CaseResult> cases) {
   std::set<std::string> printed;
   for (const CaseResult& result : cases) {
-    // A property stops at its first failure.
-    if (result.is_complete() || (result.errors.empty() && !result.tally.findings.empty())) continue;
-    print_heading(Verdict::kError,
-                  fmt::format("{}  {}   {} of {} {} checked", result.operation, result.name,
-                              grouped(result.tally.checked), grouped(result.planned), result.unit));
+    if (!result.was_cut_short()) continue;
+    print_heading(Verdict::kError, fmt::format("{}  {}   {} checked", result.operation, result.name,
+                                               coverage_text(result)));
     for (const SliceError& error : result.errors) {
       if (!printed.insert(error.message).second) continue;
       print_detail(error_text(error));
@@ -162,12 +140,8 @@ void TerminalReport::summarize(const Result& result) {
   }
   std::uint64_t checked = 0;
   for (const CaseResult& finished : result.cases) checked += finished.tally.checked;
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count(result.cases, verdict, &CaseResult::verdict);
-  };
-  fmt::print("Cases: {} pass, {} warn, {} fail, {} error. {} checks in {:.1f} s.\n",
-             count(Verdict::kPass), count(Verdict::kWarn), count(Verdict::kFail),
-             count(Verdict::kError), grouped(checked), result.seconds);
+  fmt::print("Cases: {}. {} checks in {:.1f} s.\n", case_counts_text(result), grouped(checked),
+             result.seconds);
 }
 
 }  // namespace mxconform

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/locale/utf.hpp>
 
 #include "oracle/notation.hpp"
@@ -41,6 +42,43 @@ std::string clause_text(const Finding& finding) {
 std::string site_text(const Site& site) {
   return fmt::format("position {} of {}{}", site.position, site.length,
                      site.offset == 0 ? "" : fmt::format(", {} bytes past alignment", site.offset));
+}
+
+std::string ranges_text(const Finding& finding) {
+  constexpr std::size_t kMostRangesShown = 4;
+  if (finding.ranges.empty()) return "";
+  std::vector<std::string> parts;
+  for (const InputRange range :
+       std::span(finding.ranges).first(std::min(finding.ranges.size(), kMostRangesShown))) {
+    parts.push_back(range.first == range.last
+                        ? fmt::format("{:#x}", range.first)
+                        : fmt::format("{:#x}..{:#x}", range.first, range.last));
+  }
+  const std::size_t more = finding.ranges.size() - parts.size();
+  if (more > 0)
+    parts.push_back(
+        fmt::format("and {}{} more ranges", finding.ranges_cut ? "over " : "", grouped(more)));
+  return fmt::format("Wrong inputs: {}", fmt::join(parts, ", "));
+}
+
+std::string lone_input_text(const Finding& finding) {
+  if (finding.example.input.empty() || finding.example.site.length == 0 ||
+      finding.replay.find(" --case ") == std::string::npos)
+    return "";
+  return fmt::format("It is right when alone, and wrong at {}.", site_text(finding.example.site));
+}
+
+std::string coverage_text(const CaseResult& result) {
+  return fmt::format("{} of {} {}", grouped(result.tally.checked), grouped(result.planned),
+                     result.unit);
+}
+
+std::string case_counts_text(const Result& result) {
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(result.cases, verdict, &CaseResult::verdict);
+  };
+  return fmt::format("{} pass, {} warn, {} fail, {} error", count(Verdict::kPass),
+                     count(Verdict::kWarn), count(Verdict::kFail), count(Verdict::kError));
 }
 
 std::string error_text(const SliceError& error) {

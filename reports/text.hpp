@@ -13,7 +13,12 @@ std::string printable(std::string_view text);
 
 std::string count_text(const CaseResult& result, const Finding& finding);  // 8 of 256 inputs wrong
 std::string clause_text(const Finding& finding);                           // MX 5.3.3 (must)
-std::string site_text(const Site& site);  // position 17 of 64, 4 bytes past alignment
+std::string site_text(const Site& site);          // position 17 of 64, 4 bytes past alignment
+std::string ranges_text(const Finding& finding);  // empty if it has none
+// Empty unless the example's input is wrong only in company.
+std::string lone_input_text(const Finding& finding);
+std::string coverage_text(const CaseResult& result);  // 128 of 256 inputs
+std::string case_counts_text(const Result& result);   // 7 pass, 0 warn, 1 fail, 0 error
 std::string error_text(const SliceError& error);
 std::string choice_text(const ChoiceMade& choice);  // 0x7f (NaN) or 0xff (NaN)
 

@@ -46,6 +46,9 @@ struct Finding {
   bool ranges_cut = false;
   std::string diagnosis;
   std::string replay;
+  // A sum over every wrong input and output: equal only for the same fault.
+  std::uint64_t digest = 0;
+  std::string known;  // the baseline's reason, if it lists this very fault
 
   // True if the caller is to write the example, so that text is built only when it is kept.
   bool takes_example(std::uint64_t candidate_rank);

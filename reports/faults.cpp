@@ -1,0 +1,67 @@
+#include "reports/faults.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace mxconform {
+namespace {
+
+void add_sighting(OperationResult& operation, Sighting sighting) {
+  std::vector<Fault>& faults = operation.faults;
+  const auto same = std::ranges::find_if(faults, [&](const Fault& fault) {
+    return fault.finding().requirement == sighting.finding->requirement;
+  });
+  if (same == faults.end()) {
+    faults.push_back(
+        {fmt::format("{}-finding-{}", operation.anchor, faults.size() + 1), {sighting}});
+    return;
+  }
+  // Only an ordered sweep has ranges, and it has the exact count and the smallest input.
+  const bool says_more = !sighting.finding->ranges.empty() && same->finding().ranges.empty();
+  same->sightings.insert(says_more ? same->sightings.begin() : same->sightings.end(), sighting);
+}
+
+}  // namespace
+
+bool Fault::is_known() const {
+  return std::ranges::none_of(
+      sightings, [](const Sighting& sighting) { return sighting.finding->known.empty(); });
+}
+
+std::vector<OperationResult> by_operation(const Result& result) {
+  std::vector<OperationResult> operations;
+  std::map<std::string, std::size_t> numbers;
+  for (const CaseResult& finished : result.cases) {
+    const auto [number, is_new] = numbers.try_emplace(finished.operation, operations.size());
+    if (is_new) {
+      operations.push_back({parse_operation(finished.operation),
+                            fmt::format("operation-{}", operations.size() + 1)});
+    }
+    OperationResult& operation = operations[number->second];
+    operation.cases.push_back(&finished);
+    operation.verdict = std::max(operation.verdict, finished.verdict);
+    operation.checked += finished.tally.checked;
+    for (const Finding& finding : finished.tally.findings)
+      add_sighting(operation, {&finished, &finding});
+    for (const auto& [topic, made] : finished.tally.choices) {
+      operation.choices[topic].clause = made.clause;
+      operation.choices[topic].values.insert(made.values.begin(), made.values.end());
+    }
+  }
+  return operations;
+}
+
+std::vector<const Fault*> gravest_first(const std::vector<OperationResult>& operations) {
+  std::vector<const Fault*> faults;
+  for (const OperationResult& operation : operations) {
+    for (const Fault& fault : operation.faults) faults.push_back(&fault);
+  }
+  std::ranges::stable_sort(faults, {}, [](const Fault* fault) {
+    return std::tuple(!fails(fault->finding().level), fault->is_known(), fault->finding().level);
+  });
+  return faults;
+}
+
+}  // namespace mxconform

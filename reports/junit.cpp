@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "harness/record_json.hpp"
+#include "reports/faults.hpp"
+#include "reports/pages.hpp"
+#include "reports/text.hpp"
+
+namespace mxconform {
+namespace {
+
+void set(pugi::xml_node node, const char* attribute, std::string_view text) {
+  node.append_attribute(attribute) = printable(text).c_str();
+}
+
+pugi::xml_node add_case(pugi::xml_node suite, std::string_view group, std::string_view name) {
+  const pugi::xml_node test = suite.append_child("testcase");
+  set(test, "classname", group);
+  set(test, "name", name);
+  return test;
+}
+
+void add_outcome(pugi::xml_node test, const char* kind, std::string_view message,
+                 const std::vector<std::string>& details) {
+  const pugi::xml_node outcome = test.append_child(kind);
+  set(outcome, "message", message);
+  outcome.text() = printable(fmt::to_string(fmt::join(details, "\n"))).c_str();
+}
+
+void add_result(pugi::xml_node suite, const CaseResult& result, bool strict) {
+  pugi::xml_node test = add_case(suite, result.operation, result.name);
+  std::vector<std::string> details;
+  const Finding* unexpected = nullptr;
+  const Finding* known = nullptr;
+  for (const Finding& finding : result.tally.findings) {
+    const Finding*& first = finding.known.empty() ? unexpected : known;
+    if (first == nullptr && (strict || fails(finding.level))) first = &finding;
+    details.insert(details.end(),
+                   {count_text(result, finding), clause_text(finding) + ": " + finding.requirement,
+                    finding.example.description, finding.diagnosis, finding.replay});
+  }
+  for (const SliceError& error : result.errors)
+    details.insert(details.end(), {error_text(error), error.replay});
+  std::erase(details, "");
+
+  if (unexpected != nullptr) {
+    add_outcome(test, "failure", unexpected->example.description, details);
+  } else if (result.was_cut_short()) {
+    add_outcome(test, "error", coverage_text(result) + " checked", details);
+  } else if (known != nullptr) {
+    // As test runners write an expected failure.
+    add_outcome(test, "skipped", "known fault: " + known->known, details);
+  } else if (!details.empty()) {
+    test.append_child("system-out").text() =
+        printable(fmt::format("warning: {}", fmt::join(details, "\n"))).c_str();
+  }
+}
+
+void add_counts(pugi::xml_node node) {
+  const auto count = [&](const char* path) { return node.select_nodes(path).size(); };
+  node.append_attribute("tests") = count(".//testcase");
+  node.append_attribute("failures") = count(".//failure");
+  node.append_attribute("errors") = count(".//error");
+  if (node.parent() != node.root()) node.append_attribute("skipped") = count(".//skipped");
+}
+
+}  // namespace
+
+std::string junit_xml(const Result& result) {
+  pugi::xml_document document;
+  document.append_child(pugi::node_comment).set_value(std::string(kMaker).c_str());
+  pugi::xml_node suites = document.append_child("testsuites");
+  set(suites, "name", result.target.name + " " + result.target.version);
+  set(suites, "time", fmt::format("{:.3f}", result.seconds));
+  for (const OperationResult& operation : by_operation(result)) {
+    const pugi::xml_node suite = suites.append_child("testsuite");
+    set(suite, "name", operation.operation.name);
+    for (const CaseResult* finished : operation.cases)
+      add_result(suite, *finished, result.selection.strict);
+    add_counts(suite);
+  }
+  if (!result.gate.objections.empty()) {
+    const pugi::xml_node suite = suites.append_child("testsuite");
+    set(suite, "name", "gate");
+    int number = 0;
+    for (const Objection& objection : result.gate.objections) {
+      add_outcome(add_case(suite, objection.operation.empty() ? "gate" : objection.operation,
+                           fmt::format("gate-{}", ++number)),
+                  objection.verdict == Verdict::kFail ? "failure" : "error", objection.message, {});
+    }
+    add_counts(suite);
+  }
+  add_counts(suites);
+  std::ostringstream text;
+  text << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+  document.save(text, " ", pugi::format_indent | pugi::format_no_declaration);
+  return text.str();
+}
+
+}  // namespace mxconform

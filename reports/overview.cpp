@@ -1,0 +1,113 @@
+#include "reports/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/verdicts.hpp"
+#include "oracle/notation.hpp"
+#include "reports/text.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::size_t kMostReasonsShown = 2;
+
+Verdict verdict_of_run(const Result& result) {
+  const ExitStatus status = exit_status_of(result);
+  if (status == ExitStatus::kPassed) return Verdict::kPass;
+  return status == ExitStatus::kFailed ? Verdict::kFail : Verdict::kError;
+}
+
+std::vector<View> format_views(const Result& result) {
+  std::vector<View> views;
+  for (const BlockFormat& format : kBlockFormats) {
+    const auto found = result.formats.find(std::string(format.title));
+    if (found == result.formats.end()) continue;
+    const auto& [conformance, reasons] = found->second;
+    const auto rest = reasons.begin() + std::min(reasons.size(), kMostReasonsShown);
+    views.push_back(
+        {{{"format", found->first},
+          {"conformance", std::string(name_of(conformance))},
+          {"more_count", grouped(reasons.end() - rest)}},
+         {{"reasons", lines({reasons.begin(), rest})}, {"more", lines({rest, reasons.end()})}}});
+  }
+  return views;
+}
+
+std::string filter_text(const Selection& selection) {
+  std::vector<std::string> parts;
+  for (const std::string& glob : selection.only) parts.push_back("--only " + glob);
+  for (const std::string& glob : selection.cases) parts.push_back("--case " + glob);
+  if (!selection.input.empty()) parts.push_back("--input " + selection.input);
+  if (selection.index >= 0) parts.push_back(fmt::format("--index {}", selection.index));
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+}  // namespace
+
+View overview(const Result& result) {
+  std::uint64_t checked = 0;
+  std::vector<View> errors;
+  for (const CaseResult& finished : result.cases) {
+    checked += finished.tally.checked;
+    if (!finished.was_cut_short()) continue;
+    View& view = errors.emplace_back(View{{{"operation", finished.operation},
+                                           {"case", finished.name},
+                                           {"coverage", coverage_text(finished)}}});
+    for (const SliceError& error : finished.errors)
+      view.lists["accidents"].push_back({{{"text", error_text(error)}, {"replay", error.replay}}});
+  }
+  std::vector<std::string> machine;
+  for (const auto& [key, value] : result.machine) machine.push_back(value);
+  std::vector<View> objections;
+  objections.reserve(result.gate.objections.size());
+  for (const Objection& objection : result.gate.objections) {
+    objections.push_back({{{"verdict", std::string(name_of(objection.verdict))},
+                           {"operation", objection.operation},
+                           {"text", objection.message}}});
+  }
+  const Verdict verdict = verdict_of_run(result);
+  const bool excused = verdict == Verdict::kPass &&
+                       std::ranges::count(result.cases, Verdict::kFail, &CaseResult::verdict) > 0;
+  return {{{"name", result.target.name},
+           {"version", result.target.version},
+           {"argument", result.argument},
+           {"verdict", std::string(name_of(excused ? Verdict::kWarn : verdict))},
+           {"outcome", excused                      ? "known faults only"
+                       : verdict == Verdict::kError ? "incomplete"
+                                                    : std::string(name_of(verdict))},
+           {"machine", fmt::to_string(fmt::join(machine, ", "))},
+           {"tier", std::string(name_of(result.selection.tier))},
+           {"filter", filter_text(result.selection)},
+           {"checked", grouped(checked)},
+           {"case_counts", case_counts_text(result)},
+           {"seconds", fmt::format("{:.1f}", result.seconds)}},
+          {{"formats", format_views(result)}, {"errors", errors}, {"objections", objections}}};
+}
+
+View fault_view(const Fault& fault, bool strict) {
+  const Finding& finding = fault.finding();
+  std::vector<View> sightings;
+  for (const auto& [result, seen] : fault.sightings) {
+    sightings.push_back({{{"case", result->name},
+                          {"count", count_text(*result, *seen)},
+                          {"diagnosis", seen->diagnosis}}});
+  }
+  return {{{"anchor", fault.anchor},
+           {"verdict", strict || fails(finding.level) ? "fail" : "warn"},
+           {"operation", fault.result().operation},
+           {"case", fault.result().name},
+           {"count", count_text(fault.result(), finding)},
+           {"clause", clause_text(finding)},
+           {"requirement", finding.requirement},
+           {"example", finding.example.description},
+           {"diagnosis", finding.diagnosis},
+           {"ranges", finding.count > 1 ? ranges_text(finding) : ""},
+           {"site", lone_input_text(finding)},
+           {"known", fault.is_known() ? finding.known : ""},
+           {"replay", finding.replay}},
+          {{"sightings", sightings}}};
+}
+
+}  // namespace mxconform

@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "oracle/notation.hpp"
+#include "reports/clause_table.hpp"
+#include "reports/overview.hpp"
+#include "reports/pages.hpp"
+#include "reports/text.hpp"
+#include "spec/conformance.hpp"
+
+namespace mxconform {
+namespace {
+
+// A comment on a pull request holds 65,536 characters.
+constexpr std::size_t kMostInSummary = 20;
+
+std::vector<View> pairs(const std::map<std::string, std::string>& values) {
+  std::vector<View> views;
+  views.reserve(values.size());
+  for (const auto& [key, value] : values) views.push_back({{{"key", key}, {"value", value}}});
+  return views;
+}
+
+// One row for each thing chosen, with the operations that chose it.
+std::vector<View> statement(const std::vector<OperationResult>& operations) {
+  std::map<std::array<std::string, 3>, std::vector<View>> choosers;
+  for (const OperationResult& result : operations) {
+    for (const auto& [topic, made] : result.choices) {
+      choosers[{made.clause, topic, choice_text(made)}].push_back(
+          {{{"operation", result.operation.name}, {"anchor", result.anchor}}});
+    }
+  }
+  std::vector<View> rows;
+  rows.reserve(choosers.size());
+  for (const auto& [choice, names] : choosers) {
+    rows.push_back({{{"clause", choice[0]},
+                     {"topic", choice[1]},
+                     {"chosen", choice[2]},
+                     {"many", names.size() > 2 ? grouped(names.size()) : ""}},
+                    {{"choosers", names}}});
+  }
+  return rows;
+}
+
+View operation_view(const OperationResult& result, const Description& target) {
+  const auto offered =
+      std::ranges::find(target.operations, result.operation.name, &OfferedOperation::name);
+  View view{{{"operation", result.operation.name},
+             {"anchor", result.anchor},
+             {"verdict", std::string(name_of(result.verdict))},
+             {"checked", grouped(result.checked)},
+             {"engine", offered == target.operations.end() ? "" : offered->engine},
+             {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};
+  for (const CaseResult* finished : result.cases) {
+    std::vector<std::string> notes;
+    if (!finished->not_run.empty()) notes.push_back("not run: " + finished->not_run);
+    for (const auto& [name, count] : finished->tally.counters)
+      notes.push_back(fmt::format("{}: {}", name, grouped(count)));
+    view.lists["cases"].push_back({{{"case", finished->name},
+                                    {"verdict", std::string(name_of(finished->verdict))},
+                                    {"coverage", coverage_text(*finished)},
+                                    {"notes", fmt::to_string(fmt::join(notes, "; "))}}});
+  }
+  return view;
+}
+
+}  // namespace
+
+std::string report_html(const Result& result) {
+  const std::vector<OperationResult> operations = by_operation(result);
+  View page = overview(result);
+  page.texts.insert({{"suite_version", result.suite_version},
+                     {"specification", result.specification},
+                     {"seed", std::to_string(result.selection.seed)},
+                     {"adapter_sha256", result.adapter_sha256},
+                     {"plan_sha256", result.plan_sha256}});
+  page.lists["facts"] = pairs(result.target.facts);
+  page.lists["meta"] = pairs(result.meta);
+  page.lists["clauses"] = clause_table(operations);
+  page.lists["choices"] = statement(operations);
+  for (const Fault* fault : gravest_first(operations))
+    page.lists["faults"].push_back(fault_view(*fault, result.selection.strict));
+  for (const OperationResult& operation : operations)
+    page.lists["operations"].push_back(operation_view(operation, result.target));
+  for (const OfferedOperation& offered : result.target.operations) {
+    if (!offered.not_offered.empty())
+      page.lists["not_offered"].push_back(
+          {{{"key", offered.name}, {"value", offered.not_offered}}});
+  }
+  return render("report.html", page);
+}
+
+std::string summary_markdown(const Result& result) {
+  const std::vector<OperationResult> operations = by_operation(result);
+  View page = overview(result);
+  for (const Fault* fault : gravest_first(operations))
+    page.lists["faults"].push_back(fault_view(*fault, result.selection.strict));
+  for (const std::string list : {"objections", "faults", "errors"}) {
+    std::vector<View>& items = page.lists[list];
+    if (items.size() <= kMostInSummary) continue;
+    page.texts["more_" + list] = grouped(items.size() - kMostInSummary);
+    items.resize(kMostInSummary);
+  }
+  return render("summary.md", page);
+}
+
+}  // namespace mxconform

@@ -1,0 +1,107 @@
+"""What `run` leaves in --out."""
+
+import json
+from xml.etree import ElementTree
+
+import jsonschema
+import pytest
+from conftest import ROOT
+
+QUICK = ("--tier", "quick", "--jobs", "1")
+DECODE = ("reference", "--only", "decode/e2m1/f32", *QUICK)
+FILES = ["junit.xml", "report.html", "result.json", "summary.md"]
+SCHEMA = json.loads((ROOT / "docs/result.schema.json").read_text())
+
+HOSTILE_ADAPTER = r"""
+#include <mxconform/adapter.hpp>
+#include <stdexcept>
+#define MARKUP "<script>alert(1)</script> \"'&amp; ]]> {{>_style}} [a](b) | \x1b[31m \xff"
+MXCONFORM_ADAPTER(lib, MARKUP, MARKUP) {
+  lib.add("decode/e2m1/f32", [](std::uint8_t) -> float { throw std::runtime_error(MARKUP); });
+}
+"""
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("target", ["faulty:ties-away", "faulty:nan-as-480", "faulty:max-one-short"])
+def test_a_result_fits_the_schema(mxconform, target):
+    result = mxconform("run", target, *QUICK).result
+    jsonschema.validate(result, SCHEMA)
+    result["cases"][0]["verdict"] = "fine"
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(result, SCHEMA)
+
+
+def test_every_page_shows_the_fault(mxconform):
+    run = mxconform("run", "faulty:nan-as-480", *QUICK)
+    assert names_in(run.out) == FILES
+    for page in ["junit.xml", "report.html", "summary.md"]:
+        assert "gave 0x43f00000 (480)" in (run.out / page).read_text(), page
+
+
+def test_junit_has_one_test_for_each_case(mxconform):
+    run = mxconform("run", "faulty:nan-as-480", *QUICK)
+    suites = ElementTree.parse(run.out / "junit.xml").getroot()
+    failed = {test.get("name"): test.find("failure") is not None for test in suites.iter("testcase")}
+    assert failed == {case["case"]: case["verdict"] == "fail" for case in run.result["cases"]}
+    assert int(suites.get("tests")) == len(failed)
+    assert int(suites.get("failures")) == sum(failed.values()) > 0
+
+
+def test_a_targets_own_words_stay_text(mxconform, compile_adapter):
+    run = mxconform("run", compile_adapter(HOSTILE_ADAPTER), "--case", "every-code", *QUICK)
+    assert run.status == 3
+    jsonschema.validate(run.result, SCHEMA)
+    pages = {name: (run.out / name).read_text(encoding="utf-8") for name in FILES}
+    assert all("\x1b" not in text for text in [run.stdout, *pages.values()])
+    assert "<script>" not in pages["report.html"]
+    assert "&lt;script&gt;" in pages["report.html"]
+    assert "{{&gt;_style}}" in pages["report.html"]
+    assert r"\<script\>" in pages["summary.md"]
+    assert r"\[a\](b) \|" in pages["summary.md"]
+    (error,) = ElementTree.fromstring(pages["junit.xml"]).iter("error")
+    assert "<script>alert(1)</script> \"'&amp; ]]>" in error.text
+
+
+def test_several_targets_get_a_folder_each_and_an_index(mxconform, tmp_path):
+    (tmp_path / "junk.so").write_text("no adapter")
+    run = mxconform("run", "faulty:nan-as-480", "./junk.so", *QUICK)
+    assert names_in(run.out / "faulty-nan-as-480") == FILES
+    index = (run.out / "index.html").read_text()
+    assert 'href="faulty-nan-as-480/report.html#' in index
+    assert "unavailable" in index
+    assert "cannot be loaded" in index
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["no-such-target"], ["reference", "--only", "nothing*"], ["reference", "--tier", "slow"]],
+)
+def test_no_earlier_result_outlives_a_run_that_could_not_start(mxconform, arguments):
+    out = mxconform("run", *DECODE).out
+    assert mxconform("run", *arguments).status == 2
+    assert names_in(out) == [name + ".old" for name in FILES]
+    assert mxconform("run", *DECODE).status == 0
+    assert names_in(out) == FILES
+
+
+def test_the_folders_of_an_earlier_index_are_retired_and_others_are_not(mxconform):
+    out = mxconform("run", "reference", *DECODE).out
+    mxconform("run", *DECODE, "--out", out / "kept")
+    mxconform("run", *DECODE)
+    assert not (out / "index.html").exists()
+    assert not (out / "reference-2/junit.xml").exists()
+    assert names_in(out / "kept") == FILES
+
+
+def test_a_file_that_is_not_ours_is_never_replaced(mxconform, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    assert mxconform("run", *DECODE, "--out", ".").status == 0
+    (tmp_path / "summary.md").write_text("mine")
+    refused = mxconform("run", *DECODE, "--out", ".")
+    assert refused.status == 2
+    assert "summary.md was not written by mxconform" in refused.stderr
+    assert (tmp_path / "index.html").read_text() == (tmp_path / "summary.md").read_text() == "mine"
