@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/gate.hpp"
 #include "harness/run.hpp"
 #include "harness/verdicts.hpp"
 
@@ -33,6 +34,7 @@ ExitStatus list_command(const std::string& target);
 struct RunCommand {
   std::vector<std::string> targets;
   RunOptions options;
+  GateOptions gate;
   std::filesystem::path out = "mxconform-results";
 };
 

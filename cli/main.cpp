@@ -5,8 +5,10 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "harness/gate.hpp"
 #include "harness/serve.hpp"
 #include "reports/explain.hpp"
+#include "reports/files.hpp"
 #include "reports/text.hpp"
 
 namespace mxconform {
@@ -43,6 +45,37 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, const std::s
   return add_parsed(command, name, "N", help, [=, &number](const std::string& text) {
     number = parse_number(name, text, least, most);
   });
+}
+
+void add_gate_options(CLI::App& command, GateOptions& gate) {
+  CLI::Option* baseline =
+      add_parsed(command, "--baseline", "FILE", "Pass only if faults and choices are as it lists",
+                 [&](const std::string& text) { gate.baseline = text; });
+  command.add_flag("--update-baseline", gate.update_baseline, "Write this run into the baseline")
+      ->needs(baseline);
+  command.add_option("--require", gate.required, "Fail unless it is conformant; may be repeated")
+      ->type_name("FORMAT")
+      ->allow_extra_args(false)
+      ->each(check_format_title);
+  command.add_option("--meta", "Record this in the result; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->take_all()
+      ->each([&](const std::string& text) {
+        const std::size_t sign = text.find('=');
+        if (sign == 0 || sign == std::string::npos)
+          throw InputError(fmt::format("--meta takes KEY=VALUE, not '{}'", text));
+        if (!gate.meta.emplace(text.substr(0, sign), text.substr(sign + 1)).second)
+          throw InputError(fmt::format("--meta {} is given twice", text.substr(0, sign)));
+      });
+}
+
+// A command that was refused must not leave an earlier result where its own is looked for.
+void retire_unwritten(const CLI::App& program) {
+  for (const CLI::App* command : program.get_subcommands()) {
+    if (command->get_name() != "run" && command->get_name() != "check") continue;
+    const std::vector<std::string>& out = command->get_option("--out")->results();
+    retire_results(out.empty() ? RunCommand().out.string() : out.back());
+  }
 }
 
 void add_run_options(CLI::App& command, RunCommand& run) {
@@ -87,6 +120,7 @@ void add_run_options(CLI::App& command, RunCommand& run) {
   command.add_option("--out", run.out, "Folder for the results (default: mxconform-results)")
       ->type_name("DIR");
   command.add_flag("--strict", selection.strict, "Treat warnings as failures");
+  add_gate_options(command, run.gate);
 }
 
 // CLI11 reports an unknown word without saying what is near it.
@@ -137,14 +171,15 @@ ExitStatus dispatch(int argc, char** argv) {
 
   try {
     program.parse(argc, argv);
+    refuse_extras(program);
+    if (explain) return explain_command(explain.remaining());
+    for (const CLI::App* command : program.get_subcommands()) refuse_extras(*command);
   } catch (const CLI::Success& request) {
     return static_cast<ExitStatus>(program.exit(request));
-  } catch (const CLI::ParseError& error) {
+  } catch (const std::runtime_error& error) {
+    retire_unwritten(program);
     throw InputError(error.what());
   }
-  refuse_extras(program);
-  if (explain) return explain_command(explain.remaining());
-  for (const CLI::App* command : program.get_subcommands()) refuse_extras(*command);
   if (list) return list_command(listed);
   if (run) return run_command(run_arguments);
   throw InputError("name a command; --help lists them");

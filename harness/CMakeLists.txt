@@ -1,11 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 
 add_library(mxconform_harness STATIC
   adapter_target.cpp
+  baseline.cpp
   catalog.cpp
   declarations.cpp
   frames.cpp
+  gate.cpp
+  hashes.cpp
   machine.cpp
   record_json.cpp
   replay.cpp
@@ -18,6 +24,8 @@ add_library(mxconform_harness STATIC
 )
 target_link_libraries(mxconform_harness
   PUBLIC mxconform_suites PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(mxconform_harness PRIVATE tomlplusplus::tomlplusplus PkgConfig::nettle)
+set_source_files_properties(baseline.cpp gate.cpp PROPERTIES COMPILE_OPTIONS -Og)
 target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
 
 add_library(mxconform_worker MODULE worker_library.cpp)

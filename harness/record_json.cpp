@@ -2,6 +2,7 @@
 #include "harness/record_json.hpp"
 
 #include <fmt/core.h>
+#include <nettle/base64.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -104,6 +105,27 @@ void from_json(const json& in, MapStep& step) {
   for (std::size_t i = 1; i < in.size(); ++i) step.outputs.push_back(bits_from_json(in[i]));
 }
 
+void to_json(json& out, const Tape& tape) {
+  std::string text(BASE64_ENCODE_RAW_LENGTH(tape.bytes.size()), '\0');
+  base64_encode_raw(text.data(), tape.bytes.size(),
+                    reinterpret_cast<const std::uint8_t*>(tape.bytes.data()));
+  out = {{"first_index", tape.first_index}, {"bytes", text}};
+}
+
+void from_json(const json& in, Tape& tape) {
+  std::string text;
+  read_field(in, "first_index", tape.first_index);
+  read_field(in, "bytes", text);
+  std::size_t size = BASE64_DECODE_LENGTH(text.size());
+  tape.bytes.resize(size);
+  base64_decode_ctx context{};
+  base64_decode_init(&context);
+  if (base64_decode_update(&context, &size, reinterpret_cast<std::uint8_t*>(tape.bytes.data()),
+                           text.size(), text.data()) == 0)
+    throw InputError("this is not base64");
+  tape.bytes.resize(size);
+}
+
 #undef NLOHMANN_JSON_FROM
 #define NLOHMANN_JSON_FROM(field) read_field(nlohmann_json_j, #field, nlohmann_json_t.field);
 
@@ -120,12 +142,13 @@ void from_json(const json& in, MapStep& step) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, index, length, position, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexRange, first, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pattern, traits, magnitudes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Example, input, got, permitted, description, site)
 MXCONFORM_DEFINE_FLATTENED(Finding, example, clause, level, requirement, count, unit, rank, ranges,
-                           ranges_cut, diagnosis, replay, digest, known)
+                           ranges_cut, diagnosis, replay, digest, pattern, known)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chosen, count, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoiceMade, clause, values)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, checked, wrong, findings, choices, counters, map)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, checked, wrong, findings, choices, counters, map, tapes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OfferedOperation, name, not_offered, engine, signature, batch,
                                    shapes, finds_steps, has_scale_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, name, version, unavailable, device_count,

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "harness/declarations.hpp"
+#include "harness/hashes.hpp"
 #include "harness/machine.hpp"
 #include "harness/replay.hpp"
 #include "harness/schedule.hpp"
@@ -190,6 +191,8 @@ Result run_target(const Launch& launch, const RunOptions& options, Observer& obs
   }
 
   const std::vector<PlannedCase> planned = select_cases(target, options.selection);
+  result.adapter_sha256 = sha256_of_file(launch.file);
+  result.plan_sha256 = sha256_of_plan(planned, options.selection.seed);
   std::uint64_t total = 0;
   for (const PlannedCase& entry : planned)
     total += share_of(entry.plan, {entry.slices.front().first, entry.slices.back().end});

@@ -17,6 +17,10 @@ bool is_glob(const std::string& pattern) {
   return pattern.find_first_of("*?[") != std::string::npos;
 }
 
+bool respells(const std::string& pattern, const Operation& operation) {
+  return !is_glob(pattern) && parse_operation(pattern).sorted_name == operation.sorted_name;
+}
+
 // Every pattern must match something: a mistyped one would quietly drop what it was meant to test.
 class Filter {
  public:
@@ -65,6 +69,12 @@ std::vector<IndexRange> slices_of(const Case& plan, std::int64_t index) {
 
 }  // namespace
 
+bool selects(const Selection& selection, const std::string& operation) {
+  return Filter(selection.only).admits(operation, [&](const std::string& pattern) {
+    return respells(pattern, parse_operation(operation));
+  });
+}
+
 std::vector<std::string> named_in_full(const Selection& selection) {
   std::vector<std::string> names;
   std::set<std::string> spellings;
@@ -85,10 +95,10 @@ std::vector<PlannedCase> select_cases(const Description& target, const Selection
   for (std::size_t number = 0; number < declarations.size(); ++number) {
     const Declaration& declaration = declarations[number];
     const Operation& operation = declaration.operation;
-    const auto respells = [&](const std::string& pattern) {
-      return !is_glob(pattern) && parse_operation(pattern).sorted_name == operation.sorted_name;
-    };
-    if (!operations.admits(operation.name, respells)) continue;
+    if (!operations.admits(operation.name, [&](const std::string& pattern) {
+          return respells(pattern, operation);
+        }))
+      continue;
     if (!target.operations[number].not_offered.empty()) {
       not_offered = fmt::format("{} is not offered: {}", operation.name,
                                 target.operations[number].not_offered);

@@ -18,6 +18,9 @@ struct PlannedCase {
   const Operation& operation() const { return declaration.operation; }
 };
 
+// Whether --only admits the operation.
+bool selects(const Selection& selection, const std::string& operation);
+
 // The operations that --only names in full. Throws InputError if one is misspelt.
 std::vector<std::string> named_in_full(const Selection& selection);
 

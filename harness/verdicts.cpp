@@ -104,7 +104,16 @@ Verdict verdict_of(const CaseResult& result, bool strict) {
 
 ExitStatus exit_status_of(const Result& result) {
   if (result.cases.empty()) return ExitStatus::kIncomplete;
-  const Verdict worst = std::ranges::max_element(result.cases, {}, &CaseResult::verdict)->verdict;
+  Verdict worst = Verdict::kPass;
+  for (const CaseResult& finished : result.cases) {
+    const bool is_known = std::ranges::all_of(finished.tally.findings, [&](const Finding& finding) {
+      return !finding.known.empty() || !(result.selection.strict || fails(finding.level));
+    });
+    if (finished.verdict != Verdict::kFail || !is_known) worst = std::max(worst, finished.verdict);
+    if (finished.was_cut_short()) worst = std::max(worst, Verdict::kError);
+  }
+  for (const Objection& objection : result.gate.objections)
+    worst = std::max(worst, objection.verdict);
   if (worst == Verdict::kFail) return ExitStatus::kFailed;
   return worst == Verdict::kError ? ExitStatus::kIncomplete : ExitStatus::kPassed;
 }

@@ -15,6 +15,7 @@ enum class ExitStatus { kPassed = 0, kFailed = 1, kBadInput = 2, kIncomplete = 3
 ExitStatus worse(ExitStatus first, ExitStatus second);
 
 Verdict verdict_of(const CaseResult& result, bool strict);
+// Known faults do not count; the gate's objections do.
 ExitStatus exit_status_of(const Result& result);
 
 // By the title of each MX format.

@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "harness/verdicts.hpp"
 #include "oracle/notation.hpp"
+#include "reports/faults.hpp"
 #include "reports/text.hpp"
 #include "spec/conformance.hpp"
 
@@ -142,6 +144,19 @@ void TerminalReport::summarize(const Result& result) {
   for (const CaseResult& finished : result.cases) checked += finished.tally.checked;
   fmt::print("Cases: {}. {} checks in {:.1f} s.\n", case_counts_text(result), grouped(checked),
              result.seconds);
+}
+
+void print_gate(const Result& result) {
+  for (const Objection& objection : result.gate.objections) {
+    print_heading(objection.verdict, objection.operation.empty()
+                                         ? objection.message
+                                         : objection.operation + "  " + objection.message);
+  }
+  if (!result.gate.has_baseline) return;
+  const std::vector<OperationResult> operations = by_operation(result);
+  fmt::print("Baseline: {}. Known faults: {}.\n",
+             exit_status_of(result) == ExitStatus::kPassed ? "matched" : "the run does not pass",
+             std::ranges::count_if(gravest_first(operations), &Fault::is_known));
 }
 
 }  // namespace mxconform

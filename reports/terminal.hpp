@@ -20,4 +20,7 @@ class TerminalReport : public Observer {
   std::optional<Progress> progress_;
 };
 
+// What --baseline and --require found; nothing if neither was given.
+void print_gate(const Result& result);
+
 }  // namespace mxconform

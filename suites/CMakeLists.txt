@@ -1,5 +1,7 @@
 find_package(hwy REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(bytes REQUIRED IMPORTED_TARGET libxxhash libzstd)
 
 add_library(mxconform_suites STATIC
   affine_cases.cpp
@@ -10,6 +12,7 @@ add_library(mxconform_suites STATIC
   case.cpp
   choice_log.cpp
   dequantize_cases.cpp
+  digest.cpp
   element_call.cpp
   element_cases.cpp
   element_inputs.cpp
@@ -33,7 +36,8 @@ add_library(mxconform_suites STATIC
   tally.cpp
   tensor.cpp
 )
-target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter PRIVATE hwy::hwy rapidcheck)
+target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter
+  PRIVATE hwy::hwy rapidcheck PkgConfig::bytes)
 # These hold the loops that run for every element.
 set_source_files_properties(batch.cpp quantize_cases.cpp quantize_judge.cpp sweep.cpp tensor.cpp
   PROPERTIES COMPILE_OPTIONS -O3)

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "suites/digest.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -27,6 +29,22 @@ void copy_block(const BlockTensor& from, BlockPlace place, BlockTensor& to, std:
   copy_padded(from.values, place.first, place.size, to.values, number * size, size);
   copy_padded(from.codes, place.first, place.size, to.codes, number * size, size);
   copy_padded(from.scales, place.number, 1, to.scales, number, 1);
+}
+
+// Only the wrong blocks: the rest, and a layout's padding, may change while the fault stays.
+std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<BlockPlace>& blocks) {
+  std::uint64_t sum = 0;
+  for (const BlockPlace& block : blocks) {
+    std::uint64_t digest = digest_of(std::span(tensor.values).subspan(block.first, block.size));
+    digest = digest_of(std::span(tensor.codes).subspan(block.first, block.size), digest);
+    const auto of_block = [&](const auto& items) -> Bits {
+      return block.number < items.size() ? items[block.number] : 0;
+    };
+    sum += digest_of(
+        std::array{of_block(tensor.scales), of_block(tensor.amax), of_block(tensor.reciprocals)},
+        digest);
+  }
+  return sum;
 }
 
 }  // namespace
@@ -157,6 +175,8 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
       finding.diagnosis = *diagnosis;
     }
   }
+  for (Finding& finding : tally.findings)
+    finding.digest_new(digest_of_blocks(tensor, judging.wrong_blocks));
   trial_.tally.merge(std::move(tally));
 }
 

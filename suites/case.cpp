@@ -4,9 +4,21 @@
 
 #include <algorithm>
 
+#include "suites/digest.hpp"
+
 namespace mxconform {
 
+void Trial::digest_outputs() {
+  for (Finding& finding : tally.findings) {
+    if (finding.digested == finding.count) continue;
+    std::uint64_t digest = index();
+    for (const Buffer& output : batch.outputs()) digest = digest_of(output.storage(), digest);
+    finding.digest_new(digest);
+  }
+}
+
 bool Trial::next() {
+  digest_outputs();
   if (next_ == range_.end) return false;
   target.begin(next_++);
   return true;
@@ -23,6 +35,7 @@ void Trial::check_guards() {
     if (!distance) continue;
     Finding& finding = tally.blame(clause::kStaysInOutput);
     finding.unit = "calls";
+    finding.digest_new(digest_of(std::array{*distance}, index()));
     if (finding.takes_example(index())) {
       finding.example = {
           .description = fmt::format("Byte {} from the start of output {} ({} x {} items, row "

@@ -66,6 +66,9 @@ class Trial {
   // Calls the target with the batch, then checks the guard bytes.
   void call();
   void check_guards();
+  // Puts the batch's outputs in the digest of each finding whose judge has not put its own there.
+  // Done at the end of each index; a case with several calls in one index does it after each.
+  void digest_outputs();
   // Of a row of the current batch.
   Site site(std::size_t position) const;
 
@@ -89,6 +92,8 @@ struct Case {
   std::uint64_t indices_per_slice = ~std::uint64_t{0};
   // Judges what only the whole case shows, once its slices are merged.
   std::function<void(Tally&)> conclude;
+  // Its tally is to hold tapes, or a map of every input, from which it can be judged again.
+  enum class Keeps { kNothing, kTapes, kMap } keeps = Keeps::kNothing;
   // What the declared shapes keep this case from trying.
   std::string not_run;
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "oracle/notation.hpp"
+#include "suites/digest.hpp"
 
 namespace mxconform {
 
@@ -36,6 +37,7 @@ Finding* ElementJudge::judge_closely(InputRange inputs, Bits output, const Permi
   }
   tally_.wrong += count;
   Finding& finding = tally_.blame(*broken, count);
+  finding.digest_new(digest_of_run(inputs, scale_, output));
   const Format& from = *conversion_.from;
   const Bits smallest_first =
       (inputs.first & from.magnitude_mask()) * 2 + (from.is_negative(inputs.first) ? 1 : 0);

@@ -6,6 +6,8 @@
 #include <cfenv>
 #include <utility>
 
+#include "suites/digest.hpp"
+
 #ifdef __SSE__
 #include <pmmintrin.h>
 #endif
@@ -99,6 +101,7 @@ class Repeater : public Target {
       if (changed[i] == unchanged[i]) continue;
       Finding& finding = trial_.tally.blame(clause::kFloatState);
       finding.unit = "outputs";
+      finding.digest_new(digest_of(std::array{trial_.index(), Bits{i}, changed[i]}));
       if (!finding.takes_example(trial_.index())) continue;
       const std::size_t row = i / output.columns();
       const Buffer& input = trial_.batch.inputs().front();

@@ -7,6 +7,7 @@
 #include "spec/conformance.hpp"
 #include "suites/affine_cases.hpp"
 #include "suites/dequantize_cases.hpp"
+#include "suites/digest.hpp"
 #include "suites/element_cases.hpp"
 #include "suites/element_judge.hpp"
 #include "suites/limits_case.hpp"
@@ -67,12 +68,13 @@ void judge_consistency(const Choice& choice, Tally& tally) {
       made->second.values, {}, [](const auto& value) { return value.second.count; });
   const auto code = [](const std::string& text) { return text.substr(0, text.find(' ')); };
   tally.wrong += rare->second.count;
-  tally.blame(*choice.one_throughout, rare->second.count).example = {
-      rare->second.input,
-      code(rare->first),
-      {code(usual->first)},
-      fmt::format("{} gave {}, but {} gave {}", rare->second.input, rare->first,
-                  usual->second.input, usual->first)};
+  Finding& finding = tally.blame(*choice.one_throughout, rare->second.count);
+  finding.digest_new(digest_of(rare->second.input + rare->first));
+  finding.example = {rare->second.input,
+                     code(rare->first),
+                     {code(usual->first)},
+                     fmt::format("{} gave {}, but {} gave {}", rare->second.input, rare->first,
+                                 usual->second.input, usual->first)};
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ void check(const Property& property, std::uint64_t seed, int trials, Trial& tria
 
   trial.tally.wrong = smallest.findings.empty() ? 0 : 1;
   trial.tally.findings = std::move(smallest.findings);
-  for (Finding& finding : trial.tally.findings) finding.count = 1;
+  for (Finding& finding : trial.tally.findings) finding.count = finding.digested = 1;
 }
 
 }  // namespace

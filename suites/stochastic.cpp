@@ -8,6 +8,7 @@
 
 #include "oracle/notation.hpp"
 #include "oracle/stochastic.hpp"
+#include "suites/digest.hpp"
 #include "suites/element_call.hpp"
 #include "suites/element_inputs.hpp"
 
@@ -66,6 +67,7 @@ void judge_frequency(const Operation& operation, const Conversion& conversion, B
   if (std::abs(seen - expected) <= allowed) return;
   Finding& finding = tally.blame(clause::kStochasticFrequency);
   finding.unit = "frequencies";
+  finding.digest_new(digest_of(std::array{input, away}));
   if (!finding.takes_example(input)) return;
   const std::string scale = conversion.divisor ? " / " + decimal(kF32, *conversion.divisor) : "";
   finding.example = {

@@ -17,6 +17,9 @@ Finding& finding_for(std::vector<Finding>& findings, const Clause& clause) {
 
 void merge_finding(Finding& into, Finding later) {
   into.count += later.count;
+  into.digest += later.digest;
+  into.digested += later.digested;
+  into.pattern.narrow(later.pattern);
   into.unit = later.unit;
   if (into.takes_example(later.rank)) {
     into.example = std::move(later.example);
@@ -33,6 +36,17 @@ void add_chosen(ChoiceMade& made, std::string_view clause, const std::string& va
 }
 
 }  // namespace
+
+void Pattern::narrow(const Pattern& other) {
+  traits &= other.traits;
+  magnitudes = {std::min(magnitudes.first, other.magnitudes.first),
+                std::max(magnitudes.last, other.magnitudes.last)};
+}
+
+void Finding::digest_new(std::uint64_t breaches) {
+  digest += breaches;
+  digested = count;
+}
 
 bool Finding::takes_example(std::uint64_t candidate_rank) {
   if (candidate_rank >= rank && !example.description.empty()) return false;
@@ -73,6 +87,7 @@ void Tally::merge(Tally later) {
       add_chosen(choices[topic], made.clause, value, chosen);
   }
   for (const auto& [name, count] : later.counters) counters[name] += count;
+  for (Tape& tape : later.tapes) tapes.push_back(std::move(tape));
   // A slice's map ends with an empty step, which stays only if the next slice was lost.
   for (MapStep& step : later.map) {
     if (!map.empty() && map.back().input == step.input) map.pop_back();

@@ -31,6 +31,14 @@ struct Example {
   Site site;
 };
 
+// What a set of wrong results have in common; suites/pattern.hpp reads and writes it.
+struct Pattern {
+  std::uint64_t traits = ~std::uint64_t{0};
+  InputRange magnitudes{~Bits{0}, 0};
+
+  void narrow(const Pattern& other);
+};
+
 // Every breach of one requirement in one case.
 struct Finding {
   static constexpr std::size_t kMostRanges = 1024;
@@ -48,10 +56,14 @@ struct Finding {
   std::string replay;
   // A sum over every wrong input and output: equal only for the same fault.
   std::uint64_t digest = 0;
+  std::uint64_t digested = 0;  // how many of `count` the digest covers so far
+  Pattern pattern;
   std::string known;  // the baseline's reason, if it lists this very fault
 
   // True if the caller is to write the example, so that text is built only when it is kept.
   bool takes_example(std::uint64_t candidate_rank);
+  // `breaches` is the digest of those counted since the last call.
+  void digest_new(std::uint64_t breaches);
   // In ascending order.
   void add_range(InputRange range);
 };
@@ -73,6 +85,12 @@ struct MapStep {
   std::vector<Bits> outputs;
 };
 
+// Everything that the target returned in one slice, compressed; see suites/tape.hpp.
+struct Tape {
+  std::uint64_t first_index = 0;
+  std::string bytes;
+};
+
 // The counter of elements that lay on a tie under the scale that a quantizer chose, and were right.
 inline constexpr const char* kTiesJudged = "element ties judged";
 
@@ -83,6 +101,7 @@ struct Tally {
   std::map<std::string, ChoiceMade> choices;  // by topic
   std::map<std::string, std::uint64_t> counters;
   std::vector<MapStep> map;
+  std::vector<Tape> tapes;
 
   Finding& blame(const Clause& clause, std::uint64_t count = 1);
   void note(const Choice& choice, const std::string& value, const Chosen& chosen);

@@ -1,0 +1,63 @@
+#include "cli/gate.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/gate.hpp"
+#include "reports/files.hpp"
+#include "reports/terminal.hpp"
+#include "reports/text.hpp"
+
+namespace mxconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostBaselineMebibytes = 8;
+
+}  // namespace
+
+Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
+                       const std::string& name)
+    : options_(options) {
+  if (!options.baseline) return;
+  std::error_code unreadable;
+  const fs::path& path = *options.baseline;
+  file_ = fs::is_directory(path, unreadable) ? path / (name + ".toml") : path;
+  // An update must not replace a link.
+  if (fs::is_symlink(file_, unreadable)) file_ = fs::weakly_canonical(file_);
+  if (fs::exists(file_, unreadable)) {
+    const std::string text = read_file(file_, kMostBaselineMebibytes);
+    try {
+      if (!text.empty() || !options.update_baseline) baseline_ = from_toml_text(text);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}", file_.string(), error.what()));
+    }
+  } else if (!options.update_baseline) {
+    throw InputError(
+        fmt::format("--baseline {}: no such file; --update-baseline makes it", file_.string()));
+  } else if (!file_.has_filename() || !fs::is_directory(fs::absolute(file_).parent_path())) {
+    throw InputError(fmt::format("--baseline {}: no such folder", file_.string()));
+  }
+  check_comparable(baseline_, selection);
+}
+
+void Gatekeeper::update(const Result& result) {
+  const Baseline next = updated(baseline_, result);
+  for (const Objection& change : changes(baseline_, next))
+    fmt::print("Accepted: {}\n", printable(change.operation + "  " + change.message));
+  if (next == baseline_) return;
+  write_file(file_, to_toml_text(next));
+  baseline_ = next;
+  fmt::print("Baseline written: {}\n", printable(file_.string()));
+}
+
+void Gatekeeper::judge(Result& result) {
+  result.meta = options_.meta;
+  result.gate = {.required = options_.required};
+  if (options_.update_baseline) update(result);
+  if (options_.baseline) hold_to_baseline(baseline_, result);
+  for (const Objection& unmet : unmet_requirements(result)) result.gate.objections.push_back(unmet);
+  print_gate(result);
+}
+
+}  // namespace mxconform

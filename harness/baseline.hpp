@@ -1,0 +1,61 @@
+// What a target was last seen to do, as a file that its owners review. docs/gate.md describes it.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "harness/record.hpp"
+
+namespace mxconform {
+
+struct FaultName {
+  std::string operation;
+  std::string clause;
+  std::string requirement;
+
+  auto operator<=>(const FaultName&) const = default;
+};
+
+// A fault as one case shows it.
+struct Signature {
+  std::uint64_t count = 0;
+  std::uint64_t digest = 0;
+
+  bool operator==(const Signature&) const = default;
+};
+
+struct KnownFault {
+  std::string reason;
+  std::string example;  // for the reviewer; it is not compared
+  // Its wrong results vary from run to run, so any breach of the requirement is this fault.
+  bool unrepeatable = false;
+  std::map<std::string, Signature> cases;
+
+  bool operator==(const KnownFault&) const = default;
+};
+
+// The answers seen, by topic.
+using Choices = std::map<std::string, std::set<std::string>>;
+
+struct KnownOperation {
+  std::string engine;
+  std::map<Tier, Choices> choices;  // of the cases of each tier that has run
+
+  bool operator==(const KnownOperation&) const = default;
+};
+
+struct Baseline {
+  std::uint64_t seed = 1;
+  std::map<std::string, KnownOperation> operations;
+  std::map<FaultName, KnownFault> faults;
+
+  bool operator==(const Baseline&) const = default;
+};
+
+std::string to_toml_text(const Baseline& baseline);
+// Throws InputError, starting with the line number, if the text is no baseline.
+Baseline from_toml_text(std::string_view text);
+
+}  // namespace mxconform

@@ -1,0 +1,244 @@
+#include "harness/gate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/declarations.hpp"
+#include "harness/selection.hpp"
+#include "oracle/notation.hpp"
+#include "suites/plan.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::string_view kHardware = "hardware";
+
+FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
+  return {result.operation, finding.clause, finding.requirement};
+}
+
+// The operations that the target offers, with their numbers in its description.
+std::map<std::string, std::size_t> offered_by(const Description& target) {
+  std::map<std::string, std::size_t> numbers;
+  for (std::size_t i = 0; i < target.operations.size(); ++i) {
+    if (target.operations[i].not_offered.empty()) numbers[target.operations[i].name] = i;
+  }
+  return numbers;
+}
+
+void update_operations(const Result& result, Baseline& baseline) {
+  const auto offered = offered_by(result.target);
+  std::erase_if(baseline.operations, [&](const auto& entry) {
+    return !offered.contains(entry.first) && selects(result.selection, entry.first);
+  });
+
+  struct Seen {
+    Choices choices;
+    bool is_partial = false;
+  };
+  std::map<std::pair<std::string, Tier>, Seen> groups;
+  for (const CaseResult& finished : result.cases) {
+    Seen& seen = groups[{finished.operation, finished.tier}];
+    seen.is_partial |= finished.was_cut_short() || !result.selection.keeps_every_case();
+    for (const auto& [topic, made] : finished.tally.choices) {
+      for (const auto& [value, chosen] : made.values) seen.choices[topic].insert(value);
+    }
+  }
+  for (auto& [group, seen] : groups) {
+    const auto& [operation, tier] = group;
+    KnownOperation& known = baseline.operations[operation];
+    known.engine = result.target.operations[offered.at(operation)].engine;
+    if (!seen.is_partial) {
+      known.choices[tier] = seen.choices;
+    } else if (known.choices.contains(tier)) {
+      for (auto& [topic, values] : seen.choices) known.choices[tier][topic].merge(values);
+    }
+  }
+}
+
+// The cases that this run has judged anew, and those that this version no longer plans.
+void forget_cases(const Result& result, const std::string& operation, KnownFault& known) {
+  bool ran = false;
+  for (const CaseResult& finished : result.cases) {
+    if (finished.operation != operation) continue;
+    ran = true;
+    if (!finished.was_cut_short()) known.cases.erase(finished.name);
+  }
+  if (!ran || known.cases.empty()) return;
+  const std::vector<Case> plan =
+      plan_cases(declaration_of(result.target, offered_by(result.target).at(operation)),
+                 result.selection.seed);
+  std::erase_if(known.cases, [&](const auto& entry) {
+    return std::ranges::count(plan, entry.first, &Case::name) == 0;
+  });
+}
+
+void update_faults(const Result& result, Baseline& baseline) {
+  const std::map<FaultName, KnownFault> before = baseline.faults;
+  for (auto& [name, known] : baseline.faults) forget_cases(result, name.operation, known);
+  for (const CaseResult& finished : result.cases) {
+    if (finished.was_cut_short()) continue;
+    for (const Finding& finding : finished.tally.findings) {
+      const FaultName name = name_of_fault(finished, finding);
+      if (!fails(finding.level) && !result.selection.strict && !before.contains(name)) continue;
+      const KnownFault fresh{finding.diagnosis.empty() ? "Not yet explained." : finding.diagnosis,
+                             finding.example.description,
+                             parse_operation(name.operation).seeds_itself};
+      KnownFault& known = baseline.faults.try_emplace(name, fresh).first->second;
+      const Signature signature{finding.count, finding.digest};
+      const auto old = before.find(name);
+      const bool is_unchanged = old != before.end() && old->second.cases.contains(finished.name) &&
+                                old->second.cases.at(finished.name) == signature;
+      if (known.cases.empty() && !is_unchanged && !known.unrepeatable)
+        known.example = fresh.example;
+      known.cases[finished.name] = known.unrepeatable ? Signature() : signature;
+    }
+  }
+  std::erase_if(baseline.faults, [&](const auto& entry) {
+    return entry.second.cases.empty() || !baseline.operations.contains(entry.first.operation);
+  });
+}
+
+// The value under `key`, or an empty one.
+template <class Map>
+Map::mapped_type value_at(const Map& map, const typename Map::key_type& key) {
+  return map.contains(key) ? map.at(key) : typename Map::mapped_type();
+}
+
+template <class Map>
+std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& second) {
+  std::set<typename Map::key_type> keys;
+  for (const Map* map : {&first, &second}) {
+    for (const auto& entry : *map) keys.insert(entry.first);
+  }
+  return keys;
+}
+
+std::string answers_text(const std::set<std::string>& values) {
+  return values.empty() ? "not seen" : fmt::to_string(fmt::join(values, " or "));
+}
+
+void compare_operation(const std::string& name, const KnownOperation& before,
+                       const KnownOperation& after, std::vector<Objection>& found) {
+  if (before.engine != after.engine) {
+    const auto text = [](const std::string& engine) {
+      return engine.empty() ? "unstated" : engine;
+    };
+    found.push_back(
+        {before.engine == kHardware ? Verdict::kError : Verdict::kFail, name,
+         fmt::format("its engine was {}, and is now {}", text(before.engine), text(after.engine))});
+  }
+  std::set<std::string> told;
+  for (const auto& [tier, old_choices] : before.choices) {
+    const Choices& new_choices = after.choices.at(tier);
+    for (const std::string& topic : keys_of_either(old_choices, new_choices)) {
+      const auto was = value_at(old_choices, topic);
+      const auto is = value_at(new_choices, topic);
+      if (was == is || !told.insert(topic).second) continue;
+      found.push_back({Verdict::kFail, name,
+                       fmt::format("changed choice: '{}' was {}, and is now {}", topic,
+                                   answers_text(was), answers_text(is))});
+    }
+  }
+}
+
+// Empty if it is the same fault.
+std::string fault_change(const FaultName& name, const KnownFault& before, const KnownFault& after) {
+  if (before.cases.empty())
+    return fmt::format("new fault under {}: {}", name.clause, after.example);
+  if (after.cases.empty())
+    return fmt::format("stale entry: the known fault under {} is gone", name.clause);
+  if (before.unrepeatable) return "";
+  std::vector<std::string> parts;
+  for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
+    const Signature was = value_at(before.cases, case_name);
+    const Signature is = value_at(after.cases, case_name);
+    if (was == is) continue;
+    parts.push_back(was.count == is.count
+                        ? fmt::format("{} has as many wrong, but not the same ones", case_name)
+                        : fmt::format("{} had {} wrong and has {}", case_name, grouped(was.count),
+                                      grouped(is.count)));
+  }
+  if (parts.empty()) return "";
+  return fmt::format("the known fault under {} changed: {}", name.clause, fmt::join(parts, "; "));
+}
+
+bool covers(const KnownFault& known, const CaseResult& result, const Finding& finding) {
+  if (known.unrepeatable) return true;
+  const Signature signature = value_at(known.cases, result.name);
+  // With slices lost it cannot be told, and the run is incomplete in any case.
+  if (result.was_cut_short()) return finding.count <= signature.count;
+  return signature == Signature{finding.count, finding.digest};
+}
+
+}  // namespace
+
+void check_comparable(const Baseline& baseline, const Selection& selection) {
+  if (!selection.input.empty() || selection.index >= 0)
+    throw InputError("a baseline holds whole cases, so it cannot go with --input or --index");
+  if (baseline.seed != selection.seed && !baseline.faults.empty()) {
+    throw InputError(fmt::format("the baseline's faults were seen with --seed {}, not {}",
+                                 baseline.seed, selection.seed));
+  }
+}
+
+Baseline updated(const Baseline& baseline, const Result& result) {
+  Baseline next = baseline;
+  next.seed = result.selection.seed;
+  update_operations(result, next);
+  update_faults(result, next);
+  return next;
+}
+
+std::vector<Objection> changes(const Baseline& before, const Baseline& after) {
+  std::vector<Objection> found;
+  for (const auto& [name, known] : before.operations) {
+    if (after.operations.contains(name)) {
+      compare_operation(name, known, after.operations.at(name), found);
+    } else {
+      found.push_back({Verdict::kError, name, "lost operation: the target no longer offers it"});
+    }
+  }
+  for (const FaultName& name : keys_of_either(before.faults, after.faults)) {
+    const std::string change =
+        fault_change(name, value_at(before.faults, name), value_at(after.faults, name));
+    if (!change.empty() && after.operations.contains(name.operation))
+      found.push_back({Verdict::kFail, name.operation, change});
+  }
+  return found;
+}
+
+void hold_to_baseline(const Baseline& baseline, Result& result) {
+  result.gate.has_baseline = true;
+  result.gate.objections = changes(baseline, updated(baseline, result));
+  for (CaseResult& finished : result.cases) {
+    for (Finding& finding : finished.tally.findings) {
+      const KnownFault known = value_at(baseline.faults, name_of_fault(finished, finding));
+      if (covers(known, finished, finding)) finding.known = known.reason;
+    }
+  }
+}
+
+void check_format_title(const std::string& typed) {
+  std::vector<std::string> titles;
+  for (const BlockFormat& format : kBlockFormats) {
+    if (format.is_mx()) titles.emplace_back(format.title);
+  }
+  find_named("format", typed, titles, std::identity());
+}
+
+std::vector<Objection> unmet_requirements(const Result& result) {
+  std::vector<Objection> unmet;
+  for (const std::string& format : result.gate.required) {
+    const FormatVerdict verdict = value_at(result.formats, format);
+    if (verdict.conformance == Conformance::kConformant) continue;
+    unmet.push_back(
+        {Verdict::kFail, "",
+         fmt::format("{} is required, and is {}{}", format, name_of(verdict.conformance),
+                     verdict.reasons.empty() ? "" : " (" + verdict.reasons[0] + ")")});
+  }
+  return unmet;
+}
+
+}  // namespace mxconform
