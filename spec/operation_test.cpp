@@ -1,0 +1,63 @@
+#include "spec/operation.hpp"
+
+#include <gmock/gmock.h>
+
+#include "spec/conformance.hpp"
+
+namespace mxconform {
+namespace {
+
+using testing::HasSubstr;
+
+std::string refusal_of(std::string_view name) {
+  try {
+    parse_operation(name);
+    return "accepted";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+TEST(Operation, FieldsAndOptionsAreRead) {
+  const Operation operation =
+      parse_operation("quantize/bf16/e2m1/rceil:scales=cublas:pack=split:axis=0:as=x2");
+  EXPECT_EQ(operation.value, &kBf16);
+  EXPECT_EQ(operation.a.element, &kE2m1);
+  EXPECT_EQ(operation.rule, ScaleRule::kRceil);
+  EXPECT_EQ(operation.a.layout.packing, Packing::kSplit);
+  EXPECT_EQ(operation.a.layout.scales, ScaleLayout::kCublas);
+  EXPECT_EQ(operation.a.layout.axis, 0);
+  EXPECT_EQ(operation.sorted_name,
+            "quantize/bf16/e2m1/rceil:as=x2:axis=0:pack=split:scales=cublas");
+}
+
+TEST(Operation, ASlipNamesTheNearestWord) {
+  EXPECT_THAT(refusal_of("encod/f32/e4m3/sat"), HasSubstr("did you mean 'encode'?"));
+  EXPECT_THAT(refusal_of("encode/f32/E4M3/sat"), HasSubstr("did you mean 'e4m3'?"));
+  EXPECT_THAT(refusal_of("encode/f32/e4m3/sat:rnd=upward"), HasSubstr("did you mean 'round'?"));
+  EXPECT_THAT(refusal_of("dequantize/e2m1/f32:scales=cublass"),
+              HasSubstr("did you mean 'cublas'?"));
+  EXPECT_THAT(refusal_of("encode/f32/e4m3"), HasSubstr("write it like encode/f32/e4m3/sat"));
+}
+
+TEST(Operation, TheImpossibleIsRefusedByName) {
+  for (const char* name :
+       {"encode/f32/e2m1/ovf", "quantize/f32/e4m3/floor:pack=dense", "pack/e4m3",
+        "quantize/f64/e4m3/floor", "quantize/f32/nvfp4/floor",
+        "quantize/f32/e4m3/floor:round=stochastic", "encode/f32/e4m3/sat:round=nearest",
+        "encode/f32/e4m3/sat:as=a:as=b", "encode/f32/e4m3/sat:round=stochastic:random-bits=33",
+        "dequantize/e2m1/f32:scales=none", "decode/e4m3/f32:", ":", ""}) {
+    EXPECT_THAT(refusal_of(name), HasSubstr(std::string("operation '") + name + "': "));
+  }
+}
+
+TEST(Conformance, OnlyWhatTheSpecificationsNameIsBound) {
+  EXPECT_TRUE(is_bound_by_specification(parse_operation("encode/bf16/e5m2/ovf")));
+  for (const char* name : {"encode/f64/e4m3/sat", "encode/f32/e4m3/sat:round=upward",
+                           "encode/f32/e4m3fnuz/sat", "dequantize/nvfp4/f32", "affine/f32/int8"}) {
+    EXPECT_FALSE(is_bound_by_specification(parse_operation(name))) << name;
+  }
+}
+
+}  // namespace
+}  // namespace mxconform

@@ -41,3 +41,5 @@ target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapte
 # These hold the loops that run for every element.
 set_source_files_properties(batch.cpp quantize_cases.cpp quantize_judge.cpp sweep.cpp tensor.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
+
+mxconform_add_test(suites_test SOURCES permitted_map_test.cpp sweep_test.cpp LIBRARIES mxconform_suites)

@@ -1,0 +1,114 @@
+// Expected values are from MX 5.1 and 6.3, and from the published definitions of the other rules.
+#include "oracle/block.hpp"
+
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <cmath>
+
+#include "oracle/notation.hpp"
+
+namespace mxconform {
+namespace {
+
+using testing::ElementsAre;
+
+Bits bits(float value) { return std::bit_cast<std::uint32_t>(value); }
+
+std::vector<std::string> value(const std::string& format, Bits scale, Bits code) {
+  const Operation operation = parse_operation("dequantize/" + format);
+  return permitted_list(dequantize(*operation.a.block, scale, code, *operation.value));
+}
+
+std::vector<std::string> scales(const std::string& format, float amax) {
+  return permitted_list(permitted_scale(parse_operation("quantize/f32/" + format), bits(amax)));
+}
+
+TEST(Dequantize, ANanScaleMakesEvenZeroNan) {
+  EXPECT_THAT(value("e2m1/f32", 0xff, 0x0), ElementsAre("nan"));
+}
+
+TEST(Dequantize, ScaleCodeZeroIsNotZero) {
+  EXPECT_THAT(value("e4m3/f32", 0x00, 0x38), ElementsAre("0x00400000"));
+}
+
+TEST(Dequantize, InfinityStaysUnderTheSmallestScale) {
+  EXPECT_THAT(value("e5m2/bf16", 0x00, 0xfc), ElementsAre("0xff80"));
+}
+
+TEST(Dequantize, OnlyBeyondFloat32IsAnythingAllowed) {
+  EXPECT_THAT(value("e2m1/f32", 0xfe, 0x3), ElementsAre("0x7f400000"));
+  EXPECT_THAT(value("e2m1/f32", 0xfe, 0x4), ElementsAre("any"));
+}
+
+TEST(Scale, EachRuleStepsUpAtItsThreshold) {
+  struct Row {
+    const Format& element;
+    int emax;
+    float even, rceil;
+  };
+  for (const Row& row :
+       {Row{kE4m3, 8, 1.9375, 1.75}, Row{kE5m2, 15, 1.875, 1.75}, Row{kE2m3, 2, 1.9375, 1.875},
+        Row{kE3m2, 4, 1.875, 1.75}, Row{kE2m1, 2, 1.75, 1.5}}) {
+    SCOPED_TRACE(row.element.name);
+    const int floor = 127 - row.emax;
+    for (const auto& [rule, first_above] :
+         {std::pair(ScaleRule::kFloor, bits(2)), std::pair(ScaleRule::kCeil, bits(1) + 1),
+          std::pair(ScaleRule::kEven, bits(row.even)),
+          std::pair(ScaleRule::kRceil, bits(row.rceil) + 1)}) {
+      EXPECT_EQ(scale_under(rule, kF32, first_above - 1, row.element), floor);
+      EXPECT_EQ(scale_under(rule, kF32, first_above, row.element), floor + 1);
+    }
+  }
+}
+
+TEST(Scale, RceilInFloat32IsWhatTheHostComputes) {
+  for (const auto& [element, largest] :
+       {std::pair(&kE4m3, 448.0F), std::pair(&kE2m3, 7.5F), std::pair(&kE2m1, 6.0F)}) {
+    for (int exponent = -127; exponent < 100; ++exponent) {
+      for (int ulps = -2; ulps <= 3; ++ulps) {
+        const Bits amax = bits(std::ldexp(largest, exponent)) + ulps;
+        const float number = std::bit_cast<float>(static_cast<std::uint32_t>(amax));
+        const auto code = [](float ratio) {
+          return static_cast<int>(std::ceil(std::log2(static_cast<double>(ratio)))) + 127;
+        };
+        ASSERT_EQ(
+            scale_under(ScaleRule::kRceil, kF32, amax, *element, RceilArithmetic::kFloatDivision),
+            code(number / largest));
+        ASSERT_EQ(
+            scale_under(ScaleRule::kRceil, kF32, amax, *element, RceilArithmetic::kFloatReciprocal),
+            code(number * (1 / largest)));
+      }
+    }
+  }
+}
+
+TEST(Scale, IsClampedAboveAndOpenBelow) {
+  EXPECT_THAT(scales("int8/ceil", 3e38F), ElementsAre("0xfe"));
+  EXPECT_THAT(scales("e4m3/floor", 0x1p-119F), ElementsAre("0x00"));
+  EXPECT_THAT(scales("e4m3/floor", 0x1.fp-120F), ElementsAre("any"));
+}
+
+TEST(Scale, UnderAnyOneStepFromFloorIsFine) {
+  EXPECT_THAT(scales("e2m1/any", 4), testing::UnorderedElementsAre("0x7e", "0x7f", "0x80"));
+}
+
+TEST(Scale, Nvfp4IsTheNearestE4m3ToASixthOfAmax) {
+  EXPECT_THAT(scales("nvfp4/nearest", 6.8F), ElementsAre("0x39"));
+  EXPECT_THAT(scales("nvfp4/nearest", 1e6), ElementsAre("0x7e"));
+}
+
+TEST(Affine, RoundsTiesToEvenAndClamps) {
+  const auto code = [](float x, std::optional<Bits> offset) {
+    return permitted_list(affine(kF32, bits(x), bits(2), offset));
+  };
+  EXPECT_THAT(code(1.25, std::nullopt), ElementsAre("0x02"));
+  EXPECT_THAT(code(-1.75, std::nullopt), ElementsAre("0xfc"));
+  EXPECT_THAT(code(-100, std::nullopt), ElementsAre("0x80"));
+  EXPECT_THAT(code(-100, bits(10)), ElementsAre("0x00"));
+  EXPECT_THAT(code(100, bits(10.5)), ElementsAre("0xd2"));
+  EXPECT_THAT(code(200, bits(0)), ElementsAre("0xff"));
+}
+
+}  // namespace
+}  // namespace mxconform
