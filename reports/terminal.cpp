@@ -96,7 +96,7 @@ void print_passes(std::span<const CaseResult> cases) {
 void print_remarks(std::span<const CaseResult> cases) {
   for (const CaseResult& result : cases) {
     const auto rule = result.tally.choices.find(std::string(choice::kScaleRule.topic));
-    if (rule != result.tally.choices.end())
+    if (rule != result.tally.choices.end() && result.verdict != Verdict::kFail)
       print_detail(fmt::format("Scale rule: {}", choice_text(rule->second)));
     if (!result.not_run.empty())
       print_detail(fmt::format("Not run in {}: {}", result.name, result.not_run));

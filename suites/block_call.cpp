@@ -124,10 +124,10 @@ void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& ten
   layout.read_codes(buffers[is_scaled ? 1 : 0], tensor.codes);
 }
 
-bool BlockCaller::passes(const BlockTensor& tensor) {
+bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
   Judging judging{tensor, trial_};
   judge_(judging);
-  return !has_failure(judging.tally);
+  return has_failure(than) ? !has_failure(judging.tally) : judging.tally.findings.empty();
 }
 
 // Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
@@ -135,7 +135,8 @@ std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, boo
   BlockTensor other = judging.tensor;
   for (const OtherLayout& candidate : other_layouts(operation_.a, other.shape)) {
     read_narrow_side(OperandLayout(candidate.operand, other.shape, trial_.target), other);
-    if (passes(other)) return fmt::format("Right values, but {}.", candidate.description);
+    if (fares_better(other, judging.tally))
+      return fmt::format("Right values, but {}.", candidate.description);
   }
   if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
   reshape(operation_, shape_for(1), other);
@@ -144,7 +145,7 @@ std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, boo
     for (std::size_t number = 0; number < other.blocks; ++number)
       copy_block(judging.tensor, place, other, number, block_size(operation_));
     exchange(other, nullptr);
-    if (!passes(other)) return std::nullopt;
+    if (!fares_better(other, judging.tally)) return std::nullopt;
   }
   return "The same block is right in a small dense tensor of its own.";
 }
@@ -157,10 +158,10 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
   tally.checked = tensor.blocks;
   tally.wrong = judging.wrong_blocks.size();
 
-  if (has_failure(tally)) {
+  if (!tally.findings.empty()) {
     const mxconform_tensor first = trial_.batch.inputs().front().tensor();
     if (const auto diagnosis = blame_layout(judging, is_structured)) {
-      Example example = std::ranges::find_if(tally.findings, fails, &Finding::level)->example;
+      Example example = std::ranges::min_element(tally.findings, {}, &Finding::level)->example;
       example.input.clear();
       example.description =
           fmt::format("In row {} of {} x {} elements (first input's strides {}, {}): {}",

@@ -84,7 +84,8 @@ class BlockCaller {
   void exchange(BlockTensor& tensor, Random* awkward);
   void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
   std::optional<std::string> blame_layout(const Judging& judging, bool is_structured);
-  bool passes(const BlockTensor& tensor);
+  // Whether `tensor` is right or, where `than` has a failure, has only warnings.
+  bool fares_better(const BlockTensor& tensor, const Tally& than);
   Shape shape_for(std::size_t blocks) const;
 
   const Declaration& declaration_;

@@ -16,42 +16,69 @@ constexpr int kMostWords = 70;
 // Shrinking must end even on a slow target that fails erratically.
 constexpr int kMostShrinkCalls = 2000;
 
-void check(const Property& property, std::uint64_t seed, int trials, Trial& trial) {
-  Tally smallest;
-  bool shrinking = false;
-  int shrink_calls = 0;
+using Words = std::vector<std::uint64_t>;
+
+// Draws up to `trials` lists of words, and shrinks the first on which `holds` is false.
+void search(std::uint64_t seed, int trials, const std::function<bool(const Words&)>& holds) {
   std::exception_ptr error;  // RapidCheck would take it for a failed property and go on calling
-  const auto holds = [&] {
-    const auto words = *rc::gen::nonEmpty(rc::gen::container<std::vector<std::uint64_t>>(
+  const auto testable = [&] {
+    const Words words = *rc::gen::nonEmpty(rc::gen::container<Words>(
         rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>())));
-    if (error || (shrinking && ++shrink_calls > kMostShrinkCalls)) return true;
-    Tally tally;
     try {
-      Trial one(trial.range(), trial.target, trial.batch, tally);
-      while (one.next()) property(words, one);
+      return error || holds(words);
     } catch (...) {
       error = std::current_exception();
       return true;
     }
-    if (!shrinking) ++trial.tally.checked;
-    // A warning must not end the search, or it could hide a failure.
-    const bool failed = std::ranges::any_of(tally.findings, fails, &Finding::level);
-    if (failed || smallest.findings.empty()) smallest = std::move(tally);
-    shrinking |= failed;
-    return !failed;
   };
   rc::detail::TestParams parameters;
   parameters.seed = seed;
   parameters.maxSuccess = trials;
   parameters.maxSize = kMostWords;
   rc::detail::TestListenerAdapter listener;
-  rc::detail::checkTestable(holds, rc::detail::TestMetadata(), parameters, listener,
+  rc::detail::checkTestable(testable, rc::detail::TestMetadata(), parameters, listener,
                             std::unordered_map<std::string, rc::detail::Reproduce>());
   if (error) std::rethrow_exception(error);
+}
 
-  trial.tally.wrong = smallest.findings.empty() ? 0 : 1;
-  trial.tally.findings = std::move(smallest.findings);
-  for (Finding& finding : trial.tally.findings) finding.count = finding.digested = 1;
+void check(const Property& property, std::uint64_t seed, int trials, Trial& trial) {
+  const auto findings_on = [&](const Words& words) {
+    Tally tally;
+    Trial one(trial.range(), trial.target, trial.batch, tally);
+    while (one.next()) property(words, one);
+    return std::move(tally.findings);
+  };
+  const auto count = [&](std::vector<Finding> findings) {
+    for (Finding& finding : findings) {
+      finding.count = finding.digested = 1;
+      finding.unit.clear();
+      finding.rank = trial.tally.checked;
+    }
+    const std::uint64_t wrong = findings.empty() ? 0 : 1;
+    trial.tally.merge({.checked = 1, .wrong = wrong, .findings = std::move(findings)});
+  };
+
+  std::vector<Finding> smallest;
+  int shrink_calls = 0;
+  search(seed, trials, [&](const Words& words) {
+    if (!smallest.empty() && ++shrink_calls > kMostShrinkCalls) return true;
+    std::vector<Finding> findings = findings_on(words);
+    // A warning must not end the search, or it could hide a failure.
+    const bool failed = std::ranges::any_of(findings, fails, &Finding::level);
+    if (failed) {
+      smallest = std::move(findings);
+    } else if (smallest.empty()) {
+      count(std::move(findings));
+    }
+    return !failed;
+  });
+  if (smallest.empty()) return;
+  count(std::move(smallest));
+  // The rest of the plan, so that the counts mean what they do in any other case.
+  search(seed + 1, trials - static_cast<int>(trial.tally.checked), [&](const Words& words) {
+    count(findings_on(words));
+    return true;
+  });
 }
 
 }  // namespace

@@ -13,8 +13,7 @@ namespace mxconform {
 // words must make a simpler batch, since that is how a failure shrinks. There is at least one.
 using Property = std::function<void(std::span<const std::uint64_t> words, Trial& trial)>;
 
-// Tries the property until it fails, and reports the findings of the smallest such batch. If it
-// only warns, every trial is run, and the first batch that warned is reported.
+// The example of a failure is the first failing batch, shrunk.
 Case property_case(std::string name, std::uint64_t seed, int trials, Property property);
 
 }  // namespace mxconform

@@ -81,7 +81,9 @@ std::string steps_text(const Operation& operation, const std::vector<Run>& runs)
 
 void identify_scale_rule(const Operation& operation, std::span<const Bits> tried, Tally& tally) {
   const std::vector<Run> runs = runs_of(tally.map, tried, operation.value->largest_code());
-  if (runs.empty() || operation.a.is_nvfp4()) return;
+  const bool is_misplaced =
+      std::ranges::count(tally.findings, clause::kLayout.requirement, &Finding::requirement) > 0;
+  if (runs.empty() || is_misplaced || operation.a.is_nvfp4()) return;
   const auto is_declared = [&](const KnownRule& known) { return known.rule == operation.rule; };
   const auto fits = [&](const KnownRule& known) { return follows(operation, known, runs); };
   // Two rules can agree on every amax of a narrow source; the declared one then goes first.
