@@ -33,3 +33,13 @@ add_subdirectory(suites)
 add_subdirectory(harness)
 add_subdirectory(reports)
 add_subdirectory(cli)
+
+if(MXCONFORM_TESTS)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()
+
+# All that `make demo` needs.
+add_custom_target(demo DEPENDS mxconform adapter-reference adapter-faulty)
+if(TARGET adapter-cuda-host)
+  add_dependencies(demo adapter-cuda-host)
+endif()

@@ -1,0 +1,133 @@
+"""Worker processes and what the terminal shows of them."""
+
+import os
+import pty
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM
+
+ADAPTER = r"""
+#include <mxconform/adapter.hpp>
+#include <cstdio>
+#include <cstring>
+#include <unistd.h>
+static float e2m1(std::uint8_t code) {
+  const float sizes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  return code & 8 ? -sizes[code & 7] : sizes[code & 7];
+}
+MXCONFORM_ADAPTER(lib, "\x1b[31m<b>", "\xff") {
+  std::puts("loading");
+  lib.add("decode/e2m1/f32:as=prints", [](const std::uint8_t* in, float* out, size_t count) {
+    std::puts("chatter");
+    for (size_t i = 0; i < count; ++i) out[i] = e2m1(in[i]);
+  });
+  lib.add("decode/e2m1/f32:as=slow", [](const std::uint8_t* in, float* out, size_t count) {
+    usleep(10000);
+    for (size_t i = 0; i < count; ++i) out[i] = e2m1(in[i]);
+  });
+  lib.add("decode/e2m1/f32:as=it's swapped", [](const std::uint8_t* in, float* out, size_t count) {
+    for (size_t i = 0; i < count; ++i) out[i] = e2m1(in[(i ^ 1) < count ? i ^ 1 : i]);
+  });
+  lib.add("decode/e2m1/f32:as=lane", [](const std::uint8_t* in, float* out, size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      if (i % 64 == 37 && in[i] == 5) __builtin_trap();
+      out[i] = e2m1(in[i]);
+    }
+  });
+  lib.add("dequantize/e2m1/f32", [](std::uint8_t scale, const std::uint8_t* codes, float* out) {
+    if (scale == 200 && codes[0] == 3) __builtin_trap();
+    std::memset(out, 0, 32 * sizeof(float));
+  });
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def adapter(compile_adapter):
+    return compile_adapter(ADAPTER)
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_no_worker_outlives_the_parent(tmp_path, stop):
+    command = [PROGRAM, "run", "faulty:hang-at=0x0", "--jobs", "2", "--out", tmp_path]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.DEVNULL,
+        # A shell that runs the tests in the background ignores SIGINT for its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    ) as parent:
+
+        def workers():
+            lists = Path(f"/proc/{parent.pid}/task").glob("*/children")
+            return [child for children in lists for child in children.read_text().split()]
+
+        wait_until(lambda: len(workers()) == 2)
+        hanging = workers()
+        parent.send_signal(stop)
+    assert parent.returncode == -stop
+    wait_until(lambda: not any(map(is_running, hanging)))
+
+
+def test_what_a_target_prints_or_is_called_stays_out_of_the_way(mxconform, adapter):
+    outcome = mxconform("run", adapter, "--only", "*prints")
+    assert outcome.status == 0
+    assert "chatter" in outcome.stderr
+    assert "chatter" not in outcome.stdout
+    assert outcome.stdout.startswith(r"\x1b[31m<b> \xff, tier full, seed 1")
+    assert "\r" not in outcome.stderr
+
+
+def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(adapter, tmp_path):
+    screen, terminal = pty.openpty()
+    command = [PROGRAM, "run", adapter, "--only", "*slow", "--case", "lanes", "--out", tmp_path]
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    shown = os.read(screen, 1 << 16).decode()
+    assert "\r[#" in shown
+    assert "/s, " in shown
+    assert " s left" in shown
+
+
+def test_a_fault_that_needs_its_neighbours_is_replayed_with_them(mxconform, adapter):
+    (finding,) = mxconform("run", adapter, "--only", "*swapped", "--case", "lanes").findings
+    assert "--index" in finding["replay"]
+    (replayed,) = mxconform(*shlex.split(finding["replay"])[1:]).findings
+    assert (replayed["input"], replayed["site"]) == (finding["input"], finding["site"])
+
+
+def test_a_crash_in_one_lane_is_narrowed_in_that_lane(mxconform, adapter):
+    outcome = mxconform("run", adapter, "--only", "*lane", "--case", "lanes")
+    (error,) = outcome.case("lanes")["errors"]
+    assert (int(error["input"], 16), error["site"]["position"]) == (5, 37)
+
+
+def test_a_crash_in_a_block_is_narrowed_and_a_failure_outranks_it(mxconform, adapter):
+    outcome = mxconform("run", adapter, "--only", "dequantize/*")
+    (error,) = outcome.case("every-code")["errors"]
+    assert error["input"].startswith("0xc8,0x03,")
+    assert outcome.status == 1
+    assert mxconform("run", adapter, "--only", "dequantize/*", "--input", error["input"]).status == 3
+
+
+def test_a_warning_fails_only_under_strict(mxconform):
+    selection = ["run", "faulty:nan-swallowed", "--tier", "quick"]
+    assert mxconform(*selection).status == 0
+    assert mxconform(*selection, "--strict").status == 1
