@@ -99,6 +99,25 @@ inline constexpr Clause kAffine{
     "not MX", Level::kDeclaration,
     "A code is clamp(round(value x scale + offset)), computed in float32."};
 
+inline constexpr Clause kDot{
+    "MX 6.1", Level::kMust,
+    "A dot product is both scales times the sum of the products, but for rounding and range."};
+inline constexpr Clause kDotSpecials{
+    "MX 6.1", Level::kMust,
+    "Inf and NaN reach a dot product's result; 0 x Inf and Inf - Inf are NaN."};
+inline constexpr Clause kLongDot{
+    "MX 6.2", Level::kDeclaration,
+    "A longer dot product is the sum of its blocks' dot products, and of any addend."};
+inline constexpr Clause kDeclaredPrecision{
+    "accumulator", Level::kDeclaration,
+    "The error is no more than the declared accumulator can cause, in any order."};
+inline constexpr Clause kConfirmedModel{
+    "accumulator", Level::kDeclaration,
+    "The result is the declared model's, on inputs where captures confirm that model."};
+inline constexpr Clause kUnconfirmedModel{
+    "accumulator", Level::kConvention,
+    "The result is the declared model's. No capture covers such inputs: our model may be wrong."};
+
 inline constexpr Clause kLayout{
     "layout", Level::kDeclaration,
     "Codes and scales lie where the declared layout, strides and row ends put them."};
@@ -132,6 +151,10 @@ inline constexpr Choice kTinyBlock{"MX 6.3", "scale of a block below the smalles
 inline constexpr Choice kInfinityBlock{"MX 6.3", "scale of a block with Inf"};
 inline constexpr Choice kInfinityElement{"MX 6.3", "Inf in a block converts to"};
 inline constexpr Choice kNanBlock{"MX 6.3", "scale of a block with NaN"};
+inline constexpr Choice kAccumulator{"MX 6.1", "accumulator"};
+inline constexpr Choice kDotSubnormals{"MX 6.1", "subnormals in a dot product"};
+inline constexpr Choice kWorstError{"MX 6.1", "worst error"};
+inline constexpr Choice kModelMatches{"MX 6.1", "rows that each model reproduces"};
 
 }  // namespace choice
 

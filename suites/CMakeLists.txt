@@ -23,6 +23,13 @@ add_library(mxconform_suites STATIC
   pack_cases.cpp
   permitted_map.cpp
   plan.cpp
+  product_batch.cpp
+  product_call.cpp
+  product_cases.cpp
+  product_diagnosis.cpp
+  product_inputs.cpp
+  product_judge.cpp
+  product_screen.cpp
   property.cpp
   quantize_cases.cpp
   quantize_inputs.cpp
@@ -39,7 +46,7 @@ add_library(mxconform_suites STATIC
 target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter
   PRIVATE hwy::hwy rapidcheck PkgConfig::bytes)
 # These hold the loops that run for every element.
-set_source_files_properties(batch.cpp quantize_cases.cpp quantize_judge.cpp sweep.cpp tensor.cpp
+set_source_files_properties(batch.cpp product_call.cpp product_screen.cpp quantize_cases.cpp quantize_judge.cpp sweep.cpp tensor.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
 mxconform_add_test(suites_test SOURCES permitted_map_test.cpp sweep_test.cpp LIBRARIES mxconform_suites)

@@ -12,6 +12,7 @@
 #include "suites/element_judge.hpp"
 #include "suites/limits_case.hpp"
 #include "suites/pack_cases.hpp"
+#include "suites/product_cases.hpp"
 #include "suites/quantize_cases.hpp"
 
 namespace mxconform {
@@ -34,6 +35,9 @@ std::vector<Case> cases_of(const Declaration& declaration, std::uint64_t seed) {
       return affine_cases(declaration, seed);
     case Kind::kLimits:
       return {limits_case(declaration)};
+    case Kind::kDot:
+    case Kind::kGemm:
+      return product_cases(declaration, seed);
     default:
       return {};
   }
@@ -45,6 +49,9 @@ Case input_case_of(const Declaration& declaration, std::uint64_t seed, std::stri
     case Kind::kDecode:
     case Kind::kScaledEncode:
       return element_input_case(declaration, seed, input);
+    case Kind::kDot:
+    case Kind::kGemm:
+      return product_input_case(declaration, seed, input);
     case Kind::kDequantize:
       return dequantize_input_case(declaration, seed, input);
     case Kind::kQuantize:

@@ -1,0 +1,286 @@
+#include "oracle/dot.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "oracle/exact.hpp"
+#include "oracle/notation.hpp"
+
+namespace mxconform {
+namespace {
+
+const Exact kOne = Exact::power_of_two(0);
+
+bool exceeds(const Exact& left, const Exact& right) { return compare_magnitudes(left, right) > 0; }
+
+void raise_to(Exact& peak, const Exact& value) {
+  if (value.is_finite() && exceeds(value, peak)) peak = value.magnitude();
+}
+
+Exact times(std::size_t count, int exponent) { return {false, count, exponent}; }
+
+int lowest_bit(const Exact& value) {
+  return static_cast<int>(lsb(value.significand)) + value.exponent;
+}
+
+bool is_below_normal(const Exact& value, const Format& range) {
+  return value.is_finite() && !value.is_zero() && value.floor_log2() < range.emin();
+}
+
+bool is_zero_code(const Format& format, Bits code) {
+  return code == 0 || (format.has_minus_zero() && code == format.sign_bit());
+}
+
+Exact weight_of(const Exact& element, const Format& format) {
+  return weighs_as_normal(format) && is_below_normal(element, format)
+             ? Exact::power_of_two(format.emin())
+             : element.magnitude();
+}
+
+// Finite terms other than zero, as an adder meets them.
+struct Terms {
+  std::size_t count = 0;
+  Exact magnitudes;
+  Exact weights;
+  int last_bit = INT_MAX;
+
+  // No partial sum is larger than this, or smaller than the next without being zero.
+  const Exact& most() const { return count == 1 ? magnitudes : weights; }
+  Exact least() const { return count == 1 ? magnitudes : Exact::power_of_two(last_bit); }
+
+  void add(const Terms& others, const Exact& scale) {
+    count += others.count;
+    magnitudes = magnitudes + others.magnitudes * scale.magnitude();
+    weights = weights + others.weights * scale.magnitude();
+    last_bit = std::min(last_bit, others.last_bit + lowest_bit(scale));
+  }
+};
+
+// One block of one operand.
+struct Side {
+  const Format& format;
+  std::span<const std::uint16_t> codes;
+  Exact scale;
+  Exact whole_scale;  // with the tensor's
+
+  Side(const Operand& operand, const Factor& factor, std::size_t block, std::size_t length)
+      : format(*operand.element),
+        codes(factor.codes.subspan(block * length,
+                                   std::min(length, factor.codes.size() - block * length))),
+        scale(operand.is_scaled() ? value_of(*operand.block->scale, factor.scales[block]) : kOne),
+        whole_scale(scale * value_of(kF32, factor.tensor_scale)) {}
+
+  Exact largest_element() const {
+    Dyadic most;
+    for (const Bits code : codes) {
+      if (code == 0 || !format.is_finite(code)) continue;
+      const Dyadic value = dyadic_of(format, code);
+      if (most.count == 0 ||
+          std::pair(value.unit, std::abs(value.count)) > std::pair(most.unit, most.count))
+        most = {std::abs(value.count), value.unit};
+    }
+    return times(most.count, most.unit);
+  }
+
+  bool underflows(const Exact& element, const Format& range) const {
+    // The scale 2^-127 is subnormal in float32, and MX 5.1 requires it all the same.
+    return is_below_normal(scale.times_power_of_two(1), range) ||
+           is_below_normal(element * scale, range) || is_below_normal(element * whole_scale, range);
+  }
+};
+
+// The exact sum, and what the usual ways to compute it could lose on the way.
+class Survey {
+ public:
+  Survey(const Operation& operation, const Accumulator& accumulator, const DotRow& row)
+      : accumulator_(accumulator) {
+    const std::size_t length = block_length(operation);
+    for (std::size_t block = 0; block * length < row.a.codes.size(); ++block)
+      add_block({operation.a, row.a, block, length}, {operation.b, row.b, block, length});
+    if (operation.addend != nullptr) add_addend(value_of(*operation.addend, row.addend));
+  }
+
+  // `growth` is 1 plus the relative error that rounding can cause.
+  bool may_overflow(const Exact& growth) const {
+    return !accumulator_.is_exact() &&
+           (exceeds(unscaled_total_ * growth, largest(*accumulator_.unscaled_range)) ||
+            exceeds(terms.most() * growth, largest(*accumulator_.scaled_range)) ||
+            exceeds(scaled_peak_ * growth, largest(*accumulator_.scaled_range)) ||
+            exceeds(operand_peak_, largest(*accumulator_.operand_range)));
+  }
+
+  Exact sum;
+  Terms terms;
+  Exact underflow;  // the most that it can change the sum
+  bool infinity_may_meet_zero = false;
+  bool has_nan_scale = false;
+  int parts = 0;  // blocks that add something, and the addend
+
+ private:
+  void add_block(const Side& a, const Side& b) {
+    const Exact scale = a.whole_scale * b.whole_scale;
+    has_nan_scale |= scale.is_nan();
+    const bool is_ranged = !accumulator_.is_exact() && scale.is_finite();
+    const bool scale_underflows =
+        is_ranged && (is_below_normal(scale, *accumulator_.scaled_range) ||
+                      is_below_normal(a.scale * b.scale, *accumulator_.scaled_range));
+    Exact block_sum;
+    Terms products;
+    for (std::size_t k = 0; k < a.codes.size(); ++k) {
+      if ((is_zero_code(a.format, a.codes[k]) && b.format.is_finite(b.codes[k])) ||
+          (is_zero_code(b.format, b.codes[k]) && a.format.is_finite(a.codes[k])))
+        continue;
+      const Exact left = value_of(a.format, a.codes[k]);
+      const Exact right = value_of(b.format, b.codes[k]);
+      const Exact product = left * right;
+      block_sum = block_sum + product;
+      const bool underflows =
+          is_ranged && (scale_underflows || a.underflows(left, *accumulator_.operand_range) ||
+                        b.underflows(right, *accumulator_.operand_range));
+      if (!product.is_finite()) {
+        infinity_may_meet_zero |= underflows;
+        continue;
+      }
+      const Exact weight = weight_of(left, a.format) * weight_of(right, b.format);
+      products.add({1, product.magnitude(), weight, lowest_bit(product)}, kOne);
+      // Each of two subnormal factors may vanish, or round up to twice itself.
+      if (underflows) underflow = underflow + times(3, 0) * (product * scale).magnitude();
+    }
+    const Exact scaled = block_sum * scale;
+    sum = sum + scaled;
+    if (products.count > 0 || !scaled.is_finite()) ++parts;
+    if (!scale.is_finite()) return;
+    if (products.count > 0 && !scale.is_zero()) terms.add(products, scale);
+    if (is_ranged) survey_range(a, b, scale, products);
+  }
+
+  void survey_range(const Side& a, const Side& b, const Exact& scale, const Terms& products) {
+    // These overflow even where the other factor is zero, and then give NaN.
+    for (const Side* side : {&a, &b}) {
+      const Exact element = side->largest_element();
+      for (const Exact& value : {side->scale, element * side->scale, element * side->whole_scale})
+        raise_to(operand_peak_, value);
+    }
+    const Exact both = a.scale * b.scale;
+    raise_to(scaled_peak_, both);
+    raise_to(scaled_peak_, scale);
+    if (products.count == 0) return;
+    unscaled_total_ = unscaled_total_ + products.most();
+    allow_underflow(products, kOne, scale, *accumulator_.unscaled_range);
+    // The scales may be applied one at a time, in either order.
+    for (const Exact* applied : {&a.scale, &b.scale, &both, &scale}) {
+      raise_to(scaled_peak_, products.most() * *applied);
+      allow_underflow(products, *applied, scale, *accumulator_.scaled_range);
+    }
+  }
+
+  // Each product and each partial sum may be flushed while only `applied` of `scale` is applied.
+  void allow_underflow(const Terms& products, const Exact& applied, const Exact& scale,
+                       const Format& range) {
+    if (scale.is_zero() || !is_below_normal(products.least() * applied, range)) return;
+    underflow = underflow +
+                times(2 * products.count, range.emin() - applied.floor_log2()) * scale.magnitude();
+  }
+
+  void add_addend(const Exact& addend) {
+    if (addend.is_zero()) return;
+    sum = sum + addend;
+    ++parts;
+    if (!addend.is_finite()) return;
+    const Terms alone{1, addend.magnitude(), addend.magnitude(), lowest_bit(addend)};
+    terms.add(alone, kOne);
+    if (accumulator_.is_exact()) return;
+    unscaled_total_ = unscaled_total_ + alone.most();
+    allow_underflow(alone, kOne, kOne, *accumulator_.unscaled_range);
+  }
+
+  const Accumulator& accumulator_;
+  Exact unscaled_total_;
+  Exact scaled_peak_;
+  Exact operand_peak_;
+};
+
+// The nearest result at or beyond `value` in the given direction.
+Bits code_beyond(const Exact& value, const Format& format, Rounding direction) {
+  const Exact rounded = round_to_grid(value, format, direction);
+  if (!exceeds(rounded, largest(format))) return code_of(rounded, format);
+  const bool outward = value.negative == (direction == Rounding::kDownward);
+  return (outward ? format.infinity_code() : format.largest_code()) |
+         (value.negative ? format.sign_bit() : 0);
+}
+
+// Both zeros have rank 0.
+std::int64_t rank_of(const Format& format, Bits code) {
+  const auto magnitude = static_cast<std::int64_t>(code & format.magnitude_mask());
+  return format.is_negative(code) ? -magnitude : magnitude;
+}
+
+}  // namespace
+
+bool PermittedSums::contains(Bits code) const {
+  if (format->is_nan(code)) return only_nan || may_be_nan;
+  if (only_nan) return false;
+  if (may_overflow && format->is_infinity(code)) return true;
+  const std::int64_t rank = rank_of(*format, code);
+  return rank_of(*format, lowest) <= rank && rank <= rank_of(*format, highest);
+}
+
+std::string PermittedSums::text() const {
+  if (only_nan) return "any NaN";
+  std::string text = value_text(*format, lowest);
+  if (rank_of(*format, lowest) != rank_of(*format, highest))
+    text += " to " + value_text(*format, highest);
+  return text + (may_overflow ? ", Inf or NaN" : may_be_nan ? " or NaN" : "");
+}
+
+Exact exact_dot(const Operation& operation, const DotRow& row) {
+  return Survey(operation, Accumulator(), row).sum;
+}
+
+PermittedSums permitted_sums(const Operation& operation, const Accumulator& accumulator,
+                             const DotRow& row) {
+  const Format& result = *operation.value;
+  const Survey survey(operation, accumulator, row);
+  const Terms& terms = survey.terms;
+  PermittedSums permitted{&result, survey.parts > 1 ? &clause::kLongDot : &clause::kDot};
+  if (!survey.sum.is_finite())
+    permitted.clause = survey.has_nan_scale ? &clause::kNanScale : &clause::kDotSpecials;
+  if (survey.sum.is_nan()) {
+    permitted.only_nan = permitted.is_exact = true;
+    return permitted;
+  }
+
+  // k roundings of relative size u change a term by at most (1 + u)^k - 1 <= ku (1 + ku).
+  const bool is_narrow = accumulator.is_exact() || terms.count == 0 ||
+                         terms.most().floor_log2() < terms.last_bit + accumulator.exact_bits;
+  const Exact ku =
+      is_narrow ? Exact()
+                : times(most_roundings(operation, terms.count), 1 - accumulator.rounding_bits);
+  const bool is_unbounded = exceeds(ku, kOne);
+  const Exact relative_error = ku * (kOne + ku);
+  const bool may_overflow = is_unbounded || survey.may_overflow(kOne + relative_error);
+
+  if (survey.sum.is_infinity()) {
+    permitted.lowest = permitted.highest = code_of(survey.sum, result);
+    permitted.may_be_nan = may_overflow || survey.infinity_may_meet_zero;
+    permitted.is_exact = !permitted.may_be_nan;
+    return permitted;
+  }
+
+  Exact lost = survey.underflow;
+  // Sums across blocks, and the addend, can underflow as well.
+  if (!accumulator.is_exact() && terms.count > 0 &&
+      is_below_normal(terms.least(), *accumulator.scaled_range))
+    lost = lost + times(2 * terms.count, accumulator.scaled_range->emin());
+  // An intermediate that saturates loses no more than all of the terms.
+  if (may_overflow) lost = lost + terms.magnitudes;
+  const Exact radius =
+      is_unbounded ? Exact::infinity(false) : relative_error * (terms.most() + lost) + lost;
+  permitted.lowest = code_beyond(survey.sum - radius, result, Rounding::kDownward);
+  permitted.highest = code_beyond(survey.sum + radius, result, Rounding::kUpward);
+  permitted.may_be_nan = permitted.may_overflow = may_overflow;
+  permitted.is_exact = radius.is_zero() && !may_overflow;
+  return permitted;
+}
+
+}  // namespace mxconform

@@ -1,0 +1,64 @@
+// What a dot product may give. docs/dot-products.md derives the domain and the bound.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "oracle/dyadic.hpp"
+#include "spec/accumulator.hpp"
+
+namespace mxconform {
+
+struct Exact;
+
+inline constexpr Bits kFloatOne = power_of_two_code(kF32, 0);
+
+// One row of one operand.
+struct Factor {
+  std::span<const std::uint16_t> codes;
+  std::span<const std::uint8_t> scales;  // one for each block; none if it is unscaled
+  Bits tensor_scale = kFloatOne;
+};
+
+struct DotRow {
+  Factor a;
+  Factor b;
+  Bits addend = 0;
+};
+
+// The results from `lowest` to `highest`, in the order of their values, and perhaps others.
+struct PermittedSums {
+  const Format* format;
+  const Clause* clause;
+  Bits lowest = 0;
+  Bits highest = 0;
+  bool only_nan = false;
+  bool may_be_nan = false;
+  // An intermediate may overflow, so either Inf is permitted too.
+  bool may_overflow = false;
+  // No accumulator of this kind has a reason to lose a bit before the result is rounded.
+  bool is_exact = false;
+
+  bool contains(Bits code) const;
+  std::string text() const;
+};
+
+// MX 6.1 and 6.2, with no rounding.
+Exact exact_dot(const Operation& operation, const DotRow& row);
+
+PermittedSums permitted_sums(const Operation& operation, const Accumulator& accumulator,
+                             const DotRow& row);
+
+// The roundings that can touch any one of `terms` terms: an alignment and a rounding for each
+// addition, and the multiplications by scales that are no powers of two.
+inline std::size_t most_roundings(const Operation& operation, std::size_t terms) {
+  return 2 * terms + (operation.a.is_nvfp4() || operation.b.is_nvfp4() ? 6 : 0);
+}
+
+// Adders align by exponent fields, so a subnormal displaces as much as the smallest normal does.
+constexpr bool weighs_as_normal(const Format& element) {
+  return element.encoding == Encoding::kSignMagnitude;
+}
+
+}  // namespace mxconform

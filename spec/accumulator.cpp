@@ -1,0 +1,108 @@
+#include "spec/accumulator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+namespace mxconform {
+namespace {
+
+int precision(const Format& format) { return format.mantissa_bits + 1; }
+
+const Format* narrower_range(const Format* first, const Format* second) {
+  const auto reach = [](const Format* format) {
+    return std::pair(format->emax(), format->mantissa_bits);
+  };
+  return reach(first) < reach(second) ? first : second;
+}
+
+Accumulator holding(int bits, const Format& range, const Operation& operation) {
+  const Format* scaled = narrower_range(&range, operation.value);
+  return {bits, bits, &range, scaled, scaled};
+}
+
+Accumulator undeclared(const Operation& operation) {
+  // Kernels convert the other operand to f16 when one comes as f16.
+  const bool has_f16 = operation.a.element == &kF16 || operation.b.element == &kF16;
+  return {std::min(precision(kF16), precision(*operation.value)), precision(kBf16), &kF16,
+          operation.value, has_f16 ? &kF16 : operation.value};
+}
+
+Model own_model(const std::string& name) {
+  Model model{.name = "fused", .widest_element = 16};
+  int read = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): three digits cannot overflow.
+  std::sscanf(name.c_str(), "fused-%3d-%3d-%3d%n", &model.products_per_step, &model.aligned_bits,
+              &model.result_bits, &read);
+  const std::string_view rest = std::string_view(name).substr(read);
+  if (read == 0 || (!rest.empty() && rest[0] != '-') || model.products_per_step < 1 ||
+      std::min(model.aligned_bits, model.result_bits) < kBf16.mantissa_bits ||
+      model.aligned_bits > kEveryBit || model.result_bits > kF32.mantissa_bits) {
+    throw InputError(
+        "write it like fused-32-13-13 or fused-8-25-23-ties-to-even: the products of a step (1 to "
+        "999), the fraction bits kept after alignment (7 to 100) and in the sum (7 to 23)");
+  }
+  if (!rest.empty()) model.rounding = parse_name<Rounding>("rounding", rest.substr(1));
+  if (model.rounding > Rounding::kDownward) throw InputError("a model's rounding is determinate");
+  return model;
+}
+
+Model named_model(const std::string& name) {
+  if (name.starts_with("fused")) return own_model(name);
+  std::vector<std::string_view> known{"exact"};
+  for (const Format* format : kValueFormats) known.push_back(format->name);
+  for (const Model& model : kModels) {
+    if (model.name == name) return model;
+    known.push_back(model.name);
+  }
+  throw InputError(fmt::format("unknown accumulator '{}'; the known ones are {} and fused-N-F-O",
+                               name, fmt::join(known, ", ")));
+}
+
+}  // namespace
+
+bool Model::takes(const Operation& operation) const {
+  return std::max(operation.a.element->bits, operation.b.element->bits) <= widest_element &&
+         !operation.has_tensor_scale;
+}
+
+Accumulator declared_accumulator(const Operation& operation) {
+  const std::string& name = operation.accumulate;
+  if (name.empty()) return undeclared(operation);
+  if (name == "exact") return {};
+  for (const Format* format : kValueFormats) {
+    if (format->name == name) return holding(precision(*format), *format, operation);
+  }
+  const Model model = named_model(name);
+  if (!model.takes(operation)) {
+    throw InputError(
+        fmt::format("the model {} takes elements of up to {} bits, and no tensor scale", name,
+                    model.widest_element));
+  }
+  Accumulator accumulator =
+      holding(std::min(model.aligned_bits, model.result_bits) + 1, kF32, operation);
+  accumulator.model = model;
+  return accumulator;
+}
+
+Accumulator least_accumulator(const Operation& operation) {
+  const Accumulator declared = declared_accumulator(operation);
+  Accumulator least = undeclared(operation);
+  if (declared.is_exact()) return least;
+  least.exact_bits = std::min(least.exact_bits, declared.exact_bits);
+  least.scaled_range = declared.scaled_range;
+  least.operand_range = narrower_range(least.operand_range, declared.operand_range);
+  return least;
+}
+
+std::size_t block_length(const Operation& operation) {
+  const Operand& a = operation.a;
+  const Operand& b = operation.b;
+  if (a.is_scaled() && b.is_scaled() && a.block->size != b.block->size)
+    throw InputError("its operands have blocks of different sizes");
+  return a.is_scaled() ? a.block->size : b.is_scaled() ? b.block->size : BlockFormat().size;
+}
+
+}  // namespace mxconform

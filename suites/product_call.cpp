@@ -1,0 +1,174 @@
+#include "suites/product_call.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace mxconform {
+namespace {
+
+constexpr std::size_t kMostRowsInCall = 8192;
+
+template <class To, class From>
+std::vector<To> gathered(const std::vector<From>& items, std::size_t row_length,
+                         std::span<const std::size_t> rows) {
+  std::vector<To> result(rows.size() * row_length);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    std::copy_n(&items[rows[i] * row_length], row_length, &result[i * row_length]);
+  return result;
+}
+
+}  // namespace
+
+ProductCaller::ProductCaller(const Declaration& declaration, Trial& trial)
+    : declaration_(declaration),
+      operation_(declaration.operation),
+      trial_(trial),
+      judge_(operation_) {}
+
+std::vector<ProductCaller::Band> ProductCaller::bands(std::size_t count,
+                                                      mxconform_extent accepted) {
+  std::vector<Band> all;
+  for (std::size_t first = 0; first < count; first += all.back().used) {
+    const std::size_t rows = fit(std::min(count - first, kMostRowsInCall), accepted);
+    all.push_back({first, std::min(rows, count - first), rows});
+  }
+  return all;
+}
+
+Placement ProductCaller::placement(Random* awkward) const {
+  if (awkward != nullptr) return awkward_placement(declaration_.shapes, *awkward);
+  return {.alignment = declaration_.shapes.alignment, .padding = 0};
+}
+
+void ProductCaller::add_operand(const Operand& operand, const Matrix& matrix,
+                                std::span<const std::size_t> rows, Random* awkward, Batch& to) {
+  const Shape shape{rows.size(), matrix.shape.length};
+  if (operand.block == nullptr) {
+    const int axis = operand.layout.axis;
+    add_tensor(to, Direction::kInput, MXCONFORM_U16, shape, axis, placement(awkward))
+        .write<std::uint32_t>(gathered<std::uint32_t>(matrix.codes, shape.length, rows), axis == 0);
+    return;
+  }
+  const OperandLayout layout(operand, shape, trial_.target);
+  if (operand.is_scaled()) {
+    Placement of_scales = placement(awkward);
+    if (operation_.zero_padding) of_scales.padding = 0;
+    layout.write_scales(layout.add_scales(to, Direction::kInput, of_scales),
+                        gathered<std::uint8_t>(matrix.scales, matrix.blocks, rows));
+  }
+  layout.write_codes(layout.add_codes(to, Direction::kInput, placement(awkward)),
+                     gathered<std::uint8_t>(matrix.codes, shape.length, rows));
+}
+
+void ProductCaller::call_once(const ProductBatch& batch, Band down, Band across, Random* awkward,
+                              std::vector<std::uint32_t>& results) {
+  const ProductShape& shape = batch.shape;
+  const bool is_gemm = operation_.kind == Kind::kGemm;
+  const std::size_t width = is_gemm ? shape.b_rows : 1;
+  std::vector<std::size_t> a_rows(down.rows);
+  std::vector<std::size_t> b_rows(is_gemm ? across.rows : down.rows);
+  for (std::size_t i = 0; i < a_rows.size(); ++i)
+    a_rows[i] = is_gemm ? down[i] : shape.a_row(down[i]);
+  for (std::size_t i = 0; i < b_rows.size(); ++i)
+    b_rows[i] = is_gemm ? across[i] : shape.b_row(down[i]);
+
+  Batch& call = trial_.batch;
+  call.clear(shape.length);
+  add_operand(operation_.a, batch.a, a_rows, awkward, call);
+  add_operand(operation_.b, batch.b, b_rows, awkward, call);
+  std::vector<std::uint32_t> items(down.rows * across.rows);
+  if (operation_.addend != nullptr) {
+    for (std::size_t row = 0; row < down.rows; ++row) {
+      for (std::size_t column = 0; column < across.rows; ++column)
+        items[row * across.rows + column] = batch.addends[down[row] * width + across[column]];
+    }
+    call.add_input(type_of(*operation_.addend), down.rows, across.rows, placement(awkward))
+        .write<std::uint32_t>(items);
+  }
+  if (operation_.has_tensor_scale) {
+    for (const Matrix* matrix : {&batch.a, &batch.b})
+      call.add_input(MXCONFORM_F32, 1).set(0, 0, matrix->tensor_scale);
+  }
+  const Buffer& output =
+      call.add_output(type_of(*operation_.value), down.rows, across.rows, placement(awkward));
+  trial_.call();
+  output.read<std::uint32_t>(items);
+  for (std::size_t row = 0; row < down.used; ++row)
+    std::copy_n(&items[row * across.rows], across.used, &results[down[row] * width + across.first]);
+}
+
+std::vector<std::uint32_t> ProductCaller::call(const ProductBatch& batch, Random* awkward) {
+  const mxconform_shapes& accepted = declaration_.shapes;
+  std::vector<std::uint32_t> results(batch.shape.results());
+  if (operation_.kind == Kind::kDot) {
+    for (const Band down : bands(results.size(), accepted.rows))
+      call_once(batch, down, {0, 1, 1}, awkward, results);
+    return results;
+  }
+  for (const Band down : bands(batch.shape.a_rows, accepted.rows)) {
+    for (const Band across : bands(batch.shape.b_rows, accepted.columns))
+      call_once(batch, down, across, awkward, results);
+  }
+  return results;
+}
+
+// Writes each operand in its declared layout, and reads it back in the others.
+std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results results) {
+  Batch written;
+  for (const auto& [operand, side] :
+       {std::pair(&operation_.a, &ProductBatch::a), {&operation_.b, &ProductBatch::b}}) {
+    const Shape shape = (batch.*side).shape;
+    if (operand->block == nullptr) continue;
+    for (const OtherLayout& other : other_layouts(*operand, shape)) {
+      std::vector<std::size_t> rows(shape.rows);
+      std::iota(rows.begin(), rows.end(), 0);
+      written.clear(shape.length);
+      add_operand(*operand, batch.*side, rows, nullptr, written);
+      ProductBatch misread = batch;
+      Matrix& matrix = misread.*side;
+      const OperandLayout layout(other.operand, shape, trial_.target);
+      if (operand->is_scaled()) layout.read_scales(written.inputs().front(), matrix.scales);
+      std::vector<std::uint8_t> codes(shape.size());
+      layout.read_codes(written.inputs().back(), codes);
+      std::ranges::copy(codes, matrix.codes.begin());
+      if (judge_.permits_all(misread, results)) {
+        return fmt::format("Every result of this call is right if {} is read {}.",
+                           operand == &operation_.a ? 'A' : 'B', other.description);
+      }
+    }
+  }
+  return "";
+}
+
+std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductBatch& batch, Errors errors,
+                                                         Random* awkward) {
+  const ProductShape& shape = batch.shape;
+  std::vector<std::uint32_t> results = call(batch, awkward);
+  const bool is_gemm = operation_.kind == Kind::kGemm;
+  const Site site{trial_.index(), is_gemm ? shape.a_rows : shape.results(), 0,
+                  trial_.site(0).offset};
+  const Provenance provenance{
+      .site =
+          [&](std::size_t i) {
+            return Site{site.index, site.length, is_gemm ? shape.a_row(i) : i, site.offset};
+          },
+      .place =
+          [&](std::size_t i) {
+            return is_gemm ? fmt::format("Row {}, column {}, with M = {}, N = {}, K = {}",
+                                         shape.a_row(i), shape.b_row(i), shape.a_rows, shape.b_rows,
+                                         shape.length)
+                           : fmt::format("Row {}, with K = {}", i, shape.length);
+          },
+      .rank = trial_.index(),
+      .layout_fault = [&]() -> std::string {
+        if (awkward != nullptr && judge_.permits_all(batch, call(batch, nullptr)))
+          return "The same operands give right results when dense, aligned and padded with zeros.";
+        return other_layout_text(batch, results);
+      }};
+  judge_.judge(batch, results, provenance, errors, trial_.tally);
+  return results;
+}
+
+}  // namespace mxconform

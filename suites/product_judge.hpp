@@ -1,0 +1,50 @@
+// Judges the results of dot products, whether a target has just given them or a file holds them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "suites/product_batch.hpp"
+
+namespace mxconform {
+
+// Where the results came from. The arguments number a result in its batch.
+struct Provenance {
+  std::function<Site(std::size_t)> site;
+  std::function<std::string(std::size_t)> place;  // "Line 7"
+  // Of the batch; the example comes from the lowest.
+  std::uint64_t rank = 0;
+  // What about the memory layout explains the wrong results; empty if nothing does. Optional.
+  std::function<std::string()> layout_fault;
+};
+
+// Counters named kErrorCounter + "2^-13" count results whose error, as a share of the sum of the
+// terms' magnitudes, is from 2^-13 up to 2^-12. The others end in "0" and "not finite".
+inline constexpr std::string_view kErrorCounter = "error ";
+
+enum class Errors { kIgnored, kMeasured };
+
+class ProductJudge {
+ public:
+  // Throws InputError if the declared accumulator is unknown.
+  explicit ProductJudge(const Operation& operation);
+
+  void judge(const ProductBatch& batch, Results results, const Provenance& provenance,
+             Errors errors, Tally& tally) const;
+  // Leaves any declared model aside.
+  bool permits_all(const ProductBatch& batch, Results results) const;
+
+ private:
+  const Clause* broken_by(const DotRow& row, Bits result) const;
+  Example example(const Clause& clause, const DotRow& row, Bits result) const;
+
+  const Operation& operation_;
+  Accumulator declared_;
+  Accumulator least_;
+};
+
+// Records the worst error and the median, from the counters of a whole case.
+void note_worst_error(Tally& tally);
+
+}  // namespace mxconform
