@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"  # as in a worker
@@ -56,19 +57,19 @@ def bare_loop(cast: Cast, batch: int) -> float:
     return time.process_time() - start
 
 
-def sweep(program: Path, target: str, batch: int, jobs: int) -> tuple[float, float]:
-    """CPU seconds and wall seconds of the whole command, start-up included."""
+def run(program: Path, target: str, batch: int, selection: str) -> tuple[float, float]:
+    """CPU seconds and wall seconds of the whole command."""
     file = ROOT / "adapters" / target / f"{target.replace('-', '_')}_target.py"
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
         adapter = Path(folder, "with_batch.py")
         adapter.write_text(WITH_BATCH.format(file=str(file), batch=batch))
-        options = f"--only {OPERATION} --case every-input --jobs {jobs} --out".split()
+        options = f"--only {OPERATION} {selection} --out".split()
         before = os.times()
         subprocess.run(
             [program, "run", adapter, *options, Path(folder, "results")],
             env=os.environ | {"PATH": path},
-            stdout=subprocess.DEVNULL,
+            capture_output=True,
             check=True,
         )
         after = os.times()
@@ -85,10 +86,15 @@ def main() -> None:
     arguments = parser.parse_args()
 
     cast = CASTS[arguments.target]()
+    command = partial(run, arguments.program, arguments.target)
+    # The bare loop's clock starts after its imports, so each worker's are taken off too.
+    start_cpu, start_wall = min(command(0, "--input 0x0 --jobs 1") for _ in range(3))
+    print(f"start-up of a worker: {start_cpu:.1f} CPU s, not counted below")
     print("   batch  bare loop, CPU s  sweep, CPU s  ratio  sweep, wall s  cores busy")
     for batch in arguments.batch:
         bare = bare_loop(cast, batch)
-        cpu, wall = sweep(arguments.program, arguments.target, batch, arguments.jobs)
+        cpu, wall = command(batch, f"--case every-input --jobs {arguments.jobs}")
+        cpu, wall = cpu - arguments.jobs * start_cpu, wall - start_wall
         print(
             f"{batch:8} {bare:17.1f} {cpu:13.1f} {cpu / bare:6.2f} {wall:14.1f} {cpu / wall:11.2f}",
             flush=True,

@@ -8,8 +8,8 @@ from typing import Any
 
 from mxconform import abi
 from mxconform.adapter import Limits
-from mxconform.backend import Backend
-from mxconform.operands import Operand, Operands
+from mxconform.backend import Backend, Window
+from mxconform.operands import Operands
 
 # The types that may be returned for each type of output. All hold the same bits.
 _ACCEPTED = {
@@ -34,22 +34,39 @@ class Caller:
         self._function = function
         self._backend = backend
         self._keywords = self._fit_parameters()
+        self._placement = b""
+        self._windows: list[Window] = []
+        self._outputs: list[tuple[str, tuple[str, ...]]] = []  # names, and the types accepted
 
     def __call__(self, call: abi.Call) -> None:
         if not self._operands.inputs:
             self._store_limits(self._function(), call.outputs[0])
             return
-        inputs = list(zip(self._operands.inputs, call.inputs[: call.input_count], strict=True))
-        outputs = list(zip(self._operands.outputs, call.outputs[: call.output_count], strict=True))
-        views, hand_back = self._backend.show(inputs + outputs)
-        arguments, out = views[: len(inputs)], views[len(inputs) :]
+        # A sweep makes the same call thousands of times, on new contents.
+        if (placement := bytes(call)) != self._placement:
+            self._place(call)
+            self._placement = placement
+        arrays = [window.open() for window in self._windows]
+        arguments, out = arrays[: call.input_count], arrays[call.input_count :]
         offered = {"out": out[0] if len(out) == 1 else tuple(out), "length": call.length}
         returned = self._function(*arguments, **{key: offered[key] for key in self._keywords})
+        self._backend.wait()
         if "out" not in self._keywords:
-            for output, view, result in zip(outputs, out, self._results(returned), strict=True):
-                self._check(*output, result)
-                self._backend.store(view, result)
-        hand_back()
+            for (name, types), output, result in zip(
+                self._outputs, out, self._results(returned), strict=True
+            ):
+                self._check(name, types, output.shape, result)
+                self._backend.store(output, result)
+        for window in self._windows:
+            window.close()
+
+    def _place(self, call: abi.Call) -> None:
+        inputs = list(zip(self._operands.inputs, call.inputs[: call.input_count], strict=True))
+        outputs = list(zip(self._operands.outputs, call.outputs[: call.output_count], strict=True))
+        self._windows = [self._backend.window(*operand) for operand in inputs + outputs]
+        self._outputs = [
+            (operand.name, _ACCEPTED[operand.type_name(tensor)]) for operand, tensor in outputs
+        ]
 
     def _misfit(self, problem: str) -> Misfit:
         return Misfit(f"{self._operation}: {problem}")
@@ -77,8 +94,8 @@ class Caller:
 
     def _results(self, returned: object) -> list[object]:
         results = list(returned) if isinstance(returned, tuple) else [returned]
-        names = [operand.name for operand in self._operands.outputs]
-        if returned is None or len(results) != len(names):
+        if returned is None or len(results) != len(self._outputs):
+            names = [name for name, _ in self._outputs]
             got = "nothing" if returned is None else f"{len(results)} result(s)"
             raise self._misfit(
                 f"the function returned {got}; return ({', '.join(names)}), "
@@ -86,26 +103,25 @@ class Caller:
             )
         return results
 
-    def _check(self, operand: Operand, tensor: abi.Tensor, result: Any) -> None:
+    def _check(
+        self, name: str, types: tuple[str, ...], shape: tuple[int, ...], result: Any
+    ) -> None:
         """Converting or broadcasting a result here would hide the target's fault, or add one."""
-        subject = f"the function returned {operand.name}"
         array_type = self._backend.array_type
+        array: Any = result
         if not isinstance(result, array_type):
             wanted = f"{array_type.__module__}.{array_type.__name__}"
-            raise self._misfit(f"{subject} as {type(result).__name__}; return a {wanted}")
-        array: Any = result
-        accepted = _ACCEPTED[operand.type_name(tensor)]
-        got = str(array.dtype).removeprefix("torch.")
-        if got not in accepted:
-            raise self._misfit(
-                f"{subject} of type {got}; return {' or '.join(accepted)} "
+            problem = f"as {type(result).__name__}; return a {wanted}"
+        elif (got := self._backend.type_name(array)) not in types:
+            problem = (
+                f"of type {got}; return {' or '.join(types)} "
                 "(`view` keeps the bits of an array, `astype` and `to` its values)"
             )
-        shape, _ = operand.geometry(tensor)
-        if array.shape != shape:
-            raise self._misfit(
-                f"{subject} of shape {tuple(array.shape)}; return the shape {shape} for this call"
-            )
+        elif array.shape != shape:
+            problem = f"of shape {tuple(array.shape)}; return the shape {tuple(shape)} here"
+        else:
+            return
+        raise self._misfit(f"the function returned {name} {problem}")
 
     def _store_limits(self, limits: object, tensor: abi.Tensor) -> None:
         if not isinstance(limits, Limits):

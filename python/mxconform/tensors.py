@@ -1,8 +1,5 @@
 """Operands as PyTorch tensors on a device, inside a mirror of the harness's memory."""
 
-from collections.abc import Callable
-from typing import Any
-
 import torch
 
 from mxconform import abi
@@ -12,6 +9,33 @@ from mxconform.operands import Operand
 # A GPU's allocations start at a multiple of this. So does each mirror, which therefore keeps the
 # alignment, or the misalignment, of the operand in it.
 _ALIGNMENT = 256
+
+
+class Mirror:
+    """An operand's whole allocation on the device. On the CPU that is the allocation itself."""
+
+    def __init__(self, operand: Operand, tensor: abi.Tensor, device: torch.device) -> None:
+        lead = tensor.storage % _ALIGNMENT  # these bytes share the storage's first page
+        start, size = tensor.storage - lead, lead + tensor.storage_bytes
+        host = torch.frombuffer(abi.memory(start, size), dtype=torch.uint8)
+        mirror = host.to(device)
+        self._apart = None if mirror is host else (host[lead:], mirror[lead:])
+
+        dtype = getattr(torch, operand.type_name(tensor))
+        items = mirror[: size - size % dtype.itemsize].view(dtype)
+        offset = (tensor.data - start) // dtype.itemsize
+        self._tensor = items.as_strided(*operand.geometry(tensor), offset)
+
+    def open(self) -> torch.Tensor:
+        if self._apart:
+            host, mirror = self._apart
+            mirror.copy_(host)
+        return self._tensor.detach()
+
+    def close(self) -> None:
+        if self._apart:
+            host, mirror = self._apart
+            host.copy_(mirror)
 
 
 class Tensors:
@@ -40,29 +64,14 @@ class Tensors:
         self.facts["device"] = self._runtime.get_device_name(self._device)
         self.batch = 1 << 22  # launches and transfers are dear
 
-    def show(
-        self, operands: list[tuple[Operand, abi.Tensor]]
-    ) -> tuple[list[Any], Callable[[], None]]:
-        views, mirrors = [], []
-        for operand, tensor in operands:
-            dtype = getattr(torch, operand.type_name(tensor))
-            lead = tensor.storage % _ALIGNMENT  # these bytes share the storage's first page
-            start, size = tensor.storage - lead, lead + tensor.storage_bytes
-            host = torch.frombuffer(abi.memory(start, size), dtype=torch.uint8)
-            mirror = host.to(self._device)
-            items = mirror[: size - size % dtype.itemsize].view(dtype)
-            offset = (tensor.data - start) // dtype.itemsize
-            views.append(items.as_strided(*operand.geometry(tensor), offset))
-            mirrors.append((host, mirror, lead))
+    def window(self, operand: Operand, tensor: abi.Tensor) -> Mirror:
+        return Mirror(operand, tensor, self._device)
 
-        def hand_back() -> None:
-            self._runtime.synchronize()  # the kernel may be on any stream
-            for host, mirror, lead in mirrors:
-                if mirror is not host:
-                    host[lead:].copy_(mirror[lead:])
-
-        return views, hand_back
+    def wait(self) -> None:
+        self._runtime.synchronize()  # a kernel may be on any stream
 
     def store(self, output: torch.Tensor, result: torch.Tensor) -> None:
-        self._runtime.synchronize()
         output.copy_(result.detach().view(output.dtype))
+
+    def type_name(self, array: torch.Tensor) -> str:
+        return str(array.dtype).removeprefix("torch.")
