@@ -41,6 +41,9 @@ To same_bits(const From& from) {
   return to;
 }
 
+template <class Values, class Bits>
+inline constexpr std::size_t kLanesOf = sizeof(Values) / sizeof(std::array<Bits, 1>);
+
 // Applies array<In, kLanes> -> array<Out, kLanes> along a column. Zeros pad the last group.
 template <std::size_t kLanes, class In, class Out, class Convert>
 void in_groups(const In* __restrict in, Out* __restrict out, std::size_t count,
@@ -82,7 +85,7 @@ template <class Action>
 
 template <class Values, int kStride, class Bits, class Convert>
 void encode(const Bits* values, std::uint8_t* codes, std::size_t count, const Convert& convert) {
-  constexpr std::size_t kLanes = sizeof(Values) / sizeof(Bits);
+  constexpr std::size_t kLanes = kLanesOf<Values, Bits>;
   const auto loop = [&] {
     in_groups<kLanes>(values, codes, count, [&](const std::array<Bits, kLanes>& items) {
       return split<kLanes, kStride>(convert(same_bits<Values>(items)));
@@ -98,7 +101,7 @@ void encode(const Bits* values, std::uint8_t* codes, std::size_t count, const Co
 
 template <int kStride, class Bits, class Convert>
 void decode(const std::uint8_t* codes, Bits* values, std::size_t count, const Convert& convert) {
-  constexpr std::size_t kLanes = sizeof(convert(0)) / sizeof(Bits);
+  constexpr std::size_t kLanes = kLanesOf<decltype(convert(0)), Bits>;
   in_groups<kLanes>(codes, values, count, [&](const std::array<std::uint8_t, kLanes>& items) {
     return same_bits<std::array<Bits, kLanes>>(convert(join<kStride>(items)));
   });

@@ -1,9 +1,11 @@
 // The host paths of CUTLASS's narrow floating-point types. All of them saturate.
 
+#include <cuda_fp16.h>
+
 // numeric_conversion.h names these device intrinsics in templates that the host never instantiates.
 int __byte_perm(...);
 int __dp4a(...);
-int __hfma2(...);
+__half2 __hfma2(__half2, __half2, __half2);
 
 #include <cutlass/numeric_conversion.h>
 #include <cutlass/numeric_types.h>
