@@ -39,7 +39,9 @@ std::vector<ProductCaller::Band> ProductCaller::bands(std::size_t count,
 
 Placement ProductCaller::placement(Random* awkward) const {
   if (awkward != nullptr) return awkward_placement(declaration_.shapes, *awkward);
-  return {.alignment = declaration_.shapes.alignment, .padding = 0};
+  Placement plain = plain_placement(declaration_.shapes);
+  plain.padding = 0;
+  return plain;
 }
 
 void ProductCaller::add_operand(const Operand& operand, const Matrix& matrix,
