@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "faults.hpp"
-#include "reference/accumulators.hpp"
 #include "reference/tensors.hpp"
 
 namespace reference {
@@ -131,7 +130,7 @@ Variants dequantize_faults() {
       {"tensor-scale-ignored",
        "NVFP4's tensor scale is left out",
        {"dequantize/nvfp4/f32:tensor-scale=f32", "quantize/f32/nvfp4/nearest:tensor-scale=f32",
-        "gemm/nvfp4/nvfp4/f32:tensor-scale=f32"},
+        "dot/nvfp4/nvfp4/f32:tensor-scale=f32"},
        [](Implementation& self) { self.has_tensor_scale = false; }},
   };
 }

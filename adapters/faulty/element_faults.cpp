@@ -2,7 +2,6 @@
 #include <cfenv>
 
 #include "faults.hpp"
-#include "reference/accumulators.hpp"
 
 namespace reference {
 namespace {

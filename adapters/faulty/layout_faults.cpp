@@ -176,7 +176,7 @@ Variants layout_faults() {
       {"swizzle-ignored",
        "Scales lie in Ascend's tiles, although cuBLAS's are declared",
        {"quantize/f32/e4m3/floor:scales=cublas", "dequantize/e4m3/f32:scales=cublas",
-        "gemm/e4m3/e4m3/f32:a-scales=cublas"},
+        "dot/e2m1/e2m1/f32:a-scales=cublas"},
        [](Implementation& self) { self.a.layout = ScaleLayout::kZz; }},
       {"padding-consumed",
        "Zeroed padding elements are multiplied by their padding scales",

@@ -4,6 +4,7 @@
 
 #include "faults.hpp"
 #include "reference/accumulators.hpp"
+#include "reference/models.hpp"
 #include "reference/tensors.hpp"
 
 namespace reference {
@@ -91,7 +92,64 @@ Variants product_faults() {
       {"short-accumulator",
        "Products keep 14 bits of the largest although f32 is declared",
        {kDotInF32},
-       with_sum(FusedAccumulator{32, 13, 13})},
+       with_sum(model_named("hopper"))},
+      {"other-model",
+       "Adds as Ada does although Hopper is declared",
+       {"dot/e4m3/e4m3/f32:a-scales=none:b-scales=none:accumulate=hopper"},
+       with_sum(model_named("ada"))},
+      {"one-bit-short",
+       "Keeps 22 fraction bits although f32 is declared",
+       {kDotInF32},
+       with_sum(model_named("fused-1-22-22-ties-to-even"))},
+      {"result-through-bf16",
+       "The float32 result is rounded to bf16 on its way",
+       {kDotInF32},
+       with_result_rounding([](const Number& sum, const Format& format) {
+         return round_to(rounded(sum, kBf16), format);
+       })},
+      {"blocks-added-in-f16",
+       "The running sum of a long dot product passes through f16 after 8 blocks",
+       {kDotInF32},
+       with_sum([](const Operation& operation, const Factors& factors) {
+         const Number sum = FloatAccumulator{}(operation, factors);
+         return factors.a_scales.size() > 8 ? rounded(sum, kF16) : sum;
+       })},
+      {"late-nan-scale-lost",
+       "A NaN scale counts as 1 after the fourth block",
+       {kDot},
+       with_terms([](const Factors& factors, size_t k) {
+         const bool is_lost = k >= 4 * 32 && !factors.scale(k / 32).is_finite();
+         return is_lost ? factors.a[k] * factors.b[k] : factors.scaled_product(k);
+       })},
+      {"zero-block-skipped",
+       "A block of zeros is skipped even under a NaN scale",
+       {kDot},
+       with_terms([](const Factors& factors, size_t k) {
+         const auto block = factors.a.subspan(k / 32 * 32, 32);
+         const bool is_skipped =
+             !factors.scale(k / 32).is_finite() && std::ranges::all_of(block, &Number::is_zero);
+         return is_skipped ? Number{} : factors.scaled_product(k);
+       })},
+      {"scale-sum-wraps",
+       "The two scale codes are added in a signed byte",
+       {kDot},
+       with_terms([](const Factors& factors, size_t k) {
+         Number scale = factors.scale(k / 32);
+         scale.exponent = static_cast<std::int8_t>(scale.exponent);
+         return factors.a[k] * factors.b[k] * scale;
+       })},
+      {"opposite-infinities",
+       "Inf - Inf gives the first of them",
+       {"dot/e5m2/e5m2/f32"},
+       with_sum([](const Operation& operation, const Factors& factors) {
+         Number first;
+         for (size_t k = 0; k < factors.a.size(); ++k) {
+           const Number product = factors.scaled_product(k);
+           if (product.kind == Number::kNan) return product;
+           if (first.is_finite()) first = product;
+         }
+         return first.is_finite() ? FloatAccumulator{}(operation, factors) : first;
+       })},
       {"inexact-accumulator",
        "Sums in f32 although an exact sum is declared",
        {"dot/e5m2/e5m2/f32:accumulate=exact"},
@@ -119,7 +177,7 @@ Variants product_faults() {
        })},
       {"block-repeated",
        "The third block is added twice",
-       {kGemm},
+       {"dot/e2m1/e2m1/f32"},
        with_terms([](const Factors& factors, size_t k) {
          return factors.scaled_product(k) * Number{1, k / 32 == 2};
        })},
@@ -143,7 +201,7 @@ Variants product_faults() {
        })},
       {"addend-ignored",
        "The addend is left out",
-       {"dot/e4m3/e4m3/f32:addend=f32", "gemm/e2m1/e2m1/f32:addend=bf16"},
+       {"dot/e4m3/e4m3/f32:addend=f32", "dot/e2m1/e2m1/bf16:addend=bf16"},
        [](Implementation& self) { self.addend.reset(); }},
       {"dot-subnormals-flushed",
        "Subnormal elements multiply as zero",

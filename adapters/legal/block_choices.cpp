@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "choices.hpp"
-#include "reference/accumulators.hpp"
 
 namespace reference {
 namespace {

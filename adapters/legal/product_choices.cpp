@@ -1,6 +1,7 @@
 // What is open in a dot product: its precision and its order.
 #include "choices.hpp"
 #include "reference/accumulators.hpp"
+#include "reference/models.hpp"
 
 namespace reference {
 namespace {
@@ -49,21 +50,37 @@ Variants product_choices() {
        {kUndeclared, kDeclared},
        with_sum(sum_dequantized)},
       {"sum-f16",
-       "Adds in f16",
+       "Adds each block in f16",
        {kUndeclared, "dot/e4m3/e2m1/f32:accumulate=f16"},
        with_sum(FloatAccumulator{kF16})},
       {"sum-ada",
        "Keeps 13 fraction bits, 16 products a step",
-       {kUndeclared},
-       with_sum(FusedAccumulator{16, 13, 13})},
+       {kUndeclared, "dot/e5m2/e5m2/f32:addend=f32:accumulate=ada"},
+       with_sum(model_named("ada"))},
       {"sum-hopper",
        "Keeps 13 fraction bits, 32 products a step",
-       {kUndeclared},
-       with_sum(FusedAccumulator{32, 13, 13})},
+       {kUndeclared, "dot/e4m3/e4m3/f32:accumulate=hopper"},
+       with_sum(model_named("hopper"))},
+      {"sum-emulated",
+       "Adds FP8 through two f16 instructions",
+       {kDeclared, "dot/e4m3/e4m3/f32:addend=f32:accumulate=emulated"},
+       with_sum(model_named("emulated"))},
       {"sum-blackwell",
        "Keeps 25 fraction bits, 32 products a step",
-       {kUndeclared},
-       with_sum(FusedAccumulator{32, 25, 23})},
+       {kDeclared, "dot/e4m3/e2m1/f32:accumulate=blackwell"},
+       with_sum(model_named("blackwell"))},
+      {"sum-blackwell-mxf4",
+       "Fuses exact sums of 16 FP4 products",
+       {"dot/e2m1/e2m1/f32", "dot/e2m1/e2m1/f32:addend=f32:accumulate=blackwell-mxf4"},
+       with_sum(model_named("blackwell-mxf4"))},
+      {"sum-cdna3",
+       "Adds even and odd products apart, rounding down",
+       {kUndeclared, "dot/e4m3fnuz/e5m2fnuz/f32:addend=f32:accumulate=cdna3"},
+       with_sum(model_named("cdna3"))},
+      {"sum-cdna4",
+       "Keeps 13 fraction bits in each sum of 8 products",
+       {kUndeclared, "dot/e3m2/e2m1/f32:addend=f32:accumulate=cdna4"},
+       with_sum(model_named("cdna4"))},
   };
 }
 

@@ -1,7 +1,7 @@
 # The pieces that `faulty` and `legal` share with this target.
 add_library(reference_kernels STATIC
-  accumulators.cpp dequantize.cpp elements.cpp implementation.cpp loops.cpp number.cpp operation.cpp
-  products.cpp quantize.cpp tensors.cpp variant.cpp)
+  accumulators.cpp dequantize.cpp elements.cpp implementation.cpp loops.cpp models.cpp
+  number.cpp operation.cpp products.cpp quantize.cpp tensors.cpp variant.cpp)
 target_include_directories(reference_kernels INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
 target_link_libraries(reference_kernels PUBLIC mxconform::adapter)
 target_compile_definitions(reference_kernels INTERFACE MXCONFORM_VERSION="${PROJECT_VERSION}")

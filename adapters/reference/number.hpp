@@ -59,6 +59,11 @@ Number decode(u64 code, const Format& format);
 // IEEE 754 rounding to a format that has an infinity.
 u64 round_to(const Number& number, const Format& format, Rounding rounding = Rounding::kTiesToEven);
 
+inline Number rounded(const Number& number, const Format& format,
+                      Rounding rounding = Rounding::kTiesToEven) {
+  return decode(round_to(number, format, rounding), format);
+}
+
 // A fixed-point accumulator wide enough for any product of the formats and their scales.
 class ExactSum {
  public:

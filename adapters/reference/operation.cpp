@@ -104,6 +104,16 @@ void set_layout_option(Operand& operand, Word key, Word value) {
   }
 }
 
+Rounding rounding_of(Word word) {
+  return choose<Rounding>(word, {{"ties-to-even", Rounding::kTiesToEven},
+                                 {"ties-away", Rounding::kTiesAway},
+                                 {"nearest", Rounding::kTiesAway},
+                                 {"toward-zero", Rounding::kTowardZero},
+                                 {"upward", Rounding::kUpward},
+                                 {"downward", Rounding::kDownward},
+                                 {"stochastic", Rounding::kStochastic}});
+}
+
 int random_bits_of(Word word) {
   int bits = 0;
   const char* end = std::from_chars(word.begin(), word.end(), bits).ptr;
@@ -117,13 +127,7 @@ void set_option(Operation& operation, Word key, Word value) {
     operation.route = value;
   } else if (key == "round") {
     operation.leaves_ties_open = value == "nearest";
-    operation.encoder.rounding = choose<Rounding>(value, {{"ties-to-even", Rounding::kTiesToEven},
-                                                          {"ties-away", Rounding::kTiesAway},
-                                                          {"nearest", Rounding::kTiesAway},
-                                                          {"toward-zero", Rounding::kTowardZero},
-                                                          {"upward", Rounding::kUpward},
-                                                          {"downward", Rounding::kDownward},
-                                                          {"stochastic", Rounding::kStochastic}});
+    operation.encoder.rounding = rounding_of(value);
   } else if (key == "random-bits") {
     operation.declared_random_bits = operation.encoder.random_bits = random_bits_of(value);
   } else if (key == "random") {
@@ -152,6 +156,14 @@ void set_option(Operation& operation, Word key, Word value) {
 }
 
 }  // namespace
+
+std::optional<Rounding> parse_rounding(std::string_view name) {
+  try {
+    return rounding_of(name);
+  } catch (const UnknownWord&) {
+    return std::nullopt;
+  }
+}
 
 std::optional<Operation> parse_operation(std::string_view name) {
   try {

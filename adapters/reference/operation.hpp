@@ -68,5 +68,6 @@ struct Operation {
 
 // Empty for an unknown word. Whether the words make sense together is the harness's to say.
 std::optional<Operation> parse_operation(std::string_view name);
+std::optional<Rounding> parse_rounding(std::string_view name);
 
 }  // namespace reference

@@ -62,14 +62,9 @@ constexpr const char* kOtherOperations[] = {
     "affine/f32/uint8",
     "dot/bf16/e2m1/bf16:addend=f32:accumulate=exact",
     "gemm/e4m3/e2m1/f32:b-pack=low-first:a-scales=zz:b-scales=nn:accumulate=exact",
+    "dot/e4m3/e5m2/f32:a-scales=none:b-scales=none:accumulate=hopper",
     "gemm/nvfp4/nvfp4/f16:b-axis=0:accumulate=exact",
 };
-
-// An exact sum meets every declared precision, but not a hardware model's bits.
-bool can_honour(const Operation& operation) {
-  constexpr std::string_view kPrecisions[] = {"", "exact", "f64", "f32", "f16", "bf16"};
-  return std::ranges::count(kPrecisions, operation.accumulate) != 0;
-}
 
 }  // namespace
 }  // namespace reference
@@ -82,8 +77,7 @@ MXCONFORM_ADAPTER(lib, "reference", MXCONFORM_VERSION) {
   std::vector<Operation> offered;
   for (const std::string& name : names) {
     const std::optional<Operation> operation = parse_operation(name);
-    if (!operation || !can_honour(*operation) || std::ranges::count(offered, *operation) != 0)
-      continue;
+    if (!operation || std::ranges::count(offered, *operation) != 0) continue;
     offered.push_back(*operation);
     offer(lib, name);
   }

@@ -4,6 +4,7 @@
 #include <mxconform/adapter.hpp>
 #include <stdexcept>
 
+#include "models.hpp"
 #include "tensors.hpp"
 
 namespace reference {
@@ -33,6 +34,7 @@ Implementation implementation_of(const std::string& operation, const Change& cha
   const std::optional<Operation> parsed = parse_operation(operation);
   if (!parsed) throw std::invalid_argument("the reference has no operation " + operation);
   Implementation implementation{*parsed};
+  if (Adder model = model_named(parsed->accumulate)) with_sum(std::move(model))(implementation);
   if (change) change(implementation);
   return implementation;
 }
