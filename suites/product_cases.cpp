@@ -196,8 +196,9 @@ class ProductPlan {
     const bool is_quick = manner.tier == Tier::kQuick;
     std::vector<ProductShape> shapes;
     for (std::size_t round = 0; round < (is_quick ? 1 : 8); ++round) {
-      for (const std::size_t blocks : {1, 2, is_quick ? 8 : 32}) {
-        const std::size_t side = is_quick ? 24 : blocks > 2 ? 32 : 128;
+      // The longest is for kernels that split K, and may add the parts in another precision.
+      for (const std::size_t blocks : {1, 2, 8, 32}) {
+        const std::size_t side = is_quick ? (blocks > 8 ? 4 : 24) : blocks > 2 ? 32 : 128;
         const std::size_t dots = (is_quick ? 512 : 16384) / blocks;
         const std::size_t rows = operation().kind == Kind::kGemm ? side : dots;
         shapes.insert(shapes.end(), flavours.size(),
@@ -278,7 +279,7 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
                   plan.scales("scale-pairs", Tier::kFull, {{every_scale(a), every_scale(b)}}),
                   plan.code_and_scale_pairs()});
   }
-  cases.insert(cases.end(), {plan.by_position("specials", 2, 4, special_values),
+  cases.insert(cases.end(), {plan.by_position("specials", 5, 4, special_values),
                              plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate),
                              plan.random("wide-random", {Tier::kQuick}, wide), plan.properties(),
                              plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
