@@ -28,7 +28,8 @@ portable: build
 	rm -rf $(BUILD)/portable
 	scripts/portable.sh $(BUILD) $(BUILD)/portable
 
-lint:
+lint: build
+	scripts/sdks.sh linters
 	scripts/lint.sh $(BUILD)
 
 clean:
