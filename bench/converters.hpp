@@ -25,8 +25,9 @@ inline float from_bf16(std::uint16_t bits) {
   return std::bit_cast<float>(std::uint32_t{bits} << 16);
 }
 
-// MX 6.3 from bf16 to E2M1, an element at a time.
-inline std::uint8_t quantize_e2m1(const std::uint16_t* values, std::uint8_t* codes) {
+// MX 6.3 from bf16 to E2M1, an element at a time. Not inlined, so that every caller gets the same
+// code.
+[[gnu::noipa]] inline std::uint8_t quantize_e2m1(const std::uint16_t* values, std::uint8_t* codes) {
   float amax = 0;
   bool is_finite = true;
   for (int i = 0; i < 32; ++i) {

@@ -40,7 +40,7 @@ void update_operations(const Result& result, Baseline& baseline) {
   std::map<std::pair<std::string, Tier>, Seen> groups;
   for (const CaseResult& finished : result.cases) {
     Seen& seen = groups[{finished.operation, finished.tier}];
-    seen.is_partial |= finished.was_cut_short() || !result.selection.keeps_every_case();
+    seen.is_partial |= !finished.is_complete() || !result.selection.keeps_every_case();
     for (const auto& [topic, made] : finished.tally.choices) {
       for (const auto& [value, chosen] : made.values) seen.choices[topic].insert(value);
     }
@@ -63,7 +63,7 @@ void forget_cases(const Result& result, const std::string& operation, KnownFault
   for (const CaseResult& finished : result.cases) {
     if (finished.operation != operation) continue;
     ran = true;
-    if (!finished.was_cut_short()) known.cases.erase(finished.name);
+    if (finished.is_complete()) known.cases.erase(finished.name);
   }
   if (!ran || known.cases.empty()) return;
   const std::vector<Case> plan =
@@ -78,7 +78,7 @@ void update_faults(const Result& result, Baseline& baseline) {
   const std::map<FaultName, KnownFault> before = baseline.faults;
   for (auto& [name, known] : baseline.faults) forget_cases(result, name.operation, known);
   for (const CaseResult& finished : result.cases) {
-    if (finished.was_cut_short()) continue;
+    if (!finished.is_complete()) continue;
     for (const Finding& finding : finished.tally.findings) {
       const FaultName name = name_of_fault(finished, finding);
       if (!fails(finding.level) && !result.selection.strict && !before.contains(name)) continue;
@@ -168,7 +168,7 @@ bool covers(const KnownFault& known, const CaseResult& result, const Finding& fi
   if (known.unrepeatable) return true;
   const Signature signature = value_at(known.cases, result.name);
   // With slices lost it cannot be told, and the run is incomplete in any case.
-  if (result.was_cut_short()) return finding.count <= signature.count;
+  if (!result.is_complete()) return finding.count <= signature.count;
   return signature == Signature{finding.count, finding.digest};
 }
 

@@ -74,10 +74,6 @@ struct CaseResult {
   Verdict verdict = Verdict::kError;
 
   bool is_complete() const { return errors.empty() && planned > 0 && tally.checked == planned; }
-  // Incomplete, and not as a property is, which stops at its first failure.
-  bool was_cut_short() const {
-    return !is_complete() && (!errors.empty() || tally.findings.empty());
-  }
 };
 
 // What the user asked for.

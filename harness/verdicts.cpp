@@ -110,7 +110,7 @@ ExitStatus exit_status_of(const Result& result) {
       return !finding.known.empty() || !(result.selection.strict || fails(finding.level));
     });
     if (finished.verdict != Verdict::kFail || !is_known) worst = std::max(worst, finished.verdict);
-    if (finished.was_cut_short()) worst = std::max(worst, Verdict::kError);
+    if (!finished.is_complete()) worst = std::max(worst, Verdict::kError);
   }
   for (const Objection& objection : result.gate.objections)
     worst = std::max(worst, objection.verdict);

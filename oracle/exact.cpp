@@ -64,6 +64,8 @@ Exact operator/(const Exact& left, const Exact& right) {
 int compare_magnitudes(const Exact& left, const Exact& right) {
   if (left.is_infinity() || right.is_infinity())
     return int{left.is_infinity()} - int{right.is_infinity()};
+  if (left.is_zero() || right.is_zero()) return int{right.is_zero()} - int{left.is_zero()};
+  if (left.floor_log2() != right.floor_log2()) return left.floor_log2() - right.floor_log2();
   const int exponent = std::min(left.exponent, right.exponent);
   return aligned(left, exponent).compare(aligned(right, exponent));
 }

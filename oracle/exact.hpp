@@ -9,7 +9,8 @@
 
 namespace mxconform {
 
-using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
+// Unbounded. The first 512 bits need no allocation, which covers all but extreme exponents.
+using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<512>,
                                               boost::multiprecision::et_off>;
 
 // ±significand x 2^exponent, ±Inf or NaN. Zero has a sign.

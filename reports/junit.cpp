@@ -48,7 +48,7 @@ void add_result(pugi::xml_node suite, const CaseResult& result, bool strict) {
 
   if (unexpected != nullptr) {
     add_outcome(test, "failure", unexpected->example.description, details);
-  } else if (result.was_cut_short()) {
+  } else if (!result.is_complete()) {
     add_outcome(test, "error", coverage_text(result) + " checked", details);
   } else if (known != nullptr) {
     // As test runners write an expected failure.

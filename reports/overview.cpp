@@ -51,7 +51,7 @@ View overview(const Result& result) {
   std::vector<View> errors;
   for (const CaseResult& finished : result.cases) {
     checked += finished.tally.checked;
-    if (!finished.was_cut_short()) continue;
+    if (finished.is_complete()) continue;
     View& view = errors.emplace_back(View{{{"operation", finished.operation},
                                            {"case", finished.name},
                                            {"coverage", coverage_text(finished)}}});

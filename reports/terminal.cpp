@@ -65,7 +65,7 @@ void print_findings(std::span<const CaseResult> cases) {
 void print_errors(std::span<const CaseResult> cases) {
   std::set<std::string> printed;
   for (const CaseResult& result : cases) {
-    if (!result.was_cut_short()) continue;
+    if (result.is_complete()) continue;
     print_heading(Verdict::kError, fmt::format("{}  {}   {} checked", result.operation, result.name,
                                                coverage_text(result)));
     for (const SliceError& error : result.errors) {

@@ -9,6 +9,7 @@ add_library(mxconform_suites STATIC
   block_call.cpp
   block_cases.cpp
   block_input.cpp
+  block_loop.cpp
   case.cpp
   choice_log.cpp
   dequantize_cases.cpp

@@ -7,6 +7,7 @@
 #include "oracle/notation.hpp"
 #include "suites/block_cases.hpp"
 #include "suites/block_input.hpp"
+#include "suites/block_loop.hpp"
 #include "suites/element_inputs.hpp"
 #include "suites/float_state.hpp"
 #include "suites/map_recorder.hpp"
@@ -119,13 +120,11 @@ Case every_pair(const BlockPlan& plan) {
           const std::uint32_t own_sign = block < half ? 0 : sign;
           const auto first =
               static_cast<std::uint32_t>((block < half ? block : block - half) * others);
-          for (std::uint32_t i = 0; i < values.size(); ++i) values[i] = (first + i) | own_sign;
-          if (first + others > amax) {
-            for (std::uint32_t i = 0; i < values.size(); ++i)
-              values[i] = std::min(first + i, amax) | own_sign;
-          }
-          values[others] = std::exchange(values[block & others],
-                                         amax | (amax % 2 == 0 ? own_sign : own_sign ^ sign));
+          fill_block(values, first | own_sign, amax | own_sign);
+          // The value in the amax's position moves to the end.
+          const auto position = static_cast<std::uint32_t>(block & others);
+          values[others] = std::min(first + position, amax) | own_sign;
+          values[position] = amax | (amax % 2 == 0 ? own_sign : own_sign ^ sign);
         }
       }));
 }

@@ -7,22 +7,12 @@
 
 #include "oracle/notation.hpp"
 #include "suites/block_input.hpp"
+#include "suites/block_loop.hpp"
 #include "suites/choice_log.hpp"
 #include "suites/quantize_maps.hpp"
 
 namespace mxconform {
 namespace {
-
-// A stretch of values for which one code is known to be right. Neighbouring values mostly share it.
-struct Accepted {
-  std::uint32_t first = 0;
-  std::uint32_t count = 0;
-  std::uint8_t code = 0;
-
-  bool holds(std::uint32_t value, std::uint8_t result) const {
-    return (value - first < count) & (result == code);
-  }
-};
 
 struct Block {
   BlockPlace place;
@@ -58,17 +48,20 @@ class TensorJudge {
 
   void judge() {
     const BlockTensor& tensor = judging_.tensor;
-    const auto magnitude_mask = static_cast<std::int32_t>(source_.magnitude_mask());
+
     for_each_block(tensor, operation_.a.block->size, [&](const BlockPlace& place) {
       Block block{place,
                   {&tensor.values[place.first], place.size},
                   {&tensor.codes[place.first], place.size},
                   tensor.scales[place.number],
                   0};
-      block.amax = largest_magnitude(block.values, magnitude_mask);
+      const BlockScan scan =
+          scan_block(block.values, block.codes, source_.magnitude_mask(), accepted_);
+      block.amax = scan.amax;
       judge_scale(block);
-      if (block.scale != cached_scale_) start_scale(block.scale);
-      if (elements_ != nullptr) judge_elements(block);
+      const bool is_new_scale = block.scale != cached_scale_;
+      if (is_new_scale) start_scale(block.scale);
+      if (elements_ != nullptr && (is_new_scale || !scan.all_accepted)) judge_elements(block);
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
       if (block.has_failure) judging_.failed_blocks.push_back(place);
@@ -77,17 +70,10 @@ class TensorJudge {
   }
 
  private:
-  static Bits largest_magnitude(std::span<const std::uint32_t> values, std::int32_t mask) {
-    std::int32_t largest = 0;
-    for (const std::uint32_t value : values)
-      largest = std::max(largest, static_cast<std::int32_t>(value) & mask);
-    return largest;
-  }
-
   void start_scale(std::uint8_t scale) {
     cached_scale_ = scale;
     elements_ = maps_.elements(scale);
-    recent_ = earlier_ = {};
+    accepted_ = {};
   }
 
   void judge_scale(Block& block) {
@@ -117,9 +103,7 @@ class TensorJudge {
   void judge_elements(Block& block) {
     Miss worst;
     for (std::size_t i = 0; i < block.values.size(); ++i) {
-      if (recent_.holds(block.values[i], block.codes[i]) ||
-          earlier_.holds(block.values[i], block.codes[i]))
-        continue;
+      if (accepted_.holds(block.values[i], block.codes[i])) continue;
       const Miss miss = judge_element(block, i);
       if (miss.gravity > worst.gravity) worst = miss;
     }
@@ -141,8 +125,8 @@ class TensorJudge {
     } else if (permitted.is_tie()) {
       ++ties_;
     } else {
-      // The amax stays in `earlier_` while the other values move on.
-      ((value & source_.magnitude_mask()) == block.amax ? earlier_ : recent_) = {
+      ((value & source_.magnitude_mask()) == block.amax ? accepted_.of_amax
+                                                        : accepted_.of_others) = {
           static_cast<std::uint32_t>(span.first),
           static_cast<std::uint32_t>(span.last - span.first + 1), static_cast<std::uint8_t>(code)};
     }
@@ -284,8 +268,7 @@ class TensorJudge {
   PermittedMap::Span scale_span_;
   int cached_scale_ = -1;
   const PermittedMap* elements_ = nullptr;
-  Accepted recent_;
-  Accepted earlier_;
+  Accepted accepted_;
   std::pair<Bits, Bits> converted_amax_{0, 0};
   std::pair<int, Bits> reciprocal_{-1, 0};
 };
@@ -302,7 +285,7 @@ std::function<BlockJudge()> quantize_judge_maker(const Operation& operation) {
                 judging)
         .judge();
   };
-  return [judge] { return judge; };
+  return [judge]() -> const BlockJudge& { return judge; };
 }
 
 }  // namespace mxconform

@@ -7,6 +7,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace mxconform::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -44,6 +45,7 @@ std::size_t poison_equal(std::uint8_t* bytes, std::size_t count, std::uint8_t ex
   return count;
 }
 
+}  // namespace
 }  // namespace mxconform::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

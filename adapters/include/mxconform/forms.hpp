@@ -17,15 +17,18 @@ std::string type_names() {
   return (type_name(type_of<First>()) + ... + ("," + type_name(type_of<Rest>())));
 }
 
-// The fixed inner count lets compilers vectorise at -O2.
-template <class Out, class Convert>
-void for_each_value(Out* __restrict out, std::size_t count, Convert convert) {
+// The fixed inner count and the promise of no overlap let compilers vectorise at -O2. GCC forgets
+// that promise if it inlines this function before `convert`.
+template <class In, class Out, class Convert>
+__attribute__((noinline)) void for_each_value(const In* __restrict values, Out* __restrict out,
+                                              std::size_t count, Convert convert) {
   constexpr std::size_t kChunk = 64;
   std::size_t done = 0;
   for (; done + kChunk <= count; done += kChunk) {
-    for (std::size_t lane = 0; lane < kChunk; ++lane) out[done + lane] = convert(done + lane);
+    for (std::size_t lane = 0; lane < kChunk; ++lane)
+      out[done + lane] = convert(values[done + lane], done + lane);
   }
-  for (; done < count; ++done) out[done] = convert(done);
+  for (; done < count; ++done) out[done] = convert(values[done], done);
 }
 
 template <class Signature, class = void>
@@ -88,10 +91,11 @@ struct Form<Out(In, Extra...), std::enable_if_t<!std::is_void_v<Out> && !std::is
 
   template <class F, std::size_t... Index>
   static void loop(F& function, const Call& call, std::index_sequence<Index...> /*extras*/) {
-    const In* values = input<In>(call, 0).data();
     [&](auto... extra) {
-      for_each_value(output<Out>(call, 0).data(), call.length,
-                     [&](std::size_t i) { return function(values[i], extra(i)...); });
+      for_each_value(input<In>(call, 0).data(), output<Out>(call, 0).data(), call.length,
+                     [&function, extra...](In value, [[maybe_unused]] std::size_t i) {
+                       return function(value, extra(i)...);
+                     });
     }(reader<Extra>(call, Index + 1)...);
   }
 };

@@ -1,0 +1,70 @@
+#include "suites/block_loop.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "suites/block_loop.cpp"
+#include <hwy/foreach_target.h>  // before highway.h
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace mxconform::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<std::uint32_t, 16>;
+
+HWY_INLINE hn::Mask<Tag> holds(const Stretch& stretch, hn::Vec<Tag> values, hn::Vec<Tag> codes) {
+  const Tag tag;
+  return hn::And(hn::Lt(hn::Sub(values, hn::Set(tag, stretch.first)), hn::Set(tag, stretch.count)),
+                 hn::Eq(codes, hn::Set(tag, stretch.code)));
+}
+
+BlockScan scan(std::span<const std::uint32_t> values, const std::uint8_t* codes,
+               std::uint32_t magnitude_mask, const Accepted& accepted) {
+  const Tag tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  auto largest = hn::Zero(tag);
+  bool all_accepted = true;
+  std::size_t i = 0;
+  for (; i + lanes <= values.size(); i += lanes) {
+    const auto some = hn::LoadU(tag, &values[i]);
+    const auto results = hn::PromoteTo(tag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), codes + i));
+    largest = hn::Max(largest, hn::And(some, hn::Set(tag, magnitude_mask)));
+    all_accepted &= hn::AllTrue(tag, hn::Or(holds(accepted.of_others, some, results),
+                                            holds(accepted.of_amax, some, results)));
+  }
+  BlockScan result{hn::GetLane(hn::MaxOfLanes(tag, largest)), all_accepted && i == values.size()};
+  for (; i < values.size(); ++i) result.amax = std::max(result.amax, values[i] & magnitude_mask);
+  return result;
+}
+
+void fill(std::span<std::uint32_t> values, std::uint32_t first, std::uint32_t most) {
+  const Tag tag;
+  for (std::size_t i = 0; i < values.size(); i += hn::Lanes(tag)) {
+    hn::StoreU(hn::Min(hn::Add(hn::Iota(tag, 0), hn::Set(tag, first + i)), hn::Set(tag, most)), tag,
+               &values[i]);
+  }
+}
+
+}  // namespace
+}  // namespace mxconform::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mxconform {
+
+HWY_EXPORT(scan);
+HWY_EXPORT(fill);
+
+BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std::uint8_t> codes,
+                     std::uint32_t magnitude_mask, const Accepted& accepted) {
+  return HWY_DYNAMIC_DISPATCH(scan)(values, codes.data(), magnitude_mask, accepted);
+}
+
+void fill_block(std::span<std::uint32_t> values, std::uint32_t first, std::uint32_t most) {
+  HWY_DYNAMIC_DISPATCH(fill)(values, first, most);
+}
+
+}  // namespace mxconform
+#endif
