@@ -128,9 +128,9 @@ void add_mma_routes(Routes& routes, Architecture architecture) {
   add_every_pair<Wgmma, E4m3, E5m2>(routes, ":accumulate=hopper:as=wgmma",
                                     instruction_if(has(architecture, Feature::kWgmma)));
   const Engine block_scaled = instruction_if(has(architecture, Feature::kBlockScaledMma));
-  add_every_pair<Mxf8f6f4Mma, E4m3, E5m2, E2m3, E3m2, E2m1>(routes, ":as=mma-mxf8f6f4",
-                                                            block_scaled);
-  add_every_pair<Mxf4Mma, E2m1>(routes, ":as=mma-mxf4", block_scaled);
+  add_every_pair<Mxf8f6f4Mma, E4m3, E5m2, E2m3, E3m2, E2m1>(
+      routes, ":accumulate=blackwell:as=mma-mxf8f6f4", block_scaled);
+  add_every_pair<Mxf4Mma, E2m1>(routes, ":accumulate=blackwell-mxf4:as=mma-mxf4", block_scaled);
 }
 
 }  // namespace mxconform::device::cuda

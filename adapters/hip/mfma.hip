@@ -46,8 +46,10 @@ using Mfma32 = MfmaScale<32, ElementA, ElementB>;
 
 void add_mfma_routes(Routes& routes, Architecture architecture) {
   const Engine engine = only_on_gfx950(architecture);
-  add_every_pair<Mfma16, E4m3, E5m2, E2m3, E3m2, E2m1>(routes, ":as=mfma-16x16x128", engine);
-  add_every_pair<Mfma32, E4m3, E5m2, E2m3, E3m2, E2m1>(routes, ":as=mfma-32x32x64", engine);
+  add_every_pair<Mfma16, E4m3, E5m2, E2m3, E3m2, E2m1>(
+      routes, ":accumulate=cdna4:as=mfma-16x16x128", engine);
+  add_every_pair<Mfma32, E4m3, E5m2, E2m3, E3m2, E2m1>(routes, ":accumulate=cdna4:as=mfma-32x32x64",
+                                                       engine);
 }
 
 }  // namespace mxconform::device::hip
