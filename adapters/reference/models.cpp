@@ -18,8 +18,8 @@ using Terms = std::span<const Term>;
 
 // The exponent field's value: a subnormal has that of the smallest normal.
 int exponent_in(const Format& format, const Number& value) {
-  return format.sign == Sign::kNone ? value.floor_log2()
-                                    : std::max(value.floor_log2(), format.emin());
+  const bool has_subnormals = format.sign == Sign::kTopBit || format.sign == Sign::kNoMinusZero;
+  return has_subnormals ? std::max(value.floor_log2(), format.emin()) : value.floor_log2();
 }
 
 Term as_addend(const Number& sum) { return {sum, exponent_in(kF32, sum)}; }
