@@ -148,6 +148,11 @@ Bits nearest_code(const Term& sum, const Format& format) {
          (result.count < 0 ? format.sign_bit() : 0);
 }
 
+int exponent_in(const Format& format, const Dyadic& element) {
+  return weighs_as_normal(format) ? element.unit + format.mantissa_bits
+                                  : floor_log2(element.count, element.unit);
+}
+
 int exponent_as_f16(const Dyadic& element) {
   return std::max(floor_log2(element.count, element.unit), kF16.emin());
 }
@@ -183,8 +188,7 @@ void ModelledRow::load(const DotRow& row) {
       const Dyadic value{a.count * b.count * scale.count, a.unit + b.unit + scale.unit};
       if (value.count == 0) continue;
       products_.push_back(
-          {k, value,
-           a.unit + a_format.mantissa_bits + b.unit + b_format.mantissa_bits + scale_exponent,
+          {k, value, exponent_in(a_format, a) + exponent_in(b_format, b) + scale_exponent,
            exponent_as_f16(a) + exponent_as_f16(b) + scale_exponent, scale_exponent});
     }
   }
