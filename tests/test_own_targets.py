@@ -1,0 +1,162 @@
+"""Tests the suite from both sides: every fault is caught, and every legal choice passes."""
+
+import subprocess
+
+import pytest
+from conftest import PROGRAM
+
+QUICK = ("--tier", "quick", "--jobs", 1)
+LEVELS = ["must", "declaration", "should", "convention"]
+
+# Each fault under the gravest level that it breaks. "must" makes a format nonconformant.
+FAULTS = {
+    "must": """
+        ties-away double-round-f16 double-round-bf16 sticky-dropped sticky-bit-missed truncates
+        carry-lost top-binade-saturates overflow-before-rounding other-overflow-mode infinity-kept
+        low-nan-is-infinity shift-wraps minus-zero-lost-fp8 inputs-flushed results-flushed
+        fnuz-for-ocp int8-two-minimums int8-wraps high-bits-set
+        nan-as-480 infinity-as-nan subnormal-as-normal sign-leaks max-one-short
+        pair-swapped stale-output tail-skipped long-batch-remainder tail-ties-away lane-ties-away
+        block-lane-ties-away unaligned-ties-away unaligned-head-lost nan-spreads noise
+        scale-0-is-zero scale-255-is-inf scale-255-is-finite int8-unscaled products-flushed
+        scale-through-f16 scale-wraps scale-always-nan block-ties-away block-double-round
+        block-inputs-flushed block-minus-zero-lost scale-mantissa-misread
+        swizzle-ignored first-scale-reused
+        small-n-raw-scale bf16-accumulator result-through-bf16 wrong-block-scale last-block-dropped
+        block-repeated lane-dropped addend-ignored dot-subnormals-flushed dot-nan-element-lost
+        dot-skips-zeros dot-nan-scale-lost late-nan-scale-lost zero-block-skipped
+        dot-scale-0-is-zero scale-sum-wraps opposite-infinities
+    """,
+    "declaration": """
+        double-round-f32 upward-by-magnitude e8m0-power-raised
+        stochastic-biased stochastic-nearest stochastic-coin stochastic-short stochastic-moves-exact
+        stochastic-subnormals-nearest stochastic-shift-clamped stochastic-negatives-truncated
+        writes-past-output writes-before-output
+        amax-via-bf16 float-log2 scale-one-low amax-signed amax-skips-lane amax-not-reset
+        nan-leaks-to-next-block other-scale-rule ceil-raises-powers amax-output-bf16
+        reciprocal-output-flushed no-clamp tiny-block-nan reciprocal-254 scale-cut-to-bf16
+        nvfp4-scale-truncated nvfp4-scale-unrounded tensor-scale-ignored
+        affine-symmetric affine-first-offset
+        nibbles-swapped fp6-bytes-reversed odd-element-dropped tail-joins-next-row
+        tail-reads-past-row tail-writes-past-row ragged-ties-away ragged-scale-0-is-zero
+        long-row-cut swizzle-stride swizzle-tiles-transposed padding-consumed stride-ignored
+        second-stride-ignored output-stride-ignored
+        k-tail-overread f16-accumulator short-accumulator one-bit-short inexact-accumulator
+        other-model blocks-added-in-f16 ragged-tail-dropped long-k-cut one-operand-swapped
+        last-tile-unwritten
+    """,
+    "should": "scale-always-one",
+    "convention": """
+        minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost follows-host-rounding
+        zero-block-nan nan-swallowed nan-swallowed-in-one-lane
+    """,
+}
+LEVEL_OF = {name: level for level, names in FAULTS.items() for name in names.split()}
+
+# Each legal variant, the topic on which its choice is recorded, and how that record starts.
+# None where the choice leaves no trace in the results.
+CHOICES = {
+    "nan-positive": ("NaN code", "0x7f"),
+    "nan-negative": ("NaN code", "0xfd"),
+    "nan-payload": ("NaN code", "0x7d"),
+    "nan-decodes-signalling": None,
+    "nan-to-largest": ("NaN with the sign set converts to", "0x7 (6)"),
+    "nan-to-signed-largest": ("NaN with the sign set converts to", "0xf (-6)"),
+    "nan-to-any-code": ("NaN converts to", "0x01"),
+    "int8-symmetric": ("-2 and below convert to", "0x81"),
+    "directed-overflow-finite": ("overflow when rounding toward zero", "the largest value"),
+    "e8m0-ties-even": ("a tie between powers of two goes", "toward zero"),
+    "e8m0-ties-down": ("a tie between powers of two goes", "toward zero"),
+    "e8m0-nan-unless-positive": ("a negative value converts to", "0xff"),
+    "e8m0-nan-out-of-range": ("a value below 2^-127 converts to", "0xff"),
+    "e8m0-negatives-smallest": ("a negative value converts to", "0x00"),
+    "stochastic-few-bits": None,
+    "stochastic-low-bits": None,
+    "stochastic-inverted": None,
+    "stochastic-shared-bits": None,
+    "stochastic-self-seeded": None,
+    "rule-floor": ("scale rule", "matches floor on"),
+    "rule-ceil": ("scale rule", "matches ceil on"),
+    "rule-even": ("scale rule", "matches even on"),
+    "rule-rceil": ("scale rule", "matches rceil on"),
+    "rule-rceil-f32": ("scale rule", "matches rceil computed in float32, with a reciprocal"),
+    "rule-of-its-own": ("scale rule", "no known rule"),
+    "pto-ocp": ("scale of a block with Inf", "0xf7"),
+    "pto-nv": ("scale of a block with Inf", "0xfe"),
+    "specials-in-elements": ("Inf in a block converts to", "0x7c (Inf)"),
+    "nan-block-any-codes": None,
+    "zero-block-unit-scale": ("scale of a zero block", "0x7f"),
+    "tiny-block-normal-scale": ("scale of a block below the smallest scale", "0x01"),
+    "tiny-block-flushed": None,
+    "products-toward-zero": ("a value between two results goes", "toward zero"),
+    "products-away-from-zero": ("a value between two results goes", "away from zero"),
+    "nvfp4-by-reciprocal": None,
+    "own-layout": None,
+    "declared-shapes": None,
+}
+# Legal, but against a convention.
+WARNED = {"tiny-block-flushed"}
+
+
+def variants_of(family):
+    """Those that take no argument; the planted faults are tested with the sweeps."""
+    listed = subprocess.run([PROGRAM, "list", family], capture_output=True, text=True, check=True)
+    names = [line.split()[0] for line in listed.stdout.splitlines() if line.startswith(family + ":")]
+    return [name.partition(":")[2] for name in names if "=" not in name]
+
+
+LEGAL = variants_of("legal")
+ACCUMULATORS = [name for name in LEGAL if name.startswith("sum-")]
+
+
+def recorded(outcome, topic):
+    choices = (case["choices"].get(topic) for case in outcome.result["cases"])
+    return {value for choice in choices if choice for value in choice["values"]}
+
+
+def test_every_variant_has_an_expectation():
+    assert sorted(variants_of("faulty")) == sorted(LEVEL_OF)
+    assert sorted(LEGAL) == sorted([*CHOICES, *ACCUMULATORS])
+
+
+@pytest.mark.parametrize("name", LEVEL_OF)
+def test_a_fault_is_caught_in_each_operation_and_at_its_level(mxconform, name):
+    outcome = mxconform("run", f"faulty:{name}", *QUICK)
+    level = LEVEL_OF[name]
+    verdict, status = ("fail", 1) if level in ("must", "declaration") else ("warn", 0)
+    cases = outcome.result["cases"]
+    assert outcome.status == status, outcome.stdout
+    assert min((finding["level"] for finding in outcome.findings), key=LEVELS.index) == level
+    caught = {case["operation"] for case in cases if case["verdict"] == verdict}
+    assert caught == {case["operation"] for case in cases}
+    assert not any(case["errors"] for case in cases)
+
+
+@pytest.mark.parametrize("name", LEGAL)
+def test_a_legal_choice_passes_and_is_recorded(mxconform, name):
+    outcome = mxconform("run", f"legal:{name}", *QUICK)
+    verdicts = {case["verdict"] for case in outcome.result["cases"]}
+    assert outcome.status == 0, outcome.stdout
+    assert verdicts == ({"pass", "warn"} if name in WARNED else {"pass"}), outcome.stdout
+    if name in ACCUMULATORS:
+        assert recorded(outcome, "worst error")
+    elif CHOICES[name]:
+        topic, start = CHOICES[name]
+        assert any(value.startswith(start) for value in recorded(outcome, topic))
+
+
+def test_the_reference_passes_without_a_warning(mxconform):
+    outcome = mxconform("run", "reference", *QUICK, "--strict")
+    assert outcome.status == 0, outcome.stdout
+
+
+def test_the_reference_offers_operations_that_it_does_not_list(mxconform):
+    wanted = {
+        "encode/f64/e5m2fnuz/sat:round=downward",
+        "scaled-encode/f32/int8/sat:round=upward:scale=f32",
+        "quantize/f16/e3m2/rceil:round=toward-zero:pack=dense:axis=0:scales=nn",
+        "dot/e2m1/f16/bf16:a-pack=split:a-scales=cublas:accumulate=fused-8-25-23-ties-to-even",
+    }
+    outcome = mxconform("run", "reference", *QUICK, "--strict", *(f"--only={op}" for op in wanted))
+    assert outcome.status == 0, outcome.stdout
+    assert len({case["operation"] for case in outcome.result["cases"]}) == len(wanted)
