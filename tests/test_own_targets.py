@@ -101,7 +101,9 @@ WARNED = {"tiny-block-flushed"}
 def variants_of(family):
     """Those that take no argument; the planted faults are tested with the sweeps."""
     listed = subprocess.run([PROGRAM, "list", family], capture_output=True, text=True, check=True)
-    names = [line.split()[0] for line in listed.stdout.splitlines() if line.startswith(family + ":")]
+    names = [
+        line.split()[0] for line in listed.stdout.splitlines() if line.startswith(family + ":")
+    ]
     return [name.partition(":")[2] for name in names if "=" not in name]
 
 

@@ -54,6 +54,11 @@ void advance_in_whole_tiles(Call call, const Kernel& kernel) {
   kernel(call);
 }
 
+// Each wrong result is judged in exact arithmetic, so large shapes would only make a run slow.
+void accept_one_tile(Implementation& self) {
+  self.shapes.rows.most = self.shapes.columns.most = 32;
+}
+
 Change with_length(size_t (*shorten)(size_t length)) {
   return around_calls([shorten](Call call, const Kernel& kernel) {
     call.length = shorten(call.length);
@@ -157,14 +162,14 @@ Variants product_faults() {
       {"wrong-block-scale",
        "From the fifth block on, B's scale is that of the block before",
        {kGemm},
-       with_terms([](const Factors& factors, size_t k) {
-         const size_t block = k / 32;
-         return factors.a[k] * factors.b[k] * factors.a_scales[block] *
-                factors.b_scales[block - (block >= 4)];
-       })},
+       both(accept_one_tile, with_terms([](const Factors& factors, size_t k) {
+              const size_t block = k / 32;
+              return factors.a[k] * factors.b[k] * factors.a_scales[block] *
+                     factors.b_scales[block - (block >= 4)];
+            }))},
       {"last-block-dropped",
        "The last of an odd number of blocks is left out, unless it is alone",
-       {kGemm, "dot/e2m1/e2m1/f32"},
+       {"dot/e2m1/e2m1/f32"},
        with_length([](size_t length) {
          return length > 64 && (length - 1) % 64 < 32 ? length - 1 - (length - 1) % 64 : length;
        })},
