@@ -6,6 +6,7 @@ pkg_check_modules(bytes REQUIRED IMPORTED_TARGET libxxhash libzstd)
 add_library(mxconform_suites STATIC
   affine_cases.cpp
   batch.cpp
+  behaviour.cpp
   block_call.cpp
   block_cases.cpp
   block_input.cpp
@@ -13,6 +14,7 @@ add_library(mxconform_suites STATIC
   case.cpp
   choice_log.cpp
   dequantize_cases.cpp
+  diagnosis.cpp
   digest.cpp
   element_call.cpp
   element_cases.cpp
@@ -22,6 +24,7 @@ add_library(mxconform_suites STATIC
   limits_case.cpp
   map_recorder.cpp
   pack_cases.cpp
+  pattern.cpp
   permitted_map.cpp
   plan.cpp
   product_batch.cpp
@@ -37,17 +40,21 @@ add_library(mxconform_suites STATIC
   quantize_judge.cpp
   quantize_maps.cpp
   quantize_properties.cpp
+  rivals.cpp
   scale_rule.cpp
   stochastic.cpp
   sweep.cpp
   sweep_loop.cpp
   tally.cpp
+  tape.cpp
   tensor.cpp
 )
 target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter
   PRIVATE hwy::hwy rapidcheck PkgConfig::bytes)
+set_source_files_properties(rivals.cpp PROPERTIES COMPILE_OPTIONS -Og)
 # These hold the loops that run for every element.
-set_source_files_properties(batch.cpp product_call.cpp product_screen.cpp quantize_cases.cpp quantize_judge.cpp sweep.cpp tensor.cpp
+set_source_files_properties(batch.cpp product_call.cpp product_screen.cpp
+  quantize_cases.cpp quantize_judge.cpp sweep.cpp tape.cpp tensor.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
 mxconform_add_test(suites_test SOURCES permitted_map_test.cpp sweep_test.cpp LIBRARIES mxconform_suites)

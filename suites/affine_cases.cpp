@@ -8,6 +8,7 @@
 #include "suites/block_cases.hpp"
 #include "suites/choice_log.hpp"
 #include "suites/float_state.hpp"
+#include "suites/pattern.hpp"
 
 namespace mxconform {
 namespace {
@@ -79,6 +80,7 @@ void call_and_judge(const Declaration& declaration, const AffineTensor& tensor, 
     }
     ++trial.tally.wrong;
     Finding& finding = trial.tally.blame(permitted.clause());
+    finding.pattern.narrow(pattern_of(source, {inputs[i], inputs[i]}, permitted, code));
     if (!finding.takes_example(inputs[i] & source.magnitude_mask())) continue;
     finding.example = {
         input(), hex(permitted.format(), code), permitted_list(permitted),

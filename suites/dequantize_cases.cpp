@@ -11,6 +11,8 @@
 #include "suites/block_input.hpp"
 #include "suites/choice_log.hpp"
 #include "suites/float_state.hpp"
+#include "suites/pattern.hpp"
+#include "suites/tape.hpp"
 
 namespace mxconform {
 namespace {
@@ -68,6 +70,8 @@ class DequantizeJudge {
     const bool counted = !fails(broken->level) && !judging.wrong_blocks.empty() &&
                          judging.wrong_blocks.back().number == block.number;
     Finding& finding = judging.tally.blame(*broken, counted ? 0 : 1);
+    finding.pattern.narrow(
+        under_scale(pattern_of(*block_.element, {code, code}, permitted, value), scale));
     const Bits from_unit_scale =
         std::abs(static_cast<int>(scale >> block_.scale->mantissa_bits) - block_.scale->bias);
     if (finding.takes_example((from_unit_scale << 16) + (code << 8) + scale)) {
@@ -113,6 +117,22 @@ Case every_position(const BlockPlan& plan, const std::string& name, std::vector<
       });
 }
 
+// Every code under each scale, in order, so that its tape is small.
+Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
+  const Operation& operation = plan.declaration.operation;
+  const Bits codes = operation.a.element->last_code() + 1;
+  const std::size_t per_scale = divide_up(codes, block_size(operation));
+  return taped(plan.list_case("table", 1, per_scale * scales.size(),
+                              [=](BlockTensor& list, std::uint64_t, Random&) {
+                                if (operation.has_tensor_scale)
+                                  list.tensor_scale = kTensorScales[0];
+                                for (std::size_t block = 0; block < list.blocks; ++block)
+                                  list.scales[block] = scales[block / per_scale];
+                                for (std::size_t i = 0; i < list.shape.size(); ++i)
+                                  list.codes[i] = i & (codes - 1);
+                              }));
+}
+
 }  // namespace
 
 std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed) {
@@ -135,7 +155,7 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
       }));
   std::vector<Bits> scales(last_scale + 1);
   std::iota(scales.begin(), scales.end(), 0);
-  cases.insert(cases.begin(), every_position(plan, "every-code", scales));
+  cases.insert(cases.begin(), {every_position(plan, "every-code", scales), table(plan, scales)});
   if (!declaration.on_device) {
     cases.push_back(float_state_case(every_position(
         plan, "", {0, 1, 8, unit_scale - 20, unit_scale, unit_scale + 15, last_scale - 1})));

@@ -10,6 +10,7 @@
 #include "suites/property.hpp"
 #include "suites/stochastic.hpp"
 #include "suites/sweep.hpp"
+#include "suites/tape.hpp"
 
 namespace mxconform {
 namespace {
@@ -163,14 +164,16 @@ std::vector<Case> element_cases(const Declaration& declaration, std::uint64_t se
   const Operation& operation = declaration.operation;
   const ElementPlan plan(declaration, seed);
   const bool is_scaled = operation.kind == Kind::kScaledEncode;
+  const bool is_random = operation.rounding == Rounding::kStochastic;
   const int source_bits = conversion_of(operation).from->bits;
 
   std::vector<Case> cases;
   if (source_bits <= 32) cases.push_back(sweep_case(declaration, seed));
-  if (is_scaled || source_bits > 16) cases.insert(cases.end(), {plan.wide(), plan.random()});
+  if (is_scaled || source_bits > 16)
+    cases.insert(cases.end(), {is_random ? plan.wide() : taped(plan.wide()), plan.random()});
   if (is_scaled) cases.push_back(plan.every_scale());
   cases.insert(cases.end(), {plan.lanes(), plan.tails(), plan.alone(), plan.properties()});
-  if (operation.rounding == Rounding::kStochastic)
+  if (is_random)
     cases.insert(cases.end(), {plan.frequencies(Tier::kQuick), plan.frequencies(Tier::kFull)});
   if (!declaration.on_device && !operation.seeds_itself) {
     cases.push_back(float_state_case(is_scaled         ? plan.every_scale()

@@ -6,6 +6,7 @@
 
 #include "oracle/notation.hpp"
 #include "suites/digest.hpp"
+#include "suites/pattern.hpp"
 
 namespace mxconform {
 
@@ -39,6 +40,10 @@ Finding* ElementJudge::judge_closely(InputRange inputs, Bits output, const Permi
   Finding& finding = tally_.blame(*broken, count);
   finding.digest_new(digest_of_run(inputs, scale_, output));
   const Format& from = *conversion_.from;
+  const Pattern pattern =
+      at_site(pattern_of(from, inputs, permitted, output), site_of_(inputs.first));
+  const bool has_scale_code = conversion_.divisor && operation_.scale_type == ScaleType::kCode;
+  finding.pattern.narrow(has_scale_code ? under_scale(pattern, scale_) : pattern);
   const Bits smallest_first =
       (inputs.first & from.magnitude_mask()) * 2 + (from.is_negative(inputs.first) ? 1 : 0);
   if (finding.takes_example(smallest_first)) {

@@ -15,7 +15,7 @@ const Format& scale_format(const Operation& operation);
 
 class ElementJudge {
  public:
-  // `site_of` is asked only for an input that becomes a finding's example.
+  // `site_of` is asked only for a wrong input.
   ElementJudge(const Operation& operation, Bits scale, Tally& tally,
                std::function<Site(Bits input)> site_of);
 

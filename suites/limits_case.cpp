@@ -6,6 +6,7 @@
 
 #include "oracle/limits.hpp"
 #include "oracle/notation.hpp"
+#include "suites/tape.hpp"
 
 namespace mxconform {
 namespace {
@@ -50,13 +51,13 @@ void judge_limits(const Format& format, Trial& trial) {
 }  // namespace
 
 Case limits_case(const Declaration& declaration) {
-  return {.name = "constants",
-          .planned = 1,
-          .run =
-              [format = declaration.operation.a.element](Trial& trial) {
-                while (trial.next()) judge_limits(*format, trial);
-              },
-          .unit = "records"};
+  return taped({.name = "constants",
+                .planned = 1,
+                .run =
+                    [format = declaration.operation.a.element](Trial& trial) {
+                      while (trial.next()) judge_limits(*format, trial);
+                    },
+                .unit = "records"});
 }
 
 }  // namespace mxconform

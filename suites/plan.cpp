@@ -7,6 +7,7 @@
 #include "spec/conformance.hpp"
 #include "suites/affine_cases.hpp"
 #include "suites/dequantize_cases.hpp"
+#include "suites/diagnosis.hpp"
 #include "suites/digest.hpp"
 #include "suites/element_cases.hpp"
 #include "suites/element_judge.hpp"
@@ -146,6 +147,7 @@ void conclude(const Operation& operation, const Case& finished, Tally& tally) {
     if (finding.level == Level::kMust && !is_bound_by_specification(operation))
       finding.level = Level::kDeclaration;
   }
+  diagnose(operation, finished, tally);
   std::ranges::stable_sort(tally.findings, {}, &Finding::level);
 }
 

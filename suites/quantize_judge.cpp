@@ -9,6 +9,7 @@
 #include "suites/block_input.hpp"
 #include "suites/block_loop.hpp"
 #include "suites/choice_log.hpp"
+#include "suites/pattern.hpp"
 #include "suites/quantize_maps.hpp"
 
 namespace mxconform {
@@ -211,6 +212,8 @@ class TensorJudge {
   void blame_scale(Block& block, const Clause& clause, const Permitted* permitted) {
     block.has_wrong_scale = fails(clause.level);
     Example* example = blame(block, clause, 0);
+    judging_.tally.blame(clause, 0).pattern.narrow(
+        under_scale({0, {block.amax, block.amax}}, block.scale));
     if (example == nullptr) return;
     *example = {
         witness(block, std::nullopt), hex(scale_, block.scale),
@@ -225,6 +228,10 @@ class TensorJudge {
     const Bits value = block.values[miss.position];
     const Bits code = block.codes[miss.position];
     Example* example = blame(block, *miss.clause, value);
+    const Pattern pattern = miss.permitted != nullptr
+                                ? pattern_of(source_, {value, value}, *miss.permitted, code)
+                                : pattern_of(source_, {value, value});
+    judging_.tally.blame(*miss.clause, 0).pattern.narrow(under_scale(pattern, block.scale));
     if (example == nullptr) return;
     *example = {witness(block, miss.position), hex(element_, code),
                 miss.permitted != nullptr ? permitted_list(*miss.permitted)

@@ -11,6 +11,7 @@
 #include "suites/digest.hpp"
 #include "suites/element_call.hpp"
 #include "suites/element_inputs.hpp"
+#include "suites/pattern.hpp"
 
 namespace mxconform {
 namespace {
@@ -68,6 +69,7 @@ void judge_frequency(const Operation& operation, const Conversion& conversion, B
   Finding& finding = tally.blame(clause::kStochasticFrequency);
   finding.unit = "frequencies";
   finding.digest_new(digest_of(std::array{input, away}));
+  finding.pattern.narrow(pattern_of(*conversion.from, {input, input}));
   if (!finding.takes_example(input)) return;
   const std::string scale = conversion.divisor ? " / " + decimal(kF32, *conversion.divisor) : "";
   finding.example = {

@@ -31,6 +31,9 @@ struct SweepPlan {
   std::uint64_t batch;
   bool target_finds_steps;
 
+  bool keeps_map() const {
+    return scales.size() == 1 && declaration.operation.rounding != Rounding::kStochastic;
+  }
   std::uint64_t inputs_per_index() const { return target_finds_steps ? inputs : batch; }
   std::uint64_t indices_per_scale() const { return inputs / inputs_per_index(); }
 };
@@ -63,14 +66,11 @@ class Sweep {
   void finish() {
     change_output(next_, 0);
     if (shaped_) trial_.check_guards();
-    if (keeps_map()) trial_.tally.map = recorder_.finish(next_);
+    if (plan_.keeps_map()) trial_.tally.map = recorder_.finish(next_);
   }
 
  private:
   bool is_scaled() const { return plan_.scales.size() > 1; }
-  bool keeps_map() const {
-    return !is_scaled() && plan_.declaration.operation.rounding != Rounding::kStochastic;
-  }
 
   // The run of `output_` ends before `input`.
   void change_output(Bits input, Bits output) {
@@ -79,7 +79,7 @@ class Sweep {
       const InputRange run{run_start_, std::min(span.last, input - 1)};
       Finding* finding = judge_.judge(run, output_);
       if (finding != nullptr && !is_scaled()) finding->add_range(run);
-      if (keeps_map()) recorder_.record(run.first, output_, *span.permitted);
+      if (plan_.keeps_map()) recorder_.record(run.first, output_, *span.permitted);
       run_start_ = run.last + 1;
     }
     output_ = output;
@@ -215,7 +215,8 @@ Case sweep_case(const Declaration& declaration, std::uint64_t seed) {
           .conclude =
               [inputs = plan.inputs](Tally& tally) {
                 if (!tally.map.empty() && tally.map.back().input == inputs) tally.map.pop_back();
-              }};
+              },
+          .keeps = plan.keeps_map() ? Case::Keeps::kMap : Case::Keeps::kNothing};
 }
 
 }  // namespace mxconform
