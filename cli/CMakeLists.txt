@@ -1,8 +1,21 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(mxconform gate.cpp list.cpp main.cpp run.cpp)
+add_executable(mxconform gate.cpp list.cpp main.cpp run.cpp saved.cpp)
 target_link_libraries(mxconform PRIVATE mxconform_reports CLI11::CLI11)
 # Optimising CLI11 takes most of a minute and gains microseconds.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # Where `make portable` puts the libraries that it needs.
 set_target_properties(mxconform PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
+
+# For other projects: add_subdirectory() this one, or find_package(mxconform) in its build folder.
+add_executable(mxconform::mxconform ALIAS mxconform)
+include("${PROJECT_SOURCE_DIR}/cmake/conformance.cmake")
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/mxconform-config.cmake" CONTENT "\
+if(NOT TARGET mxconform::mxconform)
+  add_executable(mxconform::mxconform IMPORTED)
+  set_target_properties(mxconform::mxconform PROPERTIES IMPORTED_LOCATION [[$<TARGET_FILE:mxconform>]])
+  add_library(mxconform::adapter INTERFACE IMPORTED)
+  target_include_directories(mxconform::adapter INTERFACE [[${PROJECT_SOURCE_DIR}/adapters/include]])
+endif()
+include([[${PROJECT_SOURCE_DIR}/cmake/conformance.cmake]])
+")

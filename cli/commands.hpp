@@ -30,6 +30,9 @@ ExitStatus with_target(const Launch& launch, Action action) {
 
 // With an empty `target`, lists the targets.
 ExitStatus list_command(const std::string& target);
+// The bare names, for a test runner. Those of a baseline too, so that a lost one has a test to
+// fail.
+ExitStatus list_names_command(const std::string& target, const std::filesystem::path& baseline);
 
 struct RunCommand {
   std::vector<std::string> targets;

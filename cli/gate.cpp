@@ -16,6 +16,15 @@ constexpr std::size_t kMostBaselineMebibytes = 8;
 
 }  // namespace
 
+Baseline read_baseline(const fs::path& file) {
+  const std::string text = read_file(file, kMostBaselineMebibytes);
+  try {
+    return from_toml_text(text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}:{}", file.string(), error.what()));
+  }
+}
+
 Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
                        const std::string& name)
     : options_(options) {
@@ -26,12 +35,8 @@ Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
   // An update must not replace a link.
   if (fs::is_symlink(file_, unreadable)) file_ = fs::weakly_canonical(file_);
   if (fs::exists(file_, unreadable)) {
-    const std::string text = read_file(file_, kMostBaselineMebibytes);
-    try {
-      if (!text.empty() || !options.update_baseline) baseline_ = from_toml_text(text);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}", file_.string(), error.what()));
-    }
+    // An empty file, as mktemp makes, is one to fill.
+    if (!options.update_baseline || !fs::is_empty(file_)) baseline_ = read_baseline(file_);
   } else if (!options.update_baseline) {
     throw InputError(
         fmt::format("--baseline {}: no such file; --update-baseline makes it", file_.string()));

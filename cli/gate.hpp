@@ -15,6 +15,8 @@ struct GateOptions {
   std::map<std::string, std::string> meta;
 };
 
+Baseline read_baseline(const std::filesystem::path& file);
+
 class Gatekeeper {
  public:
   // Before the run, so that a bad baseline costs no time. `name` picks one from a folder.

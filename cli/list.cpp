@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "reports/text.hpp"
@@ -72,6 +73,22 @@ ExitStatus list_command(const std::string& target) {
     } else {
       list_operations(description);
     }
+    return ExitStatus::kPassed;
+  });
+}
+
+ExitStatus list_names_command(const std::string& target, const std::filesystem::path& baseline) {
+  const Launch launch = find_target(target);
+  return with_target(launch, [&] {
+    std::set<std::string> names;
+    for (const OfferedOperation& operation : describe_target(launch).operations) {
+      if (operation.not_offered.empty()) names.insert(operation.name);
+    }
+    if (!baseline.empty()) {
+      for (const auto& [name, known] : read_baseline(baseline).operations) names.insert(name);
+    }
+    if (names.empty()) throw Unavailable("it offers no operation");
+    for (const std::string& name : names) print_line(name);
     return ExitStatus::kPassed;
   });
 }

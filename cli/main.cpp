@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/saved.hpp"
 #include "harness/gate.hpp"
 #include "harness/serve.hpp"
 #include "reports/explain.hpp"
@@ -160,10 +161,28 @@ ExitStatus dispatch(int argc, char** argv) {
 
   std::string listed;
   CLI::App& list = *program.add_subcommand("list", "List the targets, or one target's operations");
-  list.add_option("TARGET", listed, "A built-in name, or the path of an adapter");
+  CLI::Option* named =
+      list.add_option("TARGET", listed, "A built-in name, or the path of an adapter");
+  CLI::Option* names =
+      list.add_flag("--names")->description("Only the operations' names")->needs(named);
+  std::filesystem::path listed_baseline;
+  list.add_option("--baseline", listed_baseline, "With those that this baseline lists")
+      ->type_name("FILE")
+      ->needs(names);
   RunCommand run_arguments;
   CLI::App& run = *program.add_subcommand("run", "Test targets");
   add_run_options(run, run_arguments);
+  std::vector<std::string> saved;
+  std::filesystem::path report_folder;
+  const auto add_saved = [&](const char* name, const char* help, int least, int most) -> CLI::App& {
+    CLI::App& command = *program.add_subcommand(name, help);
+    command.add_option("DIR", saved, "A folder of results")->required()->expected(least, most);
+    return command;
+  };
+  CLI::App& report = add_saved("report", "Write the reports of saved results", 1, -1);
+  report.add_option("--out", report_folder, "Folder for the reports")->type_name("DIR")->required();
+  CLI::App& diff = add_saved("diff", "Show where two saved results differ", 2, 2);
+  CLI::App& verify = add_saved("verify", "Judge a saved result again, with no target", 1, 1);
   // Its words are taken as they come, since -inf looks like an option.
   CLI::App& explain =
       *program.add_subcommand("explain", "OPERATION VALUE...: show the permitted results and why")
@@ -180,7 +199,10 @@ ExitStatus dispatch(int argc, char** argv) {
     retire_unwritten(program);
     throw InputError(error.what());
   }
-  if (list) return list_command(listed);
+  if (report) return report_command(saved, report_folder);
+  if (diff) return diff_command(saved[0], saved[1]);
+  if (verify) return verify_command(saved[0]);
+  if (list) return *names ? list_names_command(listed, listed_baseline) : list_command(listed);
   if (run) return run_command(run_arguments);
   throw InputError("name a command; --help lists them");
 }

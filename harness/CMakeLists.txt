@@ -19,13 +19,15 @@ add_library(mxconform_harness STATIC
   schedule.cpp
   selection.cpp
   serve.cpp
+  stored_plan.cpp
   verdicts.cpp
+  verify.cpp
   worker.cpp
 )
 target_link_libraries(mxconform_harness
   PUBLIC mxconform_suites PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(mxconform_harness PRIVATE tomlplusplus::tomlplusplus PkgConfig::nettle)
-set_source_files_properties(baseline.cpp gate.cpp PROPERTIES COMPILE_OPTIONS -Og)
+set_source_files_properties(baseline.cpp gate.cpp verify.cpp PROPERTIES COMPILE_OPTIONS -Og)
 target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
 
 add_library(mxconform_worker MODULE worker_library.cpp)

@@ -179,7 +179,14 @@ void from_json(const json& in, CaseResult& result) {
   read_field(in, "case", result.name);
   parse_operation(result.operation);
   try {
-    in.get_to(result.tally);
+    if (in.contains("map") && in.contains("tapes")) {
+      in.get_to(result.tally);
+    } else {
+      // Stripped of its outputs, to save space: that is for `verify` to tell.
+      json whole{{"map", json::array()}, {"tapes", json::array()}};
+      whole.update(in);
+      whole.get_to(result.tally);
+    }
     read_field(in, "tier", result.tier);
     read_field(in, "unit", result.unit);
     read_field(in, "planned", result.planned);

@@ -13,13 +13,17 @@ endforeach()
 file(CONFIGURE OUTPUT templates.inc CONTENT "@literals@" @ONLY)
 
 add_library(mxconform_reports STATIC
+  canvas.cpp
   clause_table.cpp
+  diff.cpp
+  element_pictures.cpp
   explain.cpp
   faults.cpp
   files.cpp
   index_page.cpp
   junit.cpp
   overview.cpp
+  pictures.cpp
   progress.cpp
   report_page.cpp
   terminal.cpp

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "suites/pattern.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -19,7 +21,11 @@ void add_sighting(OperationResult& operation, Sighting sighting) {
     return;
   }
   // Only an ordered sweep has ranges, and it has the exact count and the smallest input.
-  const bool says_more = !sighting.finding->ranges.empty() && same->finding().ranges.empty();
+  const auto worth = [](const Finding& finding) {
+    return std::tuple(tells_site(finding.pattern), !finding.ranges.empty(),
+                      !finding.diagnosis.empty());
+  };
+  const bool says_more = worth(*sighting.finding) > worth(same->finding());
   same->sightings.insert(says_more ? same->sightings.begin() : same->sightings.end(), sighting);
 }
 
@@ -30,10 +36,10 @@ bool Fault::is_known() const {
       sightings, [](const Sighting& sighting) { return sighting.finding->known.empty(); });
 }
 
-std::vector<OperationResult> by_operation(const Result& result) {
+std::vector<OperationResult> by_operation(std::span<const CaseResult> cases) {
   std::vector<OperationResult> operations;
   std::map<std::string, std::size_t> numbers;
-  for (const CaseResult& finished : result.cases) {
+  for (const CaseResult& finished : cases) {
     const auto [number, is_new] = numbers.try_emplace(finished.operation, operations.size());
     if (is_new) {
       operations.push_back({parse_operation(finished.operation),

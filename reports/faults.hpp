@@ -1,6 +1,7 @@
 // A result regrouped for reading: one fault shows in many cases, and an operation has many cases.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,8 @@ struct OperationResult {
   std::map<std::string, ChoiceMade> choices;
 };
 
-// In the order in which they first ran. They point into `result`.
-std::vector<OperationResult> by_operation(const Result& result);
+// In the order in which they first ran. They point into `cases`.
+std::vector<OperationResult> by_operation(std::span<const CaseResult> cases);
 
 // Of every operation: failures before warnings, and new ones before known ones.
 std::vector<const Fault*> gravest_first(const std::vector<OperationResult>& operations);

@@ -89,14 +89,23 @@ std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
   return text;
 }
 
-void retire_results(const fs::path& folder) {
-  if (is_ours(folder / kIndexFile)) {
-    const std::string index = read_file(folder / kIndexFile);
-    for (const auto& entry : fs::directory_iterator(folder)) {
-      const std::string link = fmt::format("\"{}/report.html\"", entry.path().filename().string());
-      if (index.find(link) != std::string::npos && !entry.is_symlink()) retire_results(entry);
-    }
+std::vector<fs::path> indexed_folders(const fs::path& folder) {
+  if (!is_ours(folder / kIndexFile)) return {};
+  const std::string index = read_file(folder / kIndexFile);
+  std::map<std::size_t, fs::path> by_place;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::size_t place =
+        index.find(fmt::format("\"{}/report.html\"", entry.path().filename().string()));
+    if (place != std::string::npos && !entry.is_symlink()) by_place[place] = entry;
   }
+  std::vector<fs::path> folders;
+  folders.reserve(by_place.size());
+  for (const auto& [place, path] : by_place) folders.push_back(path);
+  return folders;
+}
+
+void retire_results(const fs::path& folder) {
+  for (const fs::path& indexed : indexed_folders(folder)) retire_results(indexed);
   retire(folder / kIndexFile);
   retire(folder / kResultFile);
   for (const Page& page : kPages) retire(folder / page.file);

@@ -77,7 +77,7 @@ std::string index_html(std::span<const IndexEntry> entries) {
     }
     page.lists["targets"].emplace_back(overview(*entry.result)).texts["folder"] = entry.folder;
     ran.push_back(&entry);
-    operations.push_back(by_operation(*entry.result));
+    operations.push_back(by_operation(entry.result->cases));
   }
   for (const BlockFormat& format : kBlockFormats) {
     if (format.is_mx()) page.lists["titles"].push_back({{{"text", std::string(format.title)}}});

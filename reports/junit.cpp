@@ -75,7 +75,7 @@ std::string junit_xml(const Result& result) {
   pugi::xml_node suites = document.append_child("testsuites");
   set(suites, "name", result.target.name + " " + result.target.version);
   set(suites, "time", fmt::format("{:.3f}", result.seconds));
-  for (const OperationResult& operation : by_operation(result)) {
+  for (const OperationResult& operation : by_operation(result.cases)) {
     const pugi::xml_node suite = suites.append_child("testsuite");
     set(suite, "name", operation.operation.name);
     for (const CaseResult* finished : operation.cases)

@@ -6,6 +6,7 @@
 #include "reports/clause_table.hpp"
 #include "reports/overview.hpp"
 #include "reports/pages.hpp"
+#include "reports/pictures.hpp"
 #include "reports/text.hpp"
 #include "spec/conformance.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 // A comment on a pull request holds 65,536 characters.
 constexpr std::size_t kMostInSummary = 20;
+// So that the page stays small and quick, however much is wrong.
+constexpr std::size_t kMostIllustrated = 40;
 
 std::vector<View> pairs(const std::map<std::string, std::string>& values) {
   std::vector<View> views;
@@ -52,6 +55,7 @@ View operation_view(const OperationResult& result, const Description& target) {
              {"checked", grouped(result.checked)},
              {"engine", offered == target.operations.end() ? "" : offered->engine},
              {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};
+  view.lists["figures"] = pictures_of(result);
   for (const CaseResult* finished : result.cases) {
     std::vector<std::string> notes;
     if (!finished->not_run.empty()) notes.push_back("not run: " + finished->not_run);
@@ -65,10 +69,25 @@ View operation_view(const OperationResult& result, const Description& target) {
   return view;
 }
 
+std::vector<View> illustrated_faults(const Result& result,
+                                     const std::vector<OperationResult>& operations) {
+  StoredPlan plan(result);
+  std::vector<View> views;
+  for (const Fault* fault : gravest_first(operations)) {
+    View& view = views.emplace_back(fault_view(*fault, result.selection.strict));
+    if (views.size() > kMostIllustrated) continue;
+    const auto owner = std::ranges::find_if(operations, [&](const OperationResult& candidate) {
+      return candidate.operation.name == fault->result().operation;
+    });
+    view.lists["figures"] = pictures_of(*owner, *fault, plan);
+  }
+  return views;
+}
+
 }  // namespace
 
 std::string report_html(const Result& result) {
-  const std::vector<OperationResult> operations = by_operation(result);
+  const std::vector<OperationResult> operations = by_operation(result.cases);
   View page = overview(result);
   page.texts.insert({{"suite_version", result.suite_version},
                      {"specification", result.specification},
@@ -79,8 +98,7 @@ std::string report_html(const Result& result) {
   page.lists["meta"] = pairs(result.meta);
   page.lists["clauses"] = clause_table(operations);
   page.lists["choices"] = statement(operations);
-  for (const Fault* fault : gravest_first(operations))
-    page.lists["faults"].push_back(fault_view(*fault, result.selection.strict));
+  page.lists["faults"] = illustrated_faults(result, operations);
   for (const OperationResult& operation : operations)
     page.lists["operations"].push_back(operation_view(operation, result.target));
   for (const OfferedOperation& offered : result.target.operations) {
@@ -92,7 +110,7 @@ std::string report_html(const Result& result) {
 }
 
 std::string summary_markdown(const Result& result) {
-  const std::vector<OperationResult> operations = by_operation(result);
+  const std::vector<OperationResult> operations = by_operation(result.cases);
   View page = overview(result);
   for (const Fault* fault : gravest_first(operations))
     page.lists["faults"].push_back(fault_view(*fault, result.selection.strict));

@@ -47,17 +47,12 @@ void print_finding(const CaseResult& result, const Finding& finding,
 
 // One fault shows in many cases: each requirement is printed once.
 void print_findings(std::span<const CaseResult> cases) {
-  std::set<std::string> printed;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    for (const Finding& finding : cases[i].tally.findings) {
-      if (!printed.insert(finding.requirement).second) continue;
+  for (const OperationResult& operation : by_operation(cases)) {
+    for (const Fault& fault : operation.faults) {
       std::vector<std::string> also_in;
-      for (const CaseResult& other : cases.subspan(i + 1)) {
-        if (std::ranges::count(other.tally.findings, finding.requirement, &Finding::requirement) >
-            0)
-          also_in.push_back(other.name);
-      }
-      print_finding(cases[i], finding, also_in);
+      for (const Sighting& other : std::span(fault.sightings).subspan(1))
+        also_in.push_back(other.result->name);
+      print_finding(fault.result(), fault.finding(), also_in);
     }
   }
 }
@@ -130,6 +125,14 @@ void TerminalReport::finished(std::span<const CaseResult> cases) {
 void TerminalReport::summarize(const Result& result) {
   progress_.reset();
   fmt::print("\n");
+  print_formats(result);
+  std::uint64_t checked = 0;
+  for (const CaseResult& finished : result.cases) checked += finished.tally.checked;
+  fmt::print("Cases: {}. {} checks in {:.1f} s.\n", case_counts_text(result), grouped(checked),
+             result.seconds);
+}
+
+void print_formats(const Result& result) {
   for (const auto& [format, verdict] : result.formats) {
     if (verdict.conformance == Conformance::kNotOffered) continue;
     const auto shown =
@@ -140,20 +143,20 @@ void TerminalReport::summarize(const Result& result) {
     fmt::print("{:<11} {}{}\n", format, name_of(verdict.conformance),
                reasons.empty() ? "" : " (" + printable(reasons) + ")");
   }
-  std::uint64_t checked = 0;
-  for (const CaseResult& finished : result.cases) checked += finished.tally.checked;
-  fmt::print("Cases: {}. {} checks in {:.1f} s.\n", case_counts_text(result), grouped(checked),
-             result.seconds);
 }
 
-void print_gate(const Result& result) {
-  for (const Objection& objection : result.gate.objections) {
+void print_objections(std::span<const Objection> objections) {
+  for (const Objection& objection : objections) {
     print_heading(objection.verdict, objection.operation.empty()
                                          ? objection.message
                                          : objection.operation + "  " + objection.message);
   }
+}
+
+void print_gate(const Result& result) {
+  print_objections(result.gate.objections);
   if (!result.gate.has_baseline) return;
-  const std::vector<OperationResult> operations = by_operation(result);
+  const std::vector<OperationResult> operations = by_operation(result.cases);
   fmt::print("Baseline: {}. Known faults: {}.\n",
              exit_status_of(result) == ExitStatus::kPassed ? "matched" : "the run does not pass",
              std::ranges::count_if(gravest_first(operations), &Fault::is_known));

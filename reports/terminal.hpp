@@ -20,6 +20,8 @@ class TerminalReport : public Observer {
   std::optional<Progress> progress_;
 };
 
+void print_formats(const Result& result);
+void print_objections(std::span<const Objection> objections);
 // What --baseline and --require found; nothing if neither was given.
 void print_gate(const Result& result);
 

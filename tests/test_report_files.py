@@ -26,7 +26,9 @@ def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
-@pytest.mark.parametrize("target", ["faulty:ties-away", "faulty:nan-as-480", "faulty:max-one-short"])
+@pytest.mark.parametrize(
+    "target", ["faulty:ties-away", "faulty:nan-as-480", "faulty:max-one-short"]
+)
 def test_a_result_fits_the_schema(mxconform, target):
     result = mxconform("run", target, *QUICK).result
     jsonschema.validate(result, SCHEMA)
@@ -45,7 +47,9 @@ def test_every_page_shows_the_fault(mxconform):
 def test_junit_has_one_test_for_each_case(mxconform):
     run = mxconform("run", "faulty:nan-as-480", *QUICK)
     suites = ElementTree.parse(run.out / "junit.xml").getroot()
-    failed = {test.get("name"): test.find("failure") is not None for test in suites.iter("testcase")}
+    failed = {
+        test.get("name"): test.find("failure") is not None for test in suites.iter("testcase")
+    }
     assert failed == {case["case"]: case["verdict"] == "fail" for case in run.result["cases"]}
     assert int(suites.get("tests")) == len(failed)
     assert int(suites.get("failures")) == sum(failed.values()) > 0

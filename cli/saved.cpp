@@ -1,0 +1,122 @@
+#include "cli/saved.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/hashes.hpp"
+#include "harness/verify.hpp"
+#include "oracle/notation.hpp"
+#include "reports/diff.hpp"
+#include "reports/files.hpp"
+#include "reports/terminal.hpp"
+#include "reports/text.hpp"
+
+namespace mxconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
+
+// A run of several targets stands for the result of each.
+std::vector<fs::path> results_in(const fs::path& folder) {
+  std::vector<fs::path> found = indexed_folders(folder);
+  if (found.empty()) found.push_back(folder);
+  return found;
+}
+
+void check_pages(const fs::path& folder, const Result& result, std::vector<Objection>& objections) {
+  for (const Page& page : kPages) {
+    if (!fs::exists(folder / page.file)) {
+      print_line(fmt::format("There is no {} to check.", page.file));
+    } else if (read_file(folder / page.file) != page.render(result)) {
+      objections.push_back(
+          {Verdict::kFail, "", fmt::format("{} does not follow from {}", page.file, kResultFile)});
+    }
+  }
+}
+
+ExitStatus verify_one(const fs::path& path) {
+  const Result result = read_result(path);
+  print_line(fmt::format("{} {}, tier {}, seed {}", result.target.name, result.target.version,
+                         name_of(result.selection.tier), result.selection.seed));
+  Verification verification = verify(result);
+  std::vector<Objection>& objections = verification.objections;
+  // The pictures are drawn from the stored outputs, so the pages can be checked only after them.
+  if (objections.empty()) check_pages(result_file(path).parent_path(), result, objections);
+  print_objections(objections);
+
+  print_line(fmt::format("Judged again from stored outputs: {} of {} cases, {} checks.",
+                         verification.cases_judged, result.cases.size(),
+                         grouped(verification.checks_judged)));
+  std::vector<std::string> trusted;
+  for (const auto& [name, count] : verification.not_judged)
+    trusted.push_back(count == 1 ? name : fmt::format("{} ({} operations)", name, count));
+  if (!trusted.empty())
+    print_line(fmt::format("Not judged again, so taken on trust: {}.", fmt::join(trusted, ", ")));
+  if (result.gate.has_baseline) print_line("Its baseline is not stored, and was not checked.");
+  print_line("This cannot prove which hardware or software gave the outputs.");
+  if (!objections.empty()) {
+    return std::ranges::count(objections, Verdict::kFail, &Objection::verdict) > 0
+               ? ExitStatus::kFailed
+               : ExitStatus::kIncomplete;
+  }
+  print_formats(result);
+  print_line(fmt::format("Verified as a true record of: {}.", case_counts_text(result)));
+  print_line(
+      fmt::format("SHA-256 of {}, to sign: {}", kResultFile, sha256_of_file(result_file(path))));
+  return ExitStatus::kPassed;
+}
+
+}  // namespace
+
+ExitStatus report_command(const std::vector<std::string>& folders, const fs::path& out) {
+  std::vector<IndexEntry> entries;
+  std::vector<std::string> arguments;
+  for (const std::string& folder : folders) {
+    for (const fs::path& path : results_in(folder)) {
+      Result result = read_result(path);
+      arguments.push_back(result.argument);
+      entries.push_back({result.argument, "", std::move(result)});
+    }
+  }
+  if (entries.size() == 1) {
+    print_line("Report: " + write_result(out, *entries[0].result).string());
+    return ExitStatus::kPassed;
+  }
+  const std::vector<std::string> names = folder_names(arguments);
+  prepare_for_index(out);
+  for (const std::string& name : names) prepare_for_result(out / name);
+  retire_results(out);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    entries[i].folder = names[i];
+    if (std::ranges::count(arguments, arguments[i]) > 1) entries[i].argument = names[i];
+    write_result(out / names[i], *entries[i].result);
+  }
+  print_line("All targets: " + write_index(out, entries).string());
+  return ExitStatus::kPassed;
+}
+
+ExitStatus diff_command(const fs::path& first, const fs::path& second) {
+  const Differences all = differences_between(read_result(first), read_result(second));
+  for (const std::string& text : all.found) print_line(text);
+  for (const std::string& text : all.not_compared) print_line("Not compared: " + text);
+  print_line(fmt::format(
+      "{} of {} cases differ. {} were compared by their outputs, the rest by findings and choices.",
+      all.found.size(), all.cases_compared, all.cases_with_outputs));
+  if (!all.found.empty()) return ExitStatus::kFailed;
+  return all.not_compared.empty() && all.cases_compared > 0 ? ExitStatus::kPassed
+                                                            : ExitStatus::kIncomplete;
+}
+
+ExitStatus verify_command(const fs::path& folder) {
+  ExitStatus status = ExitStatus::kPassed;
+  for (const fs::path& path : results_in(folder)) {
+    if (path != folder) print_line(fmt::format("\n{}", path.string()));
+    status = worse(status, verify_one(path));
+  }
+  return status;
+}
+
+}  // namespace mxconform

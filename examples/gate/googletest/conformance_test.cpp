@@ -1,0 +1,4 @@
+#include <mxconform/gtest.hpp>
+
+const bool kRegistered =
+    mxconform::register_tests("Conformance", {PROGRAM, ADAPTER, BASELINE, {"--tier", "full"}});

@@ -1,0 +1,108 @@
+#include "reports/pictures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "oracle/block.hpp"
+#include "oracle/notation.hpp"
+#include "reports/canvas.hpp"
+#include "reports/element_pictures.hpp"
+
+namespace mxconform {
+namespace {
+
+using Style = Canvas::Style;
+
+constexpr int kMostScalesShown = 10;
+
+// Over two binades from that of `amax`, in 128 samples, which a 16-bit source can hold.
+std::vector<View> scale_picture(const OperationResult& result, Bits amax) {
+  constexpr int kSampleBits = 6;
+  constexpr Bits kSamples = 2 << kSampleBits;
+  const Operation& operation = result.operation;
+  const auto scales = std::ranges::find(result.cases, "scales", &CaseResult::name);
+  if (operation.kind != Kind::kQuantize || operation.a.is_nvfp4() || scales == result.cases.end())
+    return {};
+  const Format& source = *operation.value;
+  const std::vector<MapStep>& map = (*scales)->tally.map;
+  const Bits binade = source.mantissa_mask() + 1;
+  const Bits low = std::clamp(amax / binade * binade, binade, source.infinity_code() - 2 * binade);
+  const ScaleRule rule = operation.rule == ScaleRule::kAny ? ScaleRule::kFloor : operation.rule;
+  const auto due = [&](Bits at) {
+    return std::max(scale_under(rule, source, at, *operation.a.element), 0);
+  };
+
+  struct Run {
+    Bits first;
+    Bits end;
+    int scale;
+  };
+  std::vector<Run> runs;
+  std::set<int> levels{due(low), due(low + binade), due(low + 2 * binade - 1)};
+  for (std::size_t i = 0; i < map.size(); ++i) {
+    const Bits first = std::max(map[i].input, low);
+    const Bits end = std::min(i + 1 < map.size() ? map[i + 1].input : ~Bits{0}, low + 2 * binade);
+    if (first >= end || map[i].outputs.size() != 1) continue;
+    levels.insert(runs.emplace_back(Run{first, end, static_cast<int>(map[i].outputs[0])}).scale);
+  }
+  if (runs.empty() || levels.size() > kMostScalesShown) return {};
+
+  Canvas canvas;
+  canvas.axes();
+  const auto x_of = [&](Bits at) { return Canvas::x_at(0.5 * (at - low) / binade); };
+  const auto y_of = [&](int scale) {
+    return Canvas::y_at((std::distance(levels.begin(), levels.find(scale)) + 0.5) / levels.size());
+  };
+  for (const int scale : levels) canvas.y_label(y_of(scale), fmt::format("{:#04x}", scale));
+  for (int half = 0; half < 4; ++half) {
+    canvas.x_label(x_of(low + half * binade / 2),
+                   fmt::format("{}2^{}", half % 2 == 0 ? "" : "1.5 x ",
+                               static_cast<int>(low / binade) - source.bias + half / 2));
+  }
+  const Bits width = 2 * binade / kSamples;
+  for (Bits start = low, at = low; at < low + 2 * binade; at += width) {
+    const int scale = due(at + width / 2);
+    if (at + width < low + 2 * binade && due(at + width + width / 2) == scale) continue;
+    canvas.line(Style::kPermitted, x_of(start), y_of(scale), x_of(at + width), y_of(scale));
+    start = at + width;
+  }
+  for (const Run& run : runs) {
+    canvas.line(Style::kObserved, x_of(run.first), y_of(run.scale), x_of(run.end), y_of(run.scale));
+    if (run.first <= amax && amax < run.end && (*scales)->tally.wrong > 0 && run.scale != due(amax))
+      canvas.cross(x_of(amax), y_of(run.scale));
+  }
+  return {canvas.finish(fmt::format(
+      "Scale against amax. Bands are the rule {}, lines were observed.", name_of(rule)))};
+}
+
+}  // namespace
+
+std::vector<View> pictures_of(const OperationResult& result, const Fault& fault, StoredPlan& plan) {
+  for (const auto& [finished, finding] : fault.sightings) {
+    if (const auto behaviour = behaviour_in_map(result.operation, finished->tally.map))
+      return element_pictures(*behaviour, finding->requirement);
+  }
+  for (const auto& [finished, finding] : fault.sightings) {
+    const bool is_of_scale = finding->requirement == clause::kDeclaredScale.requirement ||
+                             finding->requirement == clause::kScaleNearFloor.requirement;
+    if (is_of_scale && finished->name == "scales" && !finding->example.input.empty()) {
+      const Format& source = *result.operation.value;
+      const Bits amax = parse_bits(source, split(finding->example.input, ',').front());
+      return scale_picture(result, amax & source.magnitude_mask());
+    }
+    const Case* taped = plan.taped_case(*finished);
+    if (taped == nullptr) continue;
+    if (const auto behaviour = behaviour_in(result.operation, *taped, finished->tally))
+      return element_pictures(*behaviour, finding->requirement);
+  }
+  return {};
+}
+
+std::vector<View> pictures_of(const OperationResult& result) {
+  const Format* source = result.operation.value;
+  if (result.operation.kind != Kind::kQuantize) return {};
+  return scale_picture(result, static_cast<Bits>(source->bias) << source->mantissa_bits);
+}
+
+}  // namespace mxconform

@@ -1,0 +1,14 @@
+// Pictures of what a target did, drawn from the outputs that its result keeps.
+#pragma once
+
+#include "harness/stored_plan.hpp"
+#include "reports/faults.hpp"
+#include "reports/view.hpp"
+
+namespace mxconform {
+
+// Each is empty where nothing that was kept would show anything.
+std::vector<View> pictures_of(const OperationResult& result, const Fault& fault, StoredPlan& plan);
+std::vector<View> pictures_of(const OperationResult& result);
+
+}  // namespace mxconform
