@@ -201,11 +201,8 @@ std::vector<View> element_pictures(const Behaviour& behaviour, std::string_view 
     pictures.push_back(code_grid(from, codes, "Every code. Crosses decode wrongly."));
     return pictures;
   }
-  if (behaviour.has_every_input) pictures.push_back(binades(from, wrong));
-  if (!behaviour.has_every_input || codes.size() > 1) {
-    pictures.push_back(
+  pictures.push_back(behaviour.has_every_input ? binades(from, wrong) :
         code_grid(to, codes, "Every code. A cross was due for some input, and was not given."));
-  }
   return pictures;
 }
 

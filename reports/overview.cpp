@@ -11,12 +11,16 @@
 namespace mxconform {
 namespace {
 
-constexpr std::size_t kMostReasonsShown = 2;
+constexpr std::size_t kMostReasonsShown = 1;
 
-Verdict verdict_of_run(const Result& result) {
+// The style, and the words.
+std::pair<std::string, std::string> outcome_of(const Result& result) {
   const ExitStatus status = exit_status_of(result);
-  if (status == ExitStatus::kPassed) return Verdict::kPass;
-  return status == ExitStatus::kFailed ? Verdict::kFail : Verdict::kError;
+  if (status == ExitStatus::kFailed) return {"fail", "fail"};
+  if (status != ExitStatus::kPassed) return {"error", "incomplete"};
+  const Verdict worst = std::ranges::max_element(result.cases, {}, &CaseResult::verdict)->verdict;
+  if (worst == Verdict::kPass) return {"pass", "pass"};
+  return {"warn", worst == Verdict::kWarn ? "pass with warnings" : "known faults only"};
 }
 
 std::vector<View> format_views(const Result& result) {
@@ -67,17 +71,13 @@ View overview(const Result& result) {
                            {"operation", objection.operation},
                            {"text", objection.message}}});
   }
-  const Verdict verdict = verdict_of_run(result);
-  const bool excused = verdict == Verdict::kPass &&
-                       std::ranges::count(result.cases, Verdict::kFail, &CaseResult::verdict) > 0;
+  const auto [verdict, outcome] = outcome_of(result);
   return {{{"name", result.target.name},
            {"version", result.target.version},
            {"argument", result.argument},
-           {"verdict", std::string(name_of(excused ? Verdict::kWarn : verdict))},
-           {"outcome", excused                      ? "known faults only"
-                       : verdict == Verdict::kError ? "incomplete"
-                                                    : std::string(name_of(verdict))},
-           {"machine", fmt::to_string(fmt::join(machine, ", "))},
+           {"verdict", verdict},
+{"outcome", outcome},
+{"machine", fmt::to_string(fmt::join(machine, ", "))},
            {"tier", std::string(name_of(result.selection.tier))},
            {"filter", filter_text(result.selection)},
            {"checked", grouped(checked)},

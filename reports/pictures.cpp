@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "oracle/block.hpp"
+#include "oracle/dot.hpp"
 #include "oracle/notation.hpp"
 #include "reports/canvas.hpp"
 #include "reports/element_pictures.hpp"
+#include "suites/product_judge.hpp"
 
 namespace mxconform {
 namespace {
@@ -76,6 +79,55 @@ std::vector<View> scale_picture(const OperationResult& result, Bits amax) {
       "Scale against amax. Bands are the rule {}, lines were observed.", name_of(rule)))};
 }
 
+// A histogram over powers of two, from the counters of the case `random`.
+std::vector<View> error_picture(const OperationResult& result) {
+  constexpr int kLowest = -56;
+  constexpr int kHighest = 8;
+  constexpr std::size_t kLongestInBlocks = 8;
+  const Operation& operation = result.operation;
+  const auto random = std::ranges::find(result.cases, "random", &CaseResult::name);
+  if (!operation.is_product() || random == result.cases.end()) return {};
+  const auto count_of = [&](const std::string& error) -> std::uint64_t {
+    const auto found = (*random)->tally.counters.find(std::string(kErrorCounter) + error);
+    return found == (*random)->tally.counters.end() ? 0 : found->second;
+  };
+  std::map<int, std::uint64_t> counts;
+  std::uint64_t most = 0;
+  for (int power = kLowest; power <= kHighest; ++power) {
+    const std::uint64_t count = count_of(fmt::format("2^{}", power));
+    if (count > 0) most = std::max(most, counts[power] = count);
+  }
+  if (counts.empty()) return {};
+
+  const Accumulator declared = declared_accumulator(operation);
+  const std::size_t length = kLongestInBlocks * block_length(operation);
+  const double summing = declared.is_exact() ? kLowest
+                                             : std::log2(most_roundings(operation, length)) + 1 -
+                                                   declared.rounding_bits;
+  const double bound = std::max<double>(summing, -operation.value->mantissa_bits);
+  const int low = std::min<int>(counts.begin()->first, std::floor(bound)) - 1;
+  const int high = std::max<int>(counts.rbegin()->first, std::ceil(bound)) + 2;
+  const auto x_of = [&](double power) { return Canvas::x_at((power - low) / (high - low)); };
+  const auto y_of = [&](std::uint64_t count) { return Canvas::y_at(0.9 * count / most); };
+
+  Canvas canvas;
+  canvas.axes();
+  canvas.y_label(y_of(most), grouped(most) + " results");
+  for (int power = low; power < high; power += (high - low + 5) / 6)
+    canvas.x_label(x_of(power), fmt::format("2^{}", power));
+  for (const auto& [power, count] : counts) {
+    canvas.box(power < bound ? Style::kRight : Style::kBar, x_of(power + 0.1), y_of(count),
+               x_of(power + 0.8) - x_of(power), std::max(Canvas::kBottom - y_of(count), 1.0));
+  }
+  canvas.line(Style::kObserved, x_of(bound), Canvas::kTop + 8, x_of(bound), Canvas::kBottom);
+  canvas.label(x_of(bound), Canvas::kTop, "bound");
+  return {canvas.finish(
+      fmt::format("Error of random products, as a share of the sum of magnitudes. The bound is "
+                  "that for K = {}; "
+                  "shorter sums have tighter ones. Not shown: {} with no error, {} not finite.",
+                  length, grouped(count_of("0")), grouped(count_of("not finite"))))};
+}
+
 }  // namespace
 
 std::vector<View> pictures_of(const OperationResult& result, const Fault& fault, StoredPlan& plan) {
@@ -91,6 +143,10 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
       const Bits amax = parse_bits(source, split(finding->example.input, ',').front());
       return scale_picture(result, amax & source.magnitude_mask());
     }
+    if (result.operation.is_product()) {
+      if (finished->name == "random") return error_picture(result);
+      continue;
+    }
     const Case* taped = plan.taped_case(*finished);
     if (taped == nullptr) continue;
     if (const auto behaviour = behaviour_in(result.operation, *taped, finished->tally))
@@ -101,7 +157,7 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
 
 std::vector<View> pictures_of(const OperationResult& result) {
   const Format* source = result.operation.value;
-  if (result.operation.kind != Kind::kQuantize) return {};
+  if (result.operation.kind != Kind::kQuantize) return error_picture(result);
   return scale_picture(result, static_cast<Bits>(source->bias) << source->mantissa_bits);
 }
 

@@ -9,6 +9,7 @@
 #include "reports/pictures.hpp"
 #include "reports/text.hpp"
 #include "spec/conformance.hpp"
+#include "suites/product_judge.hpp"
 
 namespace mxconform {
 namespace {
@@ -59,8 +60,10 @@ View operation_view(const OperationResult& result, const Description& target) {
   for (const CaseResult* finished : result.cases) {
     std::vector<std::string> notes;
     if (!finished->not_run.empty()) notes.push_back("not run: " + finished->not_run);
-    for (const auto& [name, count] : finished->tally.counters)
-      notes.push_back(fmt::format("{}: {}", name, grouped(count)));
+    for (const auto& [name, count] : finished->tally.counters) {
+      if (!name.starts_with(kErrorCounter))
+        notes.push_back(fmt::format("{}: {}", name, grouped(count)));
+    }
     view.lists["cases"].push_back({{{"case", finished->name},
                                     {"verdict", std::string(name_of(finished->verdict))},
                                     {"coverage", coverage_text(*finished)},

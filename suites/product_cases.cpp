@@ -9,6 +9,7 @@
 #include "suites/product_call.hpp"
 #include "suites/product_inputs.hpp"
 #include "suites/property.hpp"
+#include "suites/tape.hpp"
 
 namespace mxconform {
 namespace {
@@ -270,8 +271,8 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
   const std::vector wide{Flavour::kAnyCode, Flavour::kSparse};
 
   // The cases that say most about a fault come first, since the terminal shows the first.
-  std::vector<Case> cases{plan.shapes(Tier::kQuick), plan.every_code_pair(),
-                          plan.by_position("positions", 4, 1, lone_positions)};
+  std::vector<Case> cases{plan.shapes(Tier::kQuick), taped(plan.every_code_pair()),
+                          taped(plan.by_position("positions", 4, 1, lone_positions))};
   if (a.is_scaled() || b.is_scaled()) {
     cases.insert(cases.end(),
                  {plan.scales("scale-edges", Tier::kQuick,
@@ -279,12 +280,13 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
                   plan.scales("scale-pairs", Tier::kFull, {{every_scale(a), every_scale(b)}}),
                   plan.code_and_scale_pairs()});
   }
-  cases.insert(cases.end(), {plan.by_position("specials", 5, 4, special_values),
-                             plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate),
-                             plan.random("wide-random", {Tier::kQuick}, wide), plan.properties(),
-                             plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
-                             plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
-                             plan.random("many-wide-random", {Tier::kFull}, wide)});
+  cases.insert(cases.end(),
+               {taped(plan.by_position("specials", 5, 4, special_values)),
+                taped(plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate)),
+                plan.random("wide-random", {Tier::kQuick}, wide), plan.properties(),
+                plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
+                plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
+                plan.random("many-wide-random", {Tier::kFull}, wide)});
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
   // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.

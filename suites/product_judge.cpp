@@ -9,6 +9,7 @@
 
 #include "oracle/dot_model.hpp"
 #include "oracle/notation.hpp"
+#include "suites/digest.hpp"
 #include "suites/product_diagnosis.hpp"
 #include "suites/product_screen.hpp"
 
@@ -165,6 +166,8 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
     const auto& [clause, wrong] = breach;
     tally.wrong += wrong.size();
     Finding& finding = tally.blame(*clause, wrong.size());
+    for (const std::size_t i : wrong)
+      finding.digest_new(digest_of(std::array<Bits, 2>{i, results[i]}, provenance.rank));
     if (!finding.takes_example(provenance.rank)) continue;
     const std::size_t first = wrong.front();
     finding.example = example(*clause, batch.row(first), results[first]);
