@@ -5,14 +5,13 @@
 #include <span>
 #include <string>
 
+#include "oracle/block.hpp"
 #include "oracle/dyadic.hpp"
 #include "spec/accumulator.hpp"
 
 namespace mxconform {
 
 struct Exact;
-
-inline constexpr Bits kFloatOne = power_of_two_code(kF32, 0);
 
 // One row of one operand.
 struct Factor {

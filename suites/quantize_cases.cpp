@@ -211,14 +211,14 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
   const std::vector<Bits> edges = is_wide ? amax_boundaries(operation) : std::vector<Bits>();
   const Bits just_below_two = (static_cast<Bits>(source.bias + 1) << source.mantissa_bits) - 1;
 
-  std::vector<Case> cases{
-      taped(scales_case(plan, "scales", edges)),
-      taped(boundaries_case(plan, "boundaries", sample_amaxes(operation), false)),
-      boundaries_case(plan, "lost-bits", {just_below_two}, true),
-      positions_case(plan),
-      taped(special_case(plan)),
-      plan.mixed_rows_case(hard_blocks(operation)),
-      quantize_properties(plan, tensor_scale_of(operation))};
+  std::vector<Case> cases{taped(scales_case(plan, "scales", edges)),
+                          boundaries_case(plan, "boundaries", sample_amaxes(operation), false),
+                          // Few enough to keep.
+                          taped(boundaries_case(plan, "one-amax", {just_below_two}, false)),
+                          boundaries_case(plan, "lost-bits", {just_below_two}, true),
+                          positions_case(plan), taped(special_case(plan)),
+                          plan.mixed_rows_case(hard_blocks(operation)),
+                          quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
   if (!declaration.on_device) cases.push_back(float_state_case(special_case(plan)));
   cases.push_back(at_tier(Tier::kFull, is_wide
