@@ -83,7 +83,7 @@ std::vector<View> scale_picture(const OperationResult& result, Bits amax) {
 std::vector<View> error_picture(const OperationResult& result) {
   constexpr int kLowest = -56;
   constexpr int kHighest = 8;
-  constexpr std::size_t kLongestInBlocks = 8;
+  constexpr std::size_t kLongestInBlocks = 32;
   const Operation& operation = result.operation;
   const auto random = std::ranges::find(result.cases, "random", &CaseResult::name);
   if (!operation.is_product() || random == result.cases.end()) return {};

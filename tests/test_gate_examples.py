@@ -65,7 +65,7 @@ def test_googletest_gets_a_test_for_each_operation_even_a_lost_one(examples):
 
 def test_pytest_gets_a_test_for_each_operation(examples):
     def pytest_output():
-        command = [sys.executable, "-m", "pytest", "-v", "--mxconform", PROGRAM]
+        command = [sys.executable, "-m", "pytest", "-v", f"--mxconform={PROGRAM}"]
         environment = os.environ | {"PYTHONPATH": str(ROOT / "python")}
         return run(*command, cwd=examples / "pytest", env=environment).stdout
 
