@@ -159,7 +159,7 @@ class Comparer {
 
   void compare(const CaseResult& first, const CaseResult& second, Differences& all) {
     const std::string heading = first.operation + "  " + first.name;
-    const bool both_ended = !first.was_cut_short() && !second.was_cut_short();
+    const bool both_ended = first.is_complete() && second.is_complete();
     std::optional<Lines> lines = both_ended ? compare_outputs(first, second) : std::nullopt;
     if (lines) {
       ++all.cases_with_outputs;
