@@ -15,6 +15,8 @@ namespace mxconform {
 namespace {
 
 constexpr int kPropertyTrials = 25;
+// An interpreted kernel takes 10 ms a call, and a finding names a single result anyway.
+constexpr int kMostShrinkCalls = 100;
 constexpr std::size_t kPartnerRows = 6;
 
 // M, N and K, smallest first: round the usual tiles of 8 to 256, with ragged and long K.
@@ -229,7 +231,8 @@ class ProductPlan {
                                             static_cast<Flavour>(flavour - 3), random);
           ProductCaller(plan.declaration_, trial)
               .call_and_judge(batch, Errors::kIgnored, (word >> 32) % 2 == 1 ? &random : nullptr);
-        });
+        },
+        kMostShrinkCalls);
   }
 
  private:

@@ -13,8 +13,6 @@ namespace mxconform {
 namespace {
 
 constexpr int kMostWords = 70;
-// Shrinking must end even on a slow target that fails erratically.
-constexpr int kMostShrinkCalls = 2000;
 
 using Words = std::vector<std::uint64_t>;
 
@@ -41,7 +39,8 @@ void search(std::uint64_t seed, int trials, const std::function<bool(const Words
   if (error) std::rethrow_exception(error);
 }
 
-void check(const Property& property, std::uint64_t seed, int trials, Trial& trial) {
+void check(const Property& property, std::uint64_t seed, int trials, int most_shrink_calls,
+           Trial& trial) {
   const auto findings_on = [&](const Words& words) {
     Tally tally;
     Trial one(trial.range(), trial.target, trial.batch, tally);
@@ -61,7 +60,7 @@ void check(const Property& property, std::uint64_t seed, int trials, Trial& tria
   std::vector<Finding> smallest;
   int shrink_calls = 0;
   search(seed, trials, [&](const Words& words) {
-    if (!smallest.empty() && ++shrink_calls > kMostShrinkCalls) return true;
+    if (!smallest.empty() && ++shrink_calls > most_shrink_calls) return true;
     std::vector<Finding> findings = findings_on(words);
     // A warning must not end the search, or it could hide a failure.
     const bool failed = std::ranges::any_of(findings, fails, &Finding::level);
@@ -83,12 +82,13 @@ void check(const Property& property, std::uint64_t seed, int trials, Trial& tria
 
 }  // namespace
 
-Case property_case(std::string name, std::uint64_t seed, int trials, Property property) {
+Case property_case(std::string name, std::uint64_t seed, int trials, Property property,
+                   int most_shrink_calls) {
   const std::uint64_t own_seed = Random(seed, name).next();
   return {.name = std::move(name),
           .planned = static_cast<std::uint64_t>(trials),
           .run = [=, property = std::move(property)](
-                     Trial& trial) { check(property, own_seed, trials, trial); },
+                     Trial& trial) { check(property, own_seed, trials, most_shrink_calls, trial); },
           .unit = "trials"};
 }
 
