@@ -9,20 +9,26 @@
 
 namespace mxconform {
 
-std::string sha256_of_text(std::string_view text) {
+namespace {
+
+std::string sha256_of(std::istream& bytes) {
   sha256_ctx context{};
   sha256_init(&context);
-  sha256_update(&context, text.size(), reinterpret_cast<const std::uint8_t*>(text.data()));
+  std::array<char, 1 << 16> chunk{};
+  while (bytes.read(chunk.data(), chunk.size()).gcount() > 0)
+    sha256_update(&context, bytes.gcount(), reinterpret_cast<const std::uint8_t*>(chunk.data()));
   std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
   sha256_digest(&context, digest.size(), digest.data());
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
+}  // namespace
+
 std::string sha256_of_file(const std::filesystem::path& path) {
-  std::ostringstream bytes;
-  if (!(bytes << std::ifstream(path, std::ios::binary).rdbuf()))
-    throw InputError(fmt::format("cannot read {}", path.string()));
-  return sha256_of_text(bytes.view());
+  std::ifstream file(path, std::ios::binary);
+  std::string digest = sha256_of(file);
+  if (!file.eof()) throw InputError(fmt::format("cannot read {}", path.string()));
+  return digest;
 }
 
 std::string sha256_of_plan(const std::vector<PlannedCase>& plan, std::uint64_t seed) {
@@ -31,7 +37,8 @@ std::string sha256_of_plan(const std::vector<PlannedCase>& plan, std::uint64_t s
     text += fmt::format("{} {} {} {} {}\n", entry.operation().name, entry.plan.name,
                         entry.plan.planned, entry.plan.unit, entry.plan.indices);
   }
-  return sha256_of_text(text);
+  std::istringstream bytes(text);
+  return sha256_of(bytes);
 }
 
 }  // namespace mxconform

@@ -3,14 +3,12 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "harness/selection.hpp"
 
 namespace mxconform {
 
-std::string sha256_of_text(std::string_view text);
 std::string sha256_of_file(const std::filesystem::path& path);
 std::string sha256_of_plan(const std::vector<PlannedCase>& plan, std::uint64_t seed);
 

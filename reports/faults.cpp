@@ -21,9 +21,9 @@ void add_sighting(OperationResult& operation, Sighting sighting) {
     return;
   }
   // Only an ordered sweep has ranges, and it has the exact count and the smallest input.
-  const auto worth = [](const Finding& finding) {
-    return std::tuple(tells_site(finding.pattern), !finding.ranges.empty(),
-                      !finding.diagnosis.empty());
+  const auto worth = [&](const Finding& finding) {
+    return std::tuple(!operation.operation.is_product() && tells_site(finding.pattern),
+                      !finding.ranges.empty(), !finding.diagnosis.empty());
   };
   const bool says_more = worth(*sighting.finding) > worth(same->finding());
   same->sightings.insert(says_more ? same->sightings.begin() : same->sightings.end(), sighting);

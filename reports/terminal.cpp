@@ -38,7 +38,8 @@ void print_finding(const CaseResult& result, const Finding& finding,
   print_heading(verdict, fmt::format("{}  {}   {}   {}", result.operation, result.name,
                                      count_text(result, finding), clause_text(finding)));
   print_detail(finding.example.description);
-  print_detail(finding.diagnosis.empty() ? finding.requirement : finding.diagnosis);
+  print_detail(finding.requirement);
+  if (!finding.diagnosis.empty()) print_detail(finding.diagnosis);
   if (finding.count > 1 && !finding.ranges.empty()) print_detail(ranges_text(finding));
   if (const std::string lone = lone_input_text(finding); !lone.empty()) print_detail(lone);
   if (!also_in.empty()) print_detail(fmt::format("Also in: {}", fmt::join(also_in, ", ")));

@@ -33,6 +33,7 @@ add_library(mxconform_suites STATIC
   product_diagnosis.cpp
   product_inputs.cpp
   product_judge.cpp
+  product_pattern.cpp
   product_screen.cpp
   property.cpp
   quantize_cases.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "suites/digest.hpp"
+#include "suites/pattern.hpp"
 
 namespace mxconform {
 
@@ -35,6 +36,7 @@ void Trial::check_guards() {
     if (!distance) continue;
     Finding& finding = tally.blame(clause::kStaysInOutput);
     finding.unit = "calls";
+    finding.pattern.narrow(pattern_of_stray_write(*distance, output.rows()));
     finding.digest_new(digest_of(std::array{*distance}, index()));
     if (finding.takes_example(index())) {
       finding.example = {

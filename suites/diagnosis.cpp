@@ -5,6 +5,7 @@
 #include "oracle/notation.hpp"
 #include "suites/behaviour.hpp"
 #include "suites/pattern.hpp"
+#include "suites/product_pattern.hpp"
 #include "suites/rivals.hpp"
 
 namespace mxconform {
@@ -25,30 +26,44 @@ std::string named_cause(const Operation& operation, const Case& finished, const 
                      rival);
 }
 
+std::string pattern_sentence(const Operation& operation, const Case& finished,
+                             const Finding& finding) {
+  std::string_view subject =
+      finished.unit == "blocks" ? "wrong block has an element that" : "wrong input";
+  if (finding.requirement == clause::kStaysInOutput.requirement) {
+    subject = "stray write";
+  } else if (finding.requirement == clause::kFloatState.requirement) {
+    subject = "change";
+  } else if (operation.is_product()) {
+    return fmt::format("Every wrong result {}.", product_pattern_text(finding.pattern));
+  }
+  const bool takes_codes = operation.value == nullptr || operation.kind == Kind::kDecode ||
+                           operation.kind == Kind::kDequantize;
+  const std::string text =
+      pattern_text(finding.pattern, takes_codes ? *operation.a.element : *operation.value);
+  return text.empty() ? "No one sign, class or range holds all that are wrong."
+                      : fmt::format("Every {} {}.", subject, text);
+}
+
 }  // namespace
 
 void diagnose(const Operation& operation, const Case& finished, Tally& tally) {
   if (tally.findings.empty()) return;
   const std::string cause = named_cause(operation, finished, tally);
-  const bool takes_codes = operation.kind == Kind::kDecode || operation.kind == Kind::kDequantize;
   // Elsewhere an input keeps to one place: in a sweep, every tie is in lane 0.
   const bool moves_inputs = finished.name == "lanes" || finished.name == "tails";
   for (Finding& finding : tally.findings) {
-    if (!moves_inputs || finding.count < kFewestForSite)
+    if (!operation.is_product() && (!moves_inputs || finding.count < kFewestForSite))
       finding.pattern = without_site(finding.pattern);
     // A property keeps one shrunk example, which is no pattern.
-    if (!finding.diagnosis.empty() || finding.pattern.traits == Pattern().traits ||
-        finished.unit == "trials")
-      continue;
-    const std::string pattern =
-        pattern_text(finding.pattern, takes_codes ? *operation.a.element : *operation.value);
-    if (!cause.empty()) {
-      finding.diagnosis = cause;
-    } else if (!pattern.empty()) {
-      finding.diagnosis = fmt::format(
-          "{} {}.",
-          finished.unit == "blocks" ? "Every wrong block has an element that" : "Every wrong input",
-          pattern);
+    if (finding.pattern.traits == Pattern().traits || finished.unit == "trials") continue;
+    if (finding.diagnosis.empty()) {
+      finding.diagnosis = cause.empty() || finding.requirement == clause::kStaysInOutput.requirement
+                              ? pattern_sentence(operation, finished, finding)
+                              : cause;
+    } else if (operation.is_product()) {
+      // Its judge speaks of one call, and the pattern of the whole case.
+      finding.diagnosis += " " + pattern_sentence(operation, finished, finding);
     }
   }
 }

@@ -11,6 +11,7 @@
 #ifdef __SSE__
 #include <pmmintrin.h>
 #endif
+#include "suites/pattern.hpp"
 
 namespace mxconform {
 namespace {
@@ -101,6 +102,7 @@ class Repeater : public Target {
       if (changed[i] == unchanged[i]) continue;
       Finding& finding = trial_.tally.blame(clause::kFloatState);
       finding.unit = "outputs";
+      finding.pattern.narrow(pattern_of_state(state.flushes));
       finding.digest_new(digest_of(std::array{trial_.index(), Bits{i}, changed[i]}));
       if (!finding.takes_example(trial_.index())) continue;
       const std::size_t row = i / output.columns();

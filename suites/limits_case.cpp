@@ -46,6 +46,7 @@ void judge_limits(const Format& format, Trial& trial) {
   finding.unit = "constants";
   example.description = fmt::to_string(fmt::join(faults, "; "));
   finding.example = example;
+  finding.diagnosis = fmt::format("The other {} constants are right.", judged - faults.size());
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ void judge_packing(const Operation& operation, Judging& judging) {
       const std::string given =
           hex(element, narrows(operation) ? tensor.values[i] : tensor.codes[i]);
       const std::string got = hex(element, narrows(operation) ? tensor.codes[i] : tensor.values[i]);
+      finding.diagnosis = "None of the known packings gives the codes of this call.";
       finding.example = {"",
                          got,
                          {given},

@@ -33,6 +33,11 @@ enum Trait {
   kGivesLargest,
   kGivesNextLarger,
   kGivesNextSmaller,
+  kBeforeOutput,
+  kAfterFirstItem,
+  kOddRows,
+  kWithFlushing,
+  kWithOtherRounding,
   kFirstInBatch,
   kLastInBatch,
   kPastLast16,
@@ -75,6 +80,11 @@ const std::vector<Phrase> kPhraseGroups[] = {
      {kGivesLargest, "gives the largest magnitude"},
      {kGivesNextLarger, "gives the next larger magnitude"},
      {kGivesNextSmaller, "gives the next smaller magnitude"}},
+    {{kBeforeOutput, "lies before the output"},
+     {kAfterFirstItem, "lies after the output or between its rows"}},
+    {{kOddRows, "comes with an odd number of rows"}},
+    {{kWithFlushing, "comes with flush-to-zero"},
+     {kWithOtherRounding, "comes with another rounding mode"}},
     {{kFirstInBatch, "is the first of its batch"},
      {kLastInBatch, "is the last of its batch"},
      {kPastLast16, "stands after its batch's last whole vector of 16"},
@@ -107,12 +117,6 @@ bool is_zero(const Format& format, Bits code) {
          !format.is_nan(code);
 }
 
-bool is_subnormal(const Format& format, Bits code) {
-  const Bits magnitude = magnitude_of(format, code);
-  return format.encoding != Encoding::kTwosComplement && magnitude != 0 &&
-         magnitude <= format.mantissa_mask();
-}
-
 void mark_right_answer(Pattern& pattern, const Format& to, Bits right, Bits output) {
   const Bits magnitude = magnitude_of(to, right);
   const bool same_sign = to.is_negative(right) == to.is_negative(output) && to.is_finite(output);
@@ -130,13 +134,16 @@ void mark_right_answer(Pattern& pattern, const Format& to, Bits right, Bits outp
 }
 
 std::string magnitudes_text(InputRange magnitudes, const Format& from) {
-  if (from.encoding == Encoding::kTwosComplement || !from.is_finite(magnitudes.last)) return "";
-  if (magnitudes.first == magnitudes.last)
-    return "has the magnitude " + decimal(from, magnitudes.first);
+  if (magnitudes.first > magnitudes.last || !from.is_finite(magnitudes.last)) return "";
+  // Only the code of INT8's -2 has a sign here.
+  const auto text = [&](Bits code) {
+    return decimal(from, code).substr(from.is_negative(code) ? 1 : 0);
+  };
+  if (magnitudes.first == magnitudes.last) return "has the magnitude " + text(magnitudes.first);
   const bool is_one_binade = magnitudes.first > from.mantissa_mask() &&
                              (magnitudes.first ^ magnitudes.last) <= from.mantissa_mask();
-  return fmt::format("has a magnitude from {} to {}{}", decimal(from, magnitudes.first),
-                     decimal(from, magnitudes.last), is_one_binade ? " (one binade)" : "");
+  return fmt::format("has a magnitude from {} to {}{}", text(magnitudes.first),
+                     text(magnitudes.last), is_one_binade ? " (one binade)" : "");
 }
 
 }  // namespace
@@ -167,6 +174,22 @@ Pattern pattern_of(const Format& from, InputRange inputs, const Permitted& permi
   mark(pattern, kGivesInfinity, to.is_infinity(output));
   mark(pattern, kGivesLargest, magnitude_of(to, output) == to.largest_code());
   return pattern;
+}
+
+bool is_subnormal(const Format& format, Bits code) {
+  const Bits magnitude = magnitude_of(format, code);
+  return format.encoding != Encoding::kTwosComplement && magnitude != 0 &&
+         magnitude <= format.mantissa_mask();
+}
+
+Pattern pattern_of_stray_write(std::ptrdiff_t distance, std::size_t rows) {
+  Pattern pattern{bit(distance < 0 ? kBeforeOutput : kAfterFirstItem)};
+  mark(pattern, kOddRows, rows % 2 == 1);
+  return pattern;
+}
+
+Pattern pattern_of_state(bool flushes) {
+  return {bit(flushes ? kWithFlushing : kWithOtherRounding)};
 }
 
 Pattern under_scale(Pattern pattern, Bits scale_code) {
@@ -211,6 +234,10 @@ std::string pattern_text(const Pattern& pattern, const Format& from) {
     phrases.push_back(fmt::format("is under the scale {:#04x}", scale));
   if ((pattern.traits & bit(kZeroInput)) == 0)
     phrases.push_back(magnitudes_text(pattern.magnitudes, from));
+  return listed(phrases);
+}
+
+std::string listed(std::vector<std::string> phrases) {
   std::erase(phrases, "");
   if (phrases.size() < 2) return phrases.empty() ? "" : phrases.front();
   return fmt::format("{}, and {}", fmt::join(phrases.begin(), phrases.end() - 1, ", "),

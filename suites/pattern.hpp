@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "oracle/permitted.hpp"
 #include "suites/tally.hpp"
@@ -12,6 +13,10 @@ namespace mxconform {
 Pattern pattern_of(const Format& from, InputRange inputs);
 Pattern pattern_of(const Format& from, InputRange inputs, const Permitted& permitted, Bits output);
 
+// `distance` is in bytes from the output's first item.
+Pattern pattern_of_stray_write(std::ptrdiff_t distance, std::size_t rows);
+Pattern pattern_of_state(bool flushes);
+
 Pattern under_scale(Pattern pattern, Bits scale_code);
 Pattern at_site(Pattern pattern, const Site& site);
 
@@ -20,5 +25,8 @@ bool tells_site(const Pattern& pattern);
 
 // "is an exact tie and gives the next larger magnitude"; empty if no judge has narrowed it.
 std::string pattern_text(const Pattern& pattern, const Format& from);
+
+std::string listed(std::vector<std::string> phrases);  // a, b, and c
+bool is_subnormal(const Format& format, Bits code);
 
 }  // namespace mxconform

@@ -77,6 +77,8 @@ void judge_consistency(const Choice& choice, Tally& tally) {
   const auto code = [](const std::string& text) { return text.substr(0, text.find(' ')); };
   tally.wrong += rare->second.count;
   Finding& finding = tally.blame(*choice.one_throughout, rare->second.count);
+  finding.diagnosis = fmt::format("It gives {} for {} of these inputs, and {} for {}.", rare->first,
+                                  rare->second.count, usual->first, usual->second.count);
   finding.digest_new(digest_of(rare->second.input + rare->first));
   finding.example = {rare->second.input,
                      code(rare->first),

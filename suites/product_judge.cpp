@@ -11,6 +11,7 @@
 #include "oracle/notation.hpp"
 #include "suites/digest.hpp"
 #include "suites/product_diagnosis.hpp"
+#include "suites/product_pattern.hpp"
 #include "suites/product_screen.hpp"
 
 namespace mxconform {
@@ -168,6 +169,8 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
     Finding& finding = tally.blame(*clause, wrong.size());
     for (const std::size_t i : wrong)
       finding.digest_new(digest_of(std::array<Bits, 2>{i, results[i]}, provenance.rank));
+    for (const std::size_t i : wrong)
+      finding.pattern.narrow(product_pattern(operation_, batch.row(i), estimates[i], results[i]));
     if (!finding.takes_example(provenance.rank)) continue;
     const std::size_t first = wrong.front();
     finding.example = example(*clause, batch.row(first), results[first]);

@@ -196,10 +196,13 @@ class TensorJudge {
   }
 
   // The example, with its site set, if this block is to be it: the one whose amax is nearest to 1.
-  Example* blame(Block& block, const Clause& clause, Bits value) {
+  Example* blame(Block& block, const Clause& clause, Bits value,
+                 std::optional<Pattern> element = {}) {
     block.has_finding = true;
     block.has_failure |= fails(clause.level);
     Finding& finding = judging_.tally.blame(clause);
+    finding.pattern.narrow(
+        under_scale(element.value_or(Pattern{0, {block.amax, block.amax}}), block.scale));
     const Bits from_one =
         std::abs(static_cast<int>(block.amax >> source_.mantissa_bits) - source_.bias);
     if (!finding.takes_example((from_one << 55) + ((block.amax & source_.mantissa_mask()) << 32) +
@@ -212,8 +215,6 @@ class TensorJudge {
   void blame_scale(Block& block, const Clause& clause, const Permitted* permitted) {
     block.has_wrong_scale = fails(clause.level);
     Example* example = blame(block, clause, 0);
-    judging_.tally.blame(clause, 0).pattern.narrow(
-        under_scale({0, {block.amax, block.amax}}, block.scale));
     if (example == nullptr) return;
     *example = {
         witness(block, std::nullopt), hex(scale_, block.scale),
@@ -227,11 +228,10 @@ class TensorJudge {
   void blame_element(Block& block, const Miss& miss) {
     const Bits value = block.values[miss.position];
     const Bits code = block.codes[miss.position];
-    Example* example = blame(block, *miss.clause, value);
     const Pattern pattern = miss.permitted != nullptr
                                 ? pattern_of(source_, {value, value}, *miss.permitted, code)
                                 : pattern_of(source_, {value, value});
-    judging_.tally.blame(*miss.clause, 0).pattern.narrow(under_scale(pattern, block.scale));
+    Example* example = blame(block, *miss.clause, value, pattern);
     if (example == nullptr) return;
     *example = {witness(block, miss.position), hex(element_, code),
                 miss.permitted != nullptr ? permitted_list(*miss.permitted)

@@ -38,6 +38,13 @@ PATTERNS = {
     "unaligned-ties-away": "is in a batch that is not aligned",
     "unaligned-head-lost": "is the first of its batch",
     "stochastic-negatives-truncated": "is negative",
+    "writes-before-output": "lies before the output",
+    "writes-past-output": "comes with an odd number of rows",
+    "follows-host-rounding": "comes with another rounding mode",
+    "dot-nan-scale-lost": "has a NaN scale",
+    "dot-scale-0-is-zero": "has a scale code 0",
+    "dot-subnormals-flushed": "has a subnormal factor in each product",
+    "result-through-bf16": "is off by less than 2^-8 of",
     "scale-0-is-zero": "is under the scale 0x00",
     "scale-255-is-inf": "is under the scale 0xff",
 }

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import random
 import tomllib
 from xml.etree import ElementTree
 
@@ -199,6 +200,17 @@ def test_a_bad_baseline_is_refused_and_kept(gate, baseline, old, new, words):
     assert (run.status, run.stdout) == (2, "")
     assert words in run.stderr
     assert baseline.read_text() == damaged
+
+
+def test_no_mutation_of_a_baseline_crashes_the_program(gate, baseline):
+    gate(UPDATE, "--case", "every-input")
+    text = baseline.read_bytes()
+    chance = random.Random(1)
+    for _ in range(60):
+        place = chance.randrange(len(text))
+        insert = chance.choice([b"", b"[", b"]]", b"{", b".", b'"', b"-", b"\n", b"\xff", b"\0"])
+        baseline.write_bytes(text[:place] + insert + text[place + chance.choice([0, 1, 30]) :])
+        assert 0 <= gate("--case", "every-input").status <= 3
 
 
 def test_a_missing_baseline_is_refused(gate):
