@@ -140,7 +140,7 @@ Variants product_faults() {
        {kDot},
        with_terms([](const Factors& factors, size_t k) {
          Number scale = factors.scale(k / 32);
-         scale.exponent = static_cast<std::int8_t>(scale.exponent);
+         scale.exponent = ((scale.exponent + 128) & 0xFF) - 128;
          return factors.a[k] * factors.b[k] * scale;
        })},
       {"opposite-infinities",

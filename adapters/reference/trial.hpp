@@ -15,7 +15,8 @@ using Bytes = std::vector<u8>;
 
 class Trial {
  public:
-  explicit Trial(Change change = nullptr) : change_(std::move(change)) {}
+  Trial() noexcept = default;
+  explicit Trial(Change change) : change_(std::move(change)) {}
 
   void run(const std::string& operation, const Call& call) const {
     kernel_of(implementation_of(operation, change_))(call);
