@@ -51,6 +51,7 @@ ExitStatus verify_one(const fs::path& path) {
                          verification.cases_judged, result.cases.size(),
                          grouped(verification.checks_judged)));
   std::vector<std::string> trusted;
+  trusted.reserve(verification.not_judged.size());
   for (const auto& [name, count] : verification.not_judged)
     trusted.push_back(count == 1 ? name : fmt::format("{} ({} operations)", name, count));
   if (!trusted.empty())

@@ -201,8 +201,10 @@ std::vector<View> element_pictures(const Behaviour& behaviour, std::string_view 
     pictures.push_back(code_grid(from, codes, "Every code. Crosses decode wrongly."));
     return pictures;
   }
-  pictures.push_back(behaviour.has_every_input ? binades(from, wrong) :
-        code_grid(to, codes, "Every code. A cross was due for some input, and was not given."));
+  pictures.push_back(
+      behaviour.has_every_input
+          ? binades(from, wrong)
+          : code_grid(to, codes, "Every code. A cross was due for some input, and was not given."));
   return pictures;
 }
 

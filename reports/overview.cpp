@@ -41,6 +41,7 @@ std::vector<View> format_views(const Result& result) {
 
 std::string filter_text(const Selection& selection) {
   std::vector<std::string> parts;
+  parts.reserve(selection.only.size());
   for (const std::string& glob : selection.only) parts.push_back("--only " + glob);
   for (const std::string& glob : selection.cases) parts.push_back("--case " + glob);
   if (!selection.input.empty()) parts.push_back("--input " + selection.input);
@@ -63,6 +64,7 @@ View overview(const Result& result) {
       view.lists["accidents"].push_back({{{"text", error_text(error)}, {"replay", error.replay}}});
   }
   std::vector<std::string> machine;
+  machine.reserve(result.machine.size());
   for (const auto& [key, value] : result.machine) machine.push_back(value);
   std::vector<View> objections;
   objections.reserve(result.gate.objections.size());
@@ -76,8 +78,8 @@ View overview(const Result& result) {
            {"version", result.target.version},
            {"argument", result.argument},
            {"verdict", verdict},
-{"outcome", outcome},
-{"machine", fmt::to_string(fmt::join(machine, ", "))},
+           {"outcome", outcome},
+           {"machine", fmt::to_string(fmt::join(machine, ", "))},
            {"tier", std::string(name_of(result.selection.tier))},
            {"filter", filter_text(result.selection)},
            {"checked", grouped(checked)},
@@ -89,6 +91,7 @@ View overview(const Result& result) {
 View fault_view(const Fault& fault, bool strict) {
   const Finding& finding = fault.finding();
   std::vector<View> sightings;
+  sightings.reserve(fault.sightings.size());
   for (const auto& [result, seen] : fault.sightings) {
     sightings.push_back({{{"case", result->name},
                           {"count", count_text(*result, *seen)},

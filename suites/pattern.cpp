@@ -59,7 +59,7 @@ struct Phrase {
 };
 
 // Of each group, the first that holds is told.
-const std::vector<Phrase> kPhraseGroups[] = {
+constexpr std::initializer_list<Phrase> kPhraseGroups[] = {
     {{kNanInput, "is NaN"},
      {kInfiniteInput, "is infinite"},
      {kNotFiniteInput, "is Inf or NaN"},
@@ -221,7 +221,7 @@ bool tells_site(const Pattern& pattern) {
 std::string pattern_text(const Pattern& pattern, const Format& from) {
   if (pattern.traits == Pattern().traits) return "";
   std::vector<std::string> phrases;
-  for (const std::vector<Phrase>& group : kPhraseGroups) {
+  for (const std::initializer_list<Phrase> group : kPhraseGroups) {
     const auto holding = std::ranges::find_if(
         group, [&](const Phrase& phrase) { return (pattern.traits & bit(phrase.trait)) != 0; });
     if (holding != group.end()) phrases.emplace_back(holding->text);

@@ -3,10 +3,10 @@
 import hashlib
 import os
 import random
-import tomllib
 from xml.etree import ElementTree
 
 import pytest
+import tomllib
 
 # E2M1 from bf16 with ties away from zero, and other changes as the environment says.
 ADAPTER = r"""
