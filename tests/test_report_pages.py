@@ -10,7 +10,14 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-TARGETS = ["ties-away", "minus-zero-lost", "nan-as-480", "inputs-flushed", "other-scale-rule"]
+TARGETS = [
+    "ties-away",
+    "minus-zero-lost",
+    "nan-as-480",
+    "inputs-flushed",
+    "other-scale-rule",
+    "short-accumulator",
+]
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -40,11 +47,11 @@ def find(browser, selector):
     return browser.find_elements(By.CSS_SELECTOR, selector)
 
 
-def set_screen(browser, width, height, scheme="light"):
+def set_screen(browser, width, height, scheme="light", media="screen"):
     size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
     features = [{"name": "prefers-color-scheme", "value": scheme}]
-    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media, "features": features})
 
 
 # One test, so that one browser is started however the tests are shared out.
@@ -53,6 +60,7 @@ def test_the_pages_work_in_a_browser(browser, site):
     check_filter(browser, site)
     check_first_screen(browser, site)
     check_pictures(browser, site)
+    check_print(browser, site)
 
 
 def check_links_and_requests(browser, site):
@@ -106,12 +114,21 @@ def check_first_screen(browser, site):
     assert len(backgrounds) == 2
 
 
+def check_print(browser, site):
+    set_screen(browser, 720, 1000, "dark", "print")
+    browser.get((site / "faulty-ties-away/report.html").as_uri())
+    assert "255, 255, 255" in find(browser, "body")[0].value_of_css_property("background-color")
+    (folded,) = find(browser, ".operation table")
+    assert browser.execute_script("return arguments[0].checkVisibility()", folded)
+
+
 def check_pictures(browser, site):
     for target, subjects in {
         "ties-away": ["Result against input"],
         "inputs-flushed": ["Result against input", "by binade"],
         "nan-as-480": ["Every code"],
         "other-scale-rule": ["Scale against amax"],
+        "short-accumulator": ["Error of random products"],
     }.items():
         browser.get((site / f"faulty-{target}/report.html").as_uri())
         for subject in subjects:

@@ -15,6 +15,7 @@ RUNS = {
     "sampled": ["faulty:ties-away"],
     "sampled-right": ["reference", "--only", "encode/f32/e2m1/sat"],
     "blocks": ["faulty:scale-0-is-zero"],
+    "products": ["faulty:dot-nan-scale-lost"],
     "scales": ["faulty:other-scale-rule", "--only", "quantize/bf16/e2m1/rceil"],
     "scales-right": ["reference", "--only", "quantize/bf16/e2m1/rceil"],
 }
@@ -59,6 +60,7 @@ def test_a_true_result_verifies_whether_it_passed_or_failed(mxconform, saved, na
         ("flushed", "every-input"),
         ("sampled", "boundaries"),
         ("blocks", "table"),
+        ("products", "specials"),
         ("scales", "scales"),
     ],
 )
