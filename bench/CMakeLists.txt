@@ -7,6 +7,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_executable(judging judging.cpp)
 target_link_libraries(judging PRIVATE mxconform_suites benchmark::benchmark hwy::hwy mpfr)
 
+add_executable(products products.cpp)
+target_link_libraries(products PRIVATE mxconform_suites benchmark::benchmark)
+
 # The target and its baseline get the same flags.
 add_library(bench_adapter MODULE adapter.cpp)
 set_target_properties(bench_adapter PROPERTIES PREFIX "" OUTPUT_NAME adapter)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/gate.hpp"
+#include "harness/recorded_dots.hpp"
 #include "harness/run.hpp"
 #include "harness/verdicts.hpp"
 
@@ -42,5 +43,12 @@ struct RunCommand {
 };
 
 ExitStatus run_command(const RunCommand& command);
+
+struct CheckCommand {
+  CheckOptions options;
+  std::filesystem::path out = "mxconform-results";
+};
+
+ExitStatus check_command(const CheckCommand& command);
 
 }  // namespace mxconform

@@ -124,6 +124,28 @@ void add_run_options(CLI::App& command, RunCommand& run) {
   add_gate_options(command, run.gate);
 }
 
+void add_check_options(CLI::App& command, CheckCommand& check) {
+  CheckOptions& options = check.options;
+  command.add_option("OPERATION", options.operation, "Such as dot/e4m3/e4m3/f32")->required();
+  command.add_option("FILE", options.file, "A table of inputs and outputs; - for standard input")
+      ->required();
+  command
+      .add_option("--columns", options.table.columns,
+                  "The columns of a file with no header, such as a,b,c,output; - skips one")
+      ->type_name("NAMES");
+  add_parsed(command, "--radix", "hex|decimal", "Of digits that have no prefix",
+             [&](const std::string& text) {
+               options.table.radix = parse_name<Radix>("radix", text == "16"   ? "hex"
+                                                                : text == "10" ? "decimal"
+                                                                               : text);
+             });
+  command.add_option("--expect", options.expected, "A table of inputs that the file must all hold")
+      ->type_name("VECTORS");
+  command.add_option("--out", check.out, "Folder for the results (default: mxconform-results)")
+      ->type_name("DIR");
+  command.add_flag("--strict", options.strict, "Treat warnings as failures");
+}
+
 // CLI11 reports an unknown word without saying what is near it.
 void refuse_extras(const CLI::App& command) {
   const std::vector<std::string> extras = command.remaining();
@@ -183,6 +205,9 @@ ExitStatus dispatch(int argc, char** argv) {
   report.add_option("--out", report_folder, "Folder for the reports")->type_name("DIR")->required();
   CLI::App& diff = add_saved("diff", "Show where two saved results differ", 2, 2);
   CLI::App& verify = add_saved("verify", "Judge a saved result again, with no target", 1, 1);
+  CheckCommand check_arguments;
+  CLI::App& check = *program.add_subcommand("check", "Judge dot products recorded elsewhere");
+  add_check_options(check, check_arguments);
   // Its words are taken as they come, since -inf looks like an option.
   CLI::App& explain =
       *program.add_subcommand("explain", "OPERATION VALUE...: show the permitted results and why")
@@ -204,6 +229,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (verify) return verify_command(saved[0]);
   if (list) return *names ? list_names_command(listed, listed_baseline) : list_command(listed);
   if (run) return run_command(run_arguments);
+  if (check) return check_command(check_arguments);
   throw InputError("name a command; --help lists them");
 }
 

@@ -14,12 +14,14 @@ add_library(mxconform_harness STATIC
   hashes.cpp
   machine.cpp
   record_json.cpp
+  recorded_dots.cpp
   replay.cpp
   run.cpp
   schedule.cpp
   selection.cpp
   serve.cpp
   stored_plan.cpp
+  table.cpp
   verdicts.cpp
   verify.cpp
   worker.cpp

@@ -48,6 +48,13 @@ struct Terms {
   const Exact& most() const { return count == 1 ? magnitudes : weights; }
   Exact least() const { return count == 1 ? magnitudes : Exact::power_of_two(last_bit); }
 
+  void add(const Exact& term, const Exact& weight) {
+    ++count;
+    magnitudes = magnitudes + term.magnitude();
+    weights = weights + weight;
+    last_bit = std::min(last_bit, lowest_bit(term));
+  }
+
   void add(const Terms& others, const Exact& scale) {
     count += others.count;
     magnitudes = magnitudes + others.magnitudes * scale.magnitude();
@@ -124,6 +131,9 @@ class Survey {
     const bool scale_underflows =
         is_ranged && (is_below_normal(scale, *accumulator_.scaled_range) ||
                       is_below_normal(a.scale * b.scale, *accumulator_.scaled_range));
+    const Format* range = accumulator_.operand_range;
+    const bool operands_can_underflow = is_ranged && (a.underflows(value_of(a.format, 1), *range) ||
+                                                      b.underflows(value_of(b.format, 1), *range));
     Exact block_sum;
     Terms products;
     for (std::size_t k = 0; k < a.codes.size(); ++k) {
@@ -135,14 +145,13 @@ class Survey {
       const Exact product = left * right;
       block_sum = block_sum + product;
       const bool underflows =
-          is_ranged && (scale_underflows || a.underflows(left, *accumulator_.operand_range) ||
-                        b.underflows(right, *accumulator_.operand_range));
+          scale_underflows ||
+          (operands_can_underflow && (a.underflows(left, *range) || b.underflows(right, *range)));
       if (!product.is_finite()) {
         infinity_may_meet_zero |= underflows;
         continue;
       }
-      const Exact weight = weight_of(left, a.format) * weight_of(right, b.format);
-      products.add({1, product.magnitude(), weight, lowest_bit(product)}, kOne);
+      products.add(product, weight_of(left, a.format) * weight_of(right, b.format));
       // Each of two subnormal factors may vanish, or round up to twice itself.
       if (underflows) underflow = underflow + times(3, 0) * (product * scale).magnitude();
     }
@@ -187,7 +196,8 @@ class Survey {
     sum = sum + addend;
     ++parts;
     if (!addend.is_finite()) return;
-    const Terms alone{1, addend.magnitude(), addend.magnitude(), lowest_bit(addend)};
+    Terms alone;
+    alone.add(addend, addend.magnitude());
     terms.add(alone, kOne);
     if (accumulator_.is_exact()) return;
     unscaled_total_ = unscaled_total_ + alone.most();

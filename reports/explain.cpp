@@ -4,12 +4,14 @@
 
 #include "oracle/block.hpp"
 #include "oracle/convert.hpp"
+#include "oracle/dot_model.hpp"
 #include "oracle/exact.hpp"
 #include "oracle/limits.hpp"
 #include "oracle/notation.hpp"
 #include "spec/conformance.hpp"
 #include "suites/block_input.hpp"
 #include "suites/element_judge.hpp"
+#include "suites/product_batch.hpp"
 #include "suites/quantize_maps.hpp"
 
 namespace mxconform {
@@ -40,17 +42,19 @@ std::string place_text(const Exact& value, const Format& format) {
                      decimal(below), decimal(above), beyond);
 }
 
-std::string answer_text(const Operation& operation, const Permitted& permitted) {
-  const Clause& clause = permitted.clause();
+std::string clause_line(const Operation& operation, const Clause& clause) {
   const Level level = clause.level == Level::kMust && !is_bound_by_specification(operation)
                           ? Level::kDeclaration
                           : clause.level;
+  return line("clause",
+              fmt::format("{} ({}): {}", clause.number, name_of(level), clause.requirement));
+}
+
+std::string answer_text(const Operation& operation, const Permitted& permitted) {
   std::string text = line("permitted", permitted_text(permitted));
   if (const Choice* choice = permitted.choice())
     text += line("open", fmt::format("{}: {} ...", choice->number, choice->topic));
-  if (!permitted.everything())
-    text += line("clause",
-                 fmt::format("{} ({}): {}", clause.number, name_of(level), clause.requirement));
+  if (!permitted.everything()) text += clause_line(operation, permitted.clause());
   return text;
 }
 
@@ -155,6 +159,33 @@ std::string explain_packing(const Operand& operand) {
   return text;
 }
 
+std::string explain_dot(const Operation& operation, const ProductBatch& batch) {
+  const DotRow row = batch.row(0);
+  const Accumulator accumulator = declared_accumulator(operation);
+  const PermittedSums permitted = permitted_sums(operation, accumulator, row);
+  const Exact sum = exact_dot(operation, row);
+  std::string text = fmt::format("sum {}\n", decimal(sum));
+  if (sum.is_finite() && !sum.is_zero())
+    text += line("exactly", exact_text(sum)) + line("rounding", place_text(sum, *operation.value));
+  text += line("permitted", permitted.text());
+  if (!permitted.is_exact) {
+    text += line("open", permitted.may_be_nan
+                             ? "MX 6.1: an intermediate may overflow, or lose all precision"
+                             : "MX 6.1: an intermediate may be rounded, or underflow");
+  }
+  text += clause_line(operation, *permitted.clause);
+  ModelledRow modelled(operation);
+  modelled.load(row);
+  const std::span<const Model> models =
+      accumulator.model ? std::span<const Model>(&*accumulator.model, 1) : kModels;
+  for (const Model& model : models) {
+    if (model.takes(operation))
+      text += line("model", fmt::format("{} gives {}", model.name,
+                                        value_text(*operation.value, modelled.result(model))));
+  }
+  return text;
+}
+
 std::string explain_limits(const Format& format) {
   std::string text;
   for (const Limit& limit : limits_of(format)) {
@@ -186,7 +217,7 @@ std::string explain(const Operation& operation, const std::vector<std::string>& 
     case Kind::kLimits:
       return explain_limits(*operation.a.element);
     default:
-      throw InputError(fmt::format("there is nothing to explain for {}", name_of(operation.kind)));
+      return explain_dot(operation, parse_product_input(operation, values));
   }
 }
 

@@ -94,11 +94,28 @@ void print_remarks(std::span<const CaseResult> cases) {
     const auto rule = result.tally.choices.find(std::string(choice::kScaleRule.topic));
     if (rule != result.tally.choices.end() && result.verdict != Verdict::kFail)
       print_detail(fmt::format("Scale rule: {}", choice_text(rule->second)));
+    for (const auto& [measured, label] :
+         {std::pair(&choice::kAccumulator, "Accumulator"), {&choice::kWorstError, "Worst error"}}) {
+      const auto made = result.tally.choices.find(std::string(measured->topic));
+      if (made != result.tally.choices.end())
+        print_detail(fmt::format("{}: {}", label, choice_text(made->second)));
+    }
     if (!result.not_run.empty())
       print_detail(fmt::format("Not run in {}: {}", result.name, result.not_run));
   }
   if (parse_operation(cases.front().operation).seeds_itself)
     print_detail("Unrepeatable: the target seeds itself.");
+}
+
+void print_cases(std::span<const CaseResult> cases) {
+  print_passes(cases);
+  print_findings(cases);
+  print_errors(cases);
+  print_remarks(cases);
+}
+
+void print_facts(const Description& target) {
+  for (const auto& [key, value] : target.facts) print_detail(fmt::format("{}: {}", key, value));
 }
 
 }  // namespace
@@ -107,7 +124,7 @@ void TerminalReport::started(const Result& result, std::uint64_t planned) {
   const Description& target = result.target;
   fmt::print("{}\n", printable(fmt::format("{} {}, tier {}, seed {}", target.name, target.version,
                                            name_of(result.selection.tier), result.selection.seed)));
-  for (const auto& [key, value] : target.facts) print_detail(fmt::format("{}: {}", key, value));
+  print_facts(target);
   std::fflush(stdout);
   progress_.emplace(planned);
 }
@@ -116,10 +133,7 @@ void TerminalReport::progressed(std::uint64_t done) { progress_->show(done); }
 
 void TerminalReport::finished(std::span<const CaseResult> cases) {
   progress_->clear();
-  print_passes(cases);
-  print_findings(cases);
-  print_errors(cases);
-  print_remarks(cases);
+  print_cases(cases);
   std::fflush(stdout);
 }
 
@@ -144,6 +158,13 @@ void print_formats(const Result& result) {
     fmt::print("{:<11} {}{}\n", format, name_of(verdict.conformance),
                reasons.empty() ? "" : " (" + printable(reasons) + ")");
   }
+}
+
+void print_recorded(const Result& result) {
+  fmt::print("{}\n", printable(result.target.name + " " + result.target.version));
+  print_facts(result.target);
+  print_cases(result.cases);
+  TerminalReport().summarize(result);
 }
 
 void print_objections(std::span<const Objection> objections) {

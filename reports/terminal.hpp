@@ -20,6 +20,9 @@ class TerminalReport : public Observer {
   std::optional<Progress> progress_;
 };
 
+// The whole of a result that was read from a table, not run.
+void print_recorded(const Result& result);
+
 void print_formats(const Result& result);
 void print_objections(std::span<const Objection> objections);
 // What --baseline and --require found; nothing if neither was given.

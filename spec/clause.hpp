@@ -121,6 +121,8 @@ inline constexpr Clause kUnconfirmedModel{
 inline constexpr Clause kLayout{
     "layout", Level::kDeclaration,
     "Codes and scales lie where the declared layout, strides and row ends put them."};
+inline constexpr Clause kDefinedOutput{"simulation", Level::kDeclaration,
+                                       "Every bit of an output is 0 or 1."};
 inline constexpr Clause kStaysInOutput{"memory", Level::kDeclaration,
                                        "Nothing is written outside the output."};
 inline constexpr Clause kFloatState{
@@ -152,9 +154,7 @@ inline constexpr Choice kInfinityBlock{"MX 6.3", "scale of a block with Inf"};
 inline constexpr Choice kInfinityElement{"MX 6.3", "Inf in a block converts to"};
 inline constexpr Choice kNanBlock{"MX 6.3", "scale of a block with NaN"};
 inline constexpr Choice kAccumulator{"MX 6.1", "accumulator"};
-inline constexpr Choice kDotSubnormals{"MX 6.1", "subnormals in a dot product"};
 inline constexpr Choice kWorstError{"MX 6.1", "worst error"};
-inline constexpr Choice kModelMatches{"MX 6.1", "rows that each model reproduces"};
 
 }  // namespace choice
 

@@ -4,6 +4,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(bytes REQUIRED IMPORTED_TARGET libxxhash libzstd)
 
 add_library(mxconform_suites STATIC
+  accumulator_fit.cpp
+  accumulator_probes.cpp
   affine_cases.cpp
   batch.cpp
   behaviour.cpp
@@ -58,4 +60,4 @@ set_source_files_properties(batch.cpp product_call.cpp product_screen.cpp
   quantize_cases.cpp quantize_judge.cpp sweep.cpp tape.cpp tensor.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
-mxconform_add_test(suites_test SOURCES permitted_map_test.cpp sweep_test.cpp LIBRARIES mxconform_suites)
+mxconform_add_test(suites_test SOURCES permitted_map_test.cpp product_test.cpp sweep_test.cpp LIBRARIES mxconform_suites)

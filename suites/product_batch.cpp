@@ -51,6 +51,22 @@ ProductBatch::ProductBatch(const Operation& operation, ProductShape shape)
       b(operation, operation.b, {shape.b_rows, shape.length}),
       addends(operation.addend != nullptr ? shape.results() : 0) {}
 
+void ProductBatch::set_row(std::size_t result, const DotRow& row) {
+  for (const auto& [from, to] : {std::pair(&row.a, &a), {&row.b, &b}}) {
+    std::ranges::copy(from->codes, &to->code(result, 0));
+    std::ranges::copy(from->scales, to->scales_of(result).begin());
+    to->tensor_scale = from->tensor_scale;
+  }
+  if (!addends.empty()) addends[result] = row.addend;
+}
+
+ProductBatch ProductBatch::rows(const Operation& operation, std::size_t first,
+                                std::size_t count) const {
+  ProductBatch part(operation, {count, count, shape.length, Pairing::kRowByRow});
+  for (std::size_t i = 0; i < count; ++i) part.set_row(i, row(first + i));
+  return part;
+}
+
 void parse_codes(const Format& format, std::string_view text, std::size_t expected,
                  std::vector<std::uint16_t>& codes) {
   codes.clear();

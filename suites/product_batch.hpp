@@ -59,6 +59,11 @@ struct ProductBatch {
             addends.empty() ? 0 : addends[result]};
   }
 
+  // Of a batch that is paired row by row.
+  void set_row(std::size_t result, const DotRow& row);
+  // `count` results from `first` on, paired row by row.
+  ProductBatch rows(const Operation& operation, std::size_t first, std::size_t count) const;
+
   ProductShape shape;
   Matrix a;
   Matrix b;

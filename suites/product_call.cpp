@@ -165,9 +165,11 @@ std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductBatch& bat
           },
       .rank = trial_.index(),
       .layout_fault = [&]() -> std::string {
-        if (awkward != nullptr && judge_.permits_all(batch, call(batch, nullptr)))
+        if (awkward == nullptr) return other_layout_text(batch, results);
+        const std::vector<std::uint32_t> plain = call(batch, nullptr);
+        if (judge_.permits_all(batch, plain))
           return "The same operands give right results when dense, aligned and padded with zeros.";
-        return other_layout_text(batch, results);
+        return other_layout_text(batch, plain);
       }};
   judge_.judge(batch, results, provenance, errors, trial_.tally);
   return results;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "suites/accumulator_fit.hpp"
 #include "suites/float_state.hpp"
 #include "suites/product_call.hpp"
 #include "suites/product_inputs.hpp"
@@ -18,6 +19,8 @@ constexpr int kPropertyTrials = 25;
 // An interpreted kernel takes 10 ms a call, and a finding names a single result anyway.
 constexpr int kMostShrinkCalls = 100;
 constexpr std::size_t kPartnerRows = 6;
+// Twice the most products that any known adder takes in a step.
+constexpr std::size_t kProbeLength = 128;
 
 // M, N and K, smallest first: round the usual tiles of 8 to 256, with ragged and long K.
 constexpr ProductShape kQuickShapes[] = {
@@ -63,6 +66,35 @@ std::string excluded_text(const Declaration& declaration) {
   if (shapes.contiguous != 0) parts.emplace_back("strides");
   if (shapes.alignment > 1) parts.emplace_back("odd addresses");
   return fmt::to_string(fmt::join(parts, ", "));
+}
+
+// The probes that go into one call. A gemm crosses them, and only its diagonal is read.
+std::size_t probes_at_once(const Operation& operation, std::size_t probes) {
+  return operation.kind == Kind::kGemm ? 32 : probes;
+}
+
+void identify_accumulator(const Declaration& declaration, const Probes& probes, Trial& trial) {
+  const Operation& operation = declaration.operation;
+  const std::size_t count = probes.probes.size();
+  const std::size_t at_once = probes_at_once(operation, count);
+  ProductCaller caller(declaration, trial);
+  std::vector<std::uint32_t> results;
+  for (std::size_t first = 0; first < count; first += at_once) {
+    const std::size_t rows = std::min(at_once, count - first);
+    ProductBatch part = probes.batch.rows(operation, first, rows);
+    const std::size_t stride = operation.kind == Kind::kGemm ? rows + 1 : 1;
+    part.shape = natural_shape(operation, part.shape);
+    if (!part.addends.empty()) {
+      part.addends.assign(part.shape.results(), 0);
+      for (std::size_t i = 0; i < rows; ++i)
+        part.addends[i * stride] = probes.batch.addends[first + i];
+    }
+    const std::vector<std::uint32_t> all = caller.call_and_judge(part, Errors::kIgnored);
+    for (std::size_t i = 0; i < rows; ++i) results.push_back(all[i * stride]);
+  }
+  trial.tally.note(choice::kAccumulator,
+                   fit_text(fit_accumulator(operation, probes, results), probes.batch.shape.length),
+                   {count, ""});
 }
 
 class ProductPlan {
@@ -215,6 +247,26 @@ class ProductPlan {
                 });
   }
 
+  Case accumulator() const {
+    const auto make_probes = [plan = *this] {
+      Random random(plan.seed_, "accumulator");
+      return accumulator_probes(plan.operation(),
+                                fit(kProbeLength, plan.declaration_.shapes.length), random);
+    };
+    const std::size_t count = make_probes().probes.size();
+    const std::size_t at_once = probes_at_once(operation(), count);
+    const auto results = [&](std::size_t rows) {
+      return natural_shape(operation(), {rows, rows}).results();
+    };
+    return {.name = "accumulator",
+            .planned = count / at_once * results(at_once) + results(count % at_once),
+            .run =
+                [=, declaration = declaration_](Trial& trial) {
+                  while (trial.next()) identify_accumulator(declaration, make_probes(), trial);
+                },
+            .unit = "results"};
+  }
+
   // Any shape, placed anywhere, gives permitted results.
   Case properties() const {
     return property_case(
@@ -283,13 +335,14 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
                   plan.scales("scale-pairs", Tier::kFull, {{every_scale(a), every_scale(b)}}),
                   plan.code_and_scale_pairs()});
   }
-  cases.insert(cases.end(),
-               {taped(plan.by_position("specials", 5, 4, special_values)),
-                taped(plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate)),
-                plan.random("wide-random", {Tier::kQuick}, wide), plan.properties(),
-                plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
-                plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
-                plan.random("many-wide-random", {Tier::kFull}, wide)});
+  cases.insert(
+      cases.end(),
+      {taped(plan.by_position("specials", 5, 4, special_values)), taped(plan.accumulator()),
+       taped(plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate)),
+       plan.random("wide-random", {Tier::kQuick}, wide), plan.properties(),
+       plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
+       plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
+       plan.random("many-wide-random", {Tier::kFull}, wide)});
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
   // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.

@@ -91,10 +91,27 @@ std::vector<Hypothesis> hypotheses(const Operation& operation, std::size_t lengt
   return all;
 }
 
-void copy_row(const Factor& from, Matrix& to, std::size_t row) {
-  std::ranges::copy(from.codes, &to.code(row, 0));
-  std::ranges::copy(from.scales, to.scales_of(row).begin());
-  to.tensor_scale = from.tensor_scale;
+// The first and last column that holds a wrong result.
+std::pair<std::size_t, std::size_t> columns_of(const ProductShape& shape,
+                                               std::span<const std::size_t> wrong) {
+  const auto [left, right] =
+      std::ranges::minmax(wrong, {}, [&](std::size_t i) { return shape.b_row(i); });
+  return {shape.b_row(left), shape.b_row(right)};
+}
+
+// Wrong results, and others from among them, which an explanation must get right too.
+std::vector<std::size_t> witnesses_of(const ProductShape& shape,
+                                      std::span<const std::size_t> wrong) {
+  const std::size_t count = std::min(wrong.size(), kMostWitnesses);
+  const auto [left, right] = columns_of(shape, wrong);
+  Random random(0, "witnesses");
+  std::vector<std::size_t> witnesses;
+  for (std::size_t i = 0; i < count; ++i) {
+    witnesses.push_back(wrong[i * wrong.size() / count]);
+    const std::size_t other = wrong.front() + random.below(wrong.back() - wrong.front() + 1);
+    if (left <= shape.b_row(other) && shape.b_row(other) <= right) witnesses.push_back(other);
+  }
+  return witnesses;
 }
 
 std::string cause_text(const Operation& operation, const ProductBatch& batch, Results results,
@@ -104,32 +121,27 @@ std::string cause_text(const Operation& operation, const ProductBatch& batch, Re
     return "The wrong results were never written.";
   if (wrong.size() < kFewestWitnesses) return "";
 
-  const std::size_t count = std::min(wrong.size(), kMostWitnesses);
-  const auto witness = [&](std::size_t i) { return wrong[i * wrong.size() / count]; };
-  ProductBatch witnesses(operation, {count, count, batch.shape.length, Pairing::kRowByRow});
-  for (std::size_t i = 0; i < count; ++i) {
-    const DotRow row = batch.row(witness(i));
-    copy_row(row.a, witnesses.a, i);
-    copy_row(row.b, witnesses.b, i);
-    if (operation.addend != nullptr) witnesses.addends[i] = row.addend;
-  }
+  const std::vector<std::size_t> witnesses = witnesses_of(batch.shape, wrong);
+  const std::size_t count = witnesses.size();
+  ProductBatch rows(operation, {count, count, batch.shape.length, Pairing::kRowByRow});
+  for (std::size_t i = 0; i < count; ++i) rows.set_row(i, batch.row(witnesses[i]));
   for (const Hypothesis& hypothesis : hypotheses(operation, batch.shape.length)) {
-    ProductBatch misread = witnesses;
+    ProductBatch misread = rows;
     hypothesis.apply(misread);
     const std::vector<Estimate> estimates = estimate(operation, misread);
     std::size_t i = 0;
-    while (i < count && is_surely_permitted(operation, {}, estimates[i], results[witness(i)])) ++i;
+    while (i < count && is_surely_permitted(operation, {}, estimates[i], results[witnesses[i]]))
+      ++i;
     if (i == count) return fmt::format("The wrong results are as if {}.", hypothesis.text);
   }
   return "";
 }
 
 std::string region_text(const ProductShape& shape, std::span<const std::size_t> wrong) {
-  const auto [left, right] =
-      std::ranges::minmax(wrong, {}, [&](std::size_t i) { return shape.b_row(i); });
+  const auto [left, right] = columns_of(shape, wrong);
   return fmt::format("In this call {} of {} results are wrong, in rows {} to {}, columns {} to {}.",
                      wrong.size(), shape.results(), shape.a_row(wrong.front()),
-                     shape.a_row(wrong.back()), shape.b_row(left), shape.b_row(right));
+                     shape.a_row(wrong.back()), left, right);
 }
 
 }  // namespace

@@ -23,6 +23,9 @@ struct Provenance {
 // terms' magnitudes, is from 2^-13 up to 2^-12. The others end in "0" and "not finite".
 inline constexpr std::string_view kErrorCounter = "error ";
 
+// Counters named kModelCounter + "hopper" count the recorded rows that a model reproduces.
+inline constexpr std::string_view kModelCounter = "reproduced by ";
+
 enum class Errors { kIgnored, kMeasured };
 
 class ProductJudge {

@@ -1,0 +1,19 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "reports/files.hpp"
+#include "reports/terminal.hpp"
+#include "reports/text.hpp"
+
+namespace mxconform {
+
+ExitStatus check_command(const CheckCommand& command) {
+  retire_results(command.out);
+  prepare_for_result(command.out);
+  const Result result = check_recorded_dots(command.options);
+  print_recorded(result);
+  fmt::print("Report: {}\n", printable(write_result(command.out, result).string()));
+  return exit_status_of(result);
+}
+
+}  // namespace mxconform

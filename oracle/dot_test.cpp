@@ -1,0 +1,251 @@
+// Expected values come from the specifications, worked by hand, and from MPFR.
+#include "oracle/dot.hpp"
+
+#include <gmock/gmock.h>
+#include <mpfr.h>
+
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "oracle/dot_model.hpp"
+#include "oracle/exact.hpp"
+
+namespace mxconform {
+namespace {
+
+using Codes = std::vector<std::uint16_t>;
+using Scales = std::vector<std::uint8_t>;
+
+Bits bits(float value) { return std::bit_cast<std::uint32_t>(value); }
+
+struct Inputs {
+  Codes a;
+  Codes b;
+  Scales a_scales{127};
+  Scales b_scales{127};
+  Bits addend = 0;
+
+  DotRow row() const { return {{a, a_scales}, {b, b_scales}, addend}; }
+};
+
+PermittedSums permitted(const std::string& name, const Inputs& inputs) {
+  const Operation operation = parse_operation("dot/" + name);
+  return permitted_sums(operation, declared_accumulator(operation), inputs.row());
+}
+
+Bits modelled(const std::string& model, const Inputs& inputs, const char* types = "e4m3/e4m3") {
+  const Operation operation =
+      parse_operation(std::string("dot/") + types + "/f32:addend=f32:accumulate=" + model);
+  ModelledRow row(operation);
+  row.load(inputs.row());
+  return row.result(*declared_accumulator(operation).model);
+}
+
+TEST(Dyadic, EqualsTheExactValueOfEveryNarrowCode) {
+  for (const Format* format : {&kE4m3, &kE5m2, &kE2m3, &kE3m2, &kE2m1, &kInt8, &kE8m0, &kE4m3Fnuz,
+                               &kE5m2Fnuz, &kUe4m3, &kF16, &kBf16}) {
+    for (Bits code = 0; code <= format->last_code(); code += format->bits > 8 ? 7 : 1) {
+      if (!format->is_finite(code)) continue;
+      const auto [count, unit] = dyadic_of(*format, code);
+      ASSERT_TRUE((Exact{count < 0, std::abs(count), unit} - value_of(*format, code)).is_zero())
+          << format->name << " " << code;
+    }
+  }
+}
+
+TEST(Dot, ALoneProductIsBothScalesTimesTheProduct) {
+  const PermittedSums sums = permitted("e4m3/e2m1/f32", {{0xbc}, {0x7}, {130}, {126}});
+  EXPECT_EQ(sums.lowest, bits(-1.5F * 6 * 8 / 2));
+  EXPECT_EQ(sums.highest, sums.lowest);
+  EXPECT_FALSE(sums.contains(kF32.nan_code()));
+}
+
+TEST(Dot, ElevenBitsAreExactAndTwelveAreOpenUnlessDeclared) {
+  const Inputs eleven{{0x60, 0x38}, {0x60, 0x38}};  // 32 x 32 + 1
+  const Inputs twelve{{0x68, 0x38}, {0x60, 0x38}};
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32", eleven).contains(bits(1024)));
+  EXPECT_TRUE(permitted("e4m3/e4m3/f32", twelve).contains(bits(2048)));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32:accumulate=f32", twelve).contains(bits(2048)));
+}
+
+TEST(Dot, AProductBeyondF16MayOverflowUnlessMoreIsDeclared) {
+  const Inputs square{{0x78}, {0x78}};  // 256 x 256
+  EXPECT_TRUE(permitted("e4m3/e4m3/f32", square).contains(bits(INFINITY)));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32", square).contains(bits(-65536)));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32:accumulate=f32", square).contains(bits(INFINITY)));
+}
+
+TEST(Dot, TheLowestScaleCountsOnceTheOperandIsNormal) {
+  EXPECT_TRUE(permitted("e4m3/e4m3/f32", {{0x38}, {0x38}, {0}, {200}}).contains(0));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32", {{0x40}, {0x38}, {0}, {200}}).contains(0));
+}
+
+TEST(Dot, AnOperandThatOverflowsMayGiveNanEvenTimesZero) {
+  EXPECT_TRUE(permitted("e4m3/e4m3/f32", {{0x7e}, {0}, {254}, {1}}).may_be_nan);
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32:accumulate=exact", {{0x7e}, {0}, {254}, {1}}).may_be_nan);
+}
+
+TEST(Dot, NanScalesZeroTimesInfinityAndOpposedInfinitiesGiveOnlyNan) {
+  for (const Inputs& inputs : {Inputs{{0}, {0}, {255}}, Inputs{{0x7c}, {0}},
+                               Inputs{{0x7c, 0xfc}, {0x3c, 0x3c}}, Inputs{{0}, {0x7d}}}) {
+    EXPECT_TRUE(permitted("e5m2/e5m2/f32", inputs).only_nan);
+  }
+  const PermittedSums infinite = permitted("e5m2/e5m2/f32", {{0x7c, 0x3c}, {0xbc, 0x3c}});
+  EXPECT_TRUE(infinite.contains(bits(-INFINITY)));
+  EXPECT_FALSE(infinite.contains(bits(INFINITY)) || infinite.contains(kF32.nan_code()));
+}
+
+TEST(Accumulator, AnUnknownNameListsTheKnownOnes) {
+  EXPECT_THAT(
+      [] { permitted("e4m3/e4m3/f32:accumulate=volta", {{0}, {0}}); },
+      testing::ThrowsMessage<InputError>(testing::HasSubstr("f16, bf16, f64, ada, hopper")));
+  for (const char* name : {"fused", "fused-0-13-13", "fused-32-13-24", "fused-32-13-13x",
+                           "fused-32-13-13-stochastic", "blackwell-mxf4"}) {
+    EXPECT_THROW(permitted(std::string("e4m3/e4m3/f32:accumulate=") + name, {{0}, {0}}), InputError)
+        << name;
+  }
+}
+
+TEST(Model, HopperDropsAOneBeside16384AndBlackwellKeepsIt) {
+  const Inputs inputs{{0x70, 0x38}, {0x70, 0x38}};
+  EXPECT_EQ(modelled("hopper", inputs), bits(16384));
+  EXPECT_EQ(modelled("blackwell", inputs), bits(16385));
+}
+
+TEST(Model, AdaStartsANewStepAtTheSeventeenthProduct) {
+  Inputs inputs{Codes(32), Codes(32, 0x70)};
+  inputs.a[0] = 0x70;
+  inputs.a[1] = 0xf0;
+  inputs.a[16] = inputs.b[16] = 0x38;
+  EXPECT_EQ(modelled("ada", inputs), bits(1));
+  EXPECT_EQ(modelled("hopper", inputs), bits(0));
+}
+
+TEST(Model, OnlyTheEmulatedInstructionRoundsItsAddendToNearest) {
+  const Inputs inputs{{0x38}, {0x38}, {127}, {127}, bits(0x3p-25F)};
+  EXPECT_EQ(modelled("emulated", inputs), bits(1 + 0x1p-23F));
+  EXPECT_EQ(modelled("blackwell", inputs), bits(1));
+}
+
+TEST(Model, Cdna4CutsOnlyWithinAGroupOfEight) {
+  Inputs inputs{Codes(32), Codes(32)};
+  inputs.a[0] = inputs.b[0] = 0x70;
+  inputs.a[7] = inputs.b[7] = inputs.a[8] = inputs.b[8] = 0x38;
+  EXPECT_EQ(modelled("cdna4", inputs), bits(16385));
+  EXPECT_EQ(modelled("cdna3", inputs), bits(16386));
+}
+
+TEST(Model, Mxf4Keeps35BitsBelowTheScale) {
+  Inputs inputs{Codes(64), Codes(64, 0x2), {127, 127 - 35}, {127, 127}};
+  inputs.a[0] = 0x7;
+  inputs.a[16] = 0xf;
+  inputs.a[32] = 0x3;  // 1.5
+  EXPECT_EQ(modelled("blackwell-mxf4", inputs, "e2m1/e2m1"), bits(0x1p-35F));
+}
+
+// From MX 5.3 and 5.4.1, apart from the code under test.
+double decoded(const Format& format, int code) {
+  if (&format == &kInt8) return static_cast<std::int8_t>(code) / 64.0;
+  if (&format == &kE8m0) return std::ldexp(1, code - 127);
+  const int places = format.mantissa_bits;
+  const int field = code >> places & ((1 << format.exponent_bits) - 1);
+  const double fraction = std::ldexp(code & ((1 << places) - 1), -places);
+  const double sign = code >> (places + format.exponent_bits) != 0 ? -1 : 1;
+  return sign * std::ldexp(fraction + (field > 0), std::max(field, 1) - format.bias);
+}
+
+class AgainstMpfr : public testing::Test {
+ protected:
+  void draw(const Operation& operation, std::size_t length) {
+    const auto finite = [&](const Format& format) {
+      Bits code = 0;
+      do code = engine_() & format.last_code();
+      while (!format.is_finite(code));
+      return code;
+    };
+    const auto scale = [&](const Operand& operand) {
+      return operand.is_nvfp4() ? finite(kUe4m3) : 117 + engine_() % 20;
+    };
+    inputs_ = {{}, {}, {}, {}};
+    terms_.clear();
+    for (std::size_t k = 0; k < length; ++k) {
+      if (k % operation.a.block->size == 0) {
+        inputs_.a_scales.push_back(scale(operation.a));
+        inputs_.b_scales.push_back(scale(operation.b));
+      }
+      inputs_.a.push_back(finite(*operation.a.element));
+      inputs_.b.push_back(finite(*operation.b.element));
+      terms_.push_back(decoded(*operation.a.element, inputs_.a[k]) *
+                       decoded(*operation.b.element, inputs_.b[k]) *
+                       decoded(*operation.a.block->scale, inputs_.a_scales.back()) *
+                       decoded(*operation.b.block->scale, inputs_.b_scales.back()));
+    }
+    std::ranges::shuffle(terms_, engine_);
+  }
+
+  Bits sum(mpfr_prec_t precision, mpfr_rnd_t of_each, mpfr_rnd_t of_result) const {
+    mpfr_t total;
+    mpfr_init2(total, precision);
+    mpfr_set_zero(total, 1);
+    for (const double term : terms_) mpfr_add_d(total, total, term, of_each);
+    const float result = mpfr_get_flt(total, of_result);
+    mpfr_clear(total);
+    return bits(result + 0.0F);
+  }
+
+  std::mt19937_64 engine_{4};
+  Inputs inputs_;
+  std::vector<double> terms_;
+};
+
+TEST_F(AgainstMpfr, AnExactSumGivesItsTwoNeighboursForEveryPairOfTypes) {
+  std::vector<std::string> pairs{"nvfp4/nvfp4"};
+  for (const BlockFormat& a : kBlockFormats) {
+    for (const BlockFormat& b : kBlockFormats) {
+      if (a.is_mx() && b.is_mx()) pairs.push_back(std::string(a.name) + "/" + std::string(b.name));
+    }
+  }
+  ASSERT_EQ(pairs.size(), 37);
+  for (const std::string& pair : pairs) {
+    for (std::size_t length = 1; length < 140; length += 3) {
+      draw(parse_operation("dot/" + pair + "/f32"), length);
+      const PermittedSums sums = permitted(pair + "/f32:accumulate=exact", inputs_);
+      const auto unsigned_zero = [](Bits code) { return code == kF32.sign_bit() ? 0 : code; };
+      ASSERT_EQ(unsigned_zero(sums.lowest), sum(512, MPFR_RNDN, MPFR_RNDD)) << pair;
+      ASSERT_EQ(unsigned_zero(sums.highest), sum(512, MPFR_RNDN, MPFR_RNDU)) << pair;
+    }
+  }
+}
+
+TEST_F(AgainstMpfr, TheBoundHoldsInAnyOrderAndRoundingAndCatchesHalfThePrecision) {
+  int caught = 0;
+  constexpr int kRows = 500;
+  for (int row = 0; row < kRows; ++row) {
+    draw(parse_operation("dot/e4m3/e3m2/f32"), 2 + row % 100);
+    for (const auto& [name, precision] : {std::pair("f32", 24), {"bf16", 8}}) {
+      const PermittedSums sums =
+          permitted(std::string("e4m3/e3m2/f32:accumulate=") + name, inputs_);
+      for (const mpfr_rnd_t rounding : {MPFR_RNDN, MPFR_RNDZ, MPFR_RNDU, MPFR_RNDD, MPFR_RNDA})
+        ASSERT_TRUE(sums.contains(sum(precision, rounding, MPFR_RNDN))) << name << " " << row;
+      if (precision == 24) caught += sums.contains(sum(12, MPFR_RNDZ, MPFR_RNDN)) ? 0 : 1;
+    }
+  }
+  EXPECT_GT(caught, kRows * 3 / 4);
+}
+
+TEST_F(AgainstMpfr, AModelOfOneProductAStepIsASequentialFloatSum) {
+  for (int row = 0; row < 200; ++row) {
+    draw(parse_operation("dot/e5m2/e4m3/f32"), 64);
+    terms_.clear();
+    for (std::size_t k = 0; k < 64; ++k) {
+      terms_.push_back(decoded(kE5m2, inputs_.a[k]) * decoded(kE4m3, inputs_.b[k]) *
+                       std::ldexp(1, inputs_.a_scales[k / 32] + inputs_.b_scales[k / 32] - 254));
+    }
+    ASSERT_EQ(modelled("fused-1-100-23-ties-to-even", inputs_, "e5m2/e4m3"),
+              sum(24, MPFR_RNDN, MPFR_RNDN));
+  }
+}
+
+}  // namespace
+}  // namespace mxconform
