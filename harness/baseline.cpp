@@ -60,11 +60,13 @@ const toml::table& table_with(const toml::node& node, std::string_view what,
 }
 
 void read_operation(const toml::node& node, Baseline& baseline) {
-  const toml::table& table = table_with(node, "operation", {"name", "engine", "choices"});
+  const toml::table& table =
+      table_with(node, "operation", {"name", "engine", "unrepeatable", "choices"});
   const std::string name = text_field(table, "name");
   at_line_of(table, [&] { return parse_operation(name); });
   KnownOperation known{table.contains("engine") ? text_field(table, "engine") : ""};
-  if (table.contains("choices")) {
+  known.unrepeatable = table.contains("unrepeatable") && *field<bool>(table, "unrepeatable");
+  if (table.contains("choices") && !known.unrepeatable) {
     for (const auto& entry : field<toml::table>(table, "choices")) {
       Choices& choices = known.choices[at_line_of(
           entry.second, [&] { return parse_name<Tier>("tier", entry.first.str()); })];
@@ -113,6 +115,7 @@ void write_operation(std::ostream& out, const std::string& name, const KnownOper
   out << "\n[[operation]]\n";
   write_line(out, "name", name);
   if (!known.engine.empty()) write_line(out, "engine", known.engine);
+  if (known.unrepeatable) write_line(out, "unrepeatable", true);
   for (const auto& [tier, choices] : known.choices) {
     if (choices.empty()) out << "choices." << name_of(tier) << " = {}\n";
     for (const auto& [topic, values] : choices) {

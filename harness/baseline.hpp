@@ -42,6 +42,7 @@ using Choices = std::map<std::string, std::set<std::string>>;
 struct KnownOperation {
   std::string engine;
   std::map<Tier, Choices> choices;  // of the cases of each tier that has run
+  bool unrepeatable = false;        // its choices are neither kept nor compared
 
   bool operator==(const KnownOperation&) const = default;
 };

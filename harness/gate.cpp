@@ -49,6 +49,7 @@ void update_operations(const Result& result, Baseline& baseline) {
     const auto& [operation, tier] = group;
     KnownOperation& known = baseline.operations[operation];
     known.engine = result.target.operations[offered.at(operation)].engine;
+    if (known.unrepeatable) continue;
     if (!seen.is_partial) {
       known.choices[tier] = seen.choices;
     } else if (known.choices.contains(tier)) {

@@ -131,6 +131,16 @@ def test_a_changed_choice_fails_with_both_values(gate):
     assert "'NaN converts to' was 0x7 (6), and is now 0x0 (0)" in run.stdout
 
 
+def test_an_unrepeatable_operation_may_change_its_choices_but_not_its_faults(gate, baseline):
+    gate(UPDATE)
+    marked = baseline.read_text().replace("[[operation]]", "[[operation]]\nunrepeatable = true")
+    baseline.write_text(marked)
+    assert gate(NAN_CODE=0).status == 0
+    gate(UPDATE)
+    assert gate(NAN_CODE=0).status == 0
+    assert gate(WRONG_INPUT=0, WRONG_CODE=1).status == 1
+
+
 @pytest.mark.parametrize(
     ("before", "after", "words"),
     [
