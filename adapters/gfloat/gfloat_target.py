@@ -29,6 +29,11 @@ OTHER_ROUNDINGS = {
 RANDOM_BITS = 16
 
 
+def without_refused(element: FormatInfo, values: NDArray[Any]) -> NDArray[Any]:
+    """See the fact "nan"."""
+    return values if element.num_nans else np.where(np.isnan(values), 0, values)
+
+
 def encode(
     element: FormatInfo,
     rounding: RoundMode,
@@ -36,8 +41,7 @@ def encode(
     values: NDArray[Any],
     random: NDArray[np.uint32] | None = None,
 ) -> Codes:
-    if element.num_nans == 0:
-        values = np.where(np.isnan(values), 0, values)  # see the fact "nan"
+    values = without_refused(element, values)
     if random is None:
         rounded = gfloat.round_ndarray(element, values, rounding, saturate)
     else:
@@ -74,13 +78,19 @@ def limits(element: FormatInfo) -> mxconform.Limits:
     )
 
 
-def quantize(block: BlockFormatInfo, values: NDArray[Any], *, out: tuple[Codes, Codes]) -> None:
+def quantize(block: BlockFormatInfo, values: NDArray[Any]) -> tuple[Codes, Codes]:
+    scales = np.array([[gfloat.compute_scale_amax(block.etype.emax, row)] for row in values])
+    codes = encode(block.etype, RoundMode.TiesToEven, True, values / scales)
+    return gfloat.encode_ndarray(block.stype, scales).astype(np.uint8), codes
+
+
+def encode_blocks(
+    block: BlockFormatInfo, values: NDArray[Any], *, out: tuple[Codes, Codes]
+) -> None:
     """The steps of gfloat.quantize_block, which does not return the codes."""
     for row, scales, codes in zip(values, *out, strict=True):
         scale = gfloat.compute_scale_amax(block.etype.emax, row)
-        scaled = row / scale
-        if block.etype.num_nans == 0:
-            scaled[np.isnan(scaled)] = 0  # see the fact "nan"
+        scaled = without_refused(block.etype, row / scale)
         scales[0], *codes[:] = gfloat.encode_block(block, float(scale), scaled.tolist())
 
 
@@ -94,6 +104,7 @@ adapter = mxconform.Adapter("gfloat", version("gfloat"))
 # MX leaves this conversion open, and an exception would take the rest of its batch with it.
 adapter.fact("nan", "gfloat raises if NaN meets FP6, FP4 or INT8, so it is given 0 in its place")
 
+add_block = partial(adapter.add, length=(32, 32))
 adapter.add("limits/e8m0")(partial(limits, formats.format_info_ocp_e8m0))
 adapter.add("decode/e8m0/f64")(partial(decode, formats.format_info_ocp_e8m0))
 for name, block in BLOCKS.items():
@@ -104,9 +115,11 @@ for name, block in BLOCKS.items():
         for source in ("f64", "f32", "f16"):
             to_even = partial(encode, element, RoundMode.TiesToEven, mode == "sat")
             adapter.add(f"encode/{source}/{name}/{mode}")(to_even)
-    add_block = partial(adapter.add, length=(block.k, block.k))
     add_block(f"quantize/f32/{name}/floor")(partial(quantize, block))
     add_block(f"dequantize/{name}/f32")(partial(dequantize, block))
+
+# This takes 14 microseconds a value, and is one function for every format.
+add_block("quantize/f32/e2m1/floor:as=encode-block")(partial(encode_blocks, BLOCKS["e2m1"]))
 
 # One function rounds to every format, so two of them stand for the rest.
 for name, mode in (("e5m2", "ovf"), ("e2m1", "sat")):
