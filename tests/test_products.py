@@ -64,7 +64,7 @@ def test_a_short_accumulator_breaks_only_its_declaration_and_is_identified(mxcon
     ("variant", "identified"),
     [
         ("sum-ada", "keeps 13 fraction bits after alignment, 16 products a step, truncates"),
-        ("sum-blackwell", "keeps 25 fraction bits after alignment, 32 products a step, truncates"),
+        ("sum-hopper", "32 products a step, truncates to 13 fraction bits; matches hopper"),
         ("sum-dequantized", "1 product a step, rounds to 23 fraction bits (ties-to-even)"),
         ("sum-pairwise", "fits no model; first loses a term beside one 2^24 times as large"),
     ],
