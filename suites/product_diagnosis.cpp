@@ -118,7 +118,7 @@ std::string cause_text(const Operation& operation, const ProductBatch& batch, Re
                        std::span<const std::size_t> wrong) {
   const Bits unwritten = 0x01010101U * kPoison & operation.value->last_code();
   if (std::ranges::all_of(wrong, [&](std::size_t i) { return results[i] == unwritten; }))
-    return "The wrong results were never written.";
+    return "In this call the wrong results were never written.";
   if (wrong.size() < kFewestWitnesses) return "";
 
   const std::vector<std::size_t> witnesses = witnesses_of(batch.shape, wrong);
@@ -132,7 +132,8 @@ std::string cause_text(const Operation& operation, const ProductBatch& batch, Re
     std::size_t i = 0;
     while (i < count && is_surely_permitted(operation, {}, estimates[i], results[witnesses[i]]))
       ++i;
-    if (i == count) return fmt::format("The wrong results are as if {}.", hypothesis.text);
+    if (i == count)
+      return fmt::format("In this call the wrong results are as if {}.", hypothesis.text);
   }
   return "";
 }
