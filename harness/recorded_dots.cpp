@@ -159,6 +159,7 @@ class RowJudge {
     }
     std::ranges::stable_sort(matches_, std::greater(), &Match::second);
     std::vector<std::string> counts;
+    counts.reserve(matches_.size());
     for (const auto& [model, count] : matches_)
       counts.push_back(fmt::format("{} {}", model->name, grouped(count)));
     if (counts.empty()) return;

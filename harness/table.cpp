@@ -48,7 +48,7 @@ std::string column_name(std::string_view typed) {
 std::string hex_of(std::string_view digits, int base) {
   std::uint64_t number = 0;
   const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, number, base);
+  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
   if (parsed.ec != std::errc() || parsed.ptr != end)
     throw InputError(fmt::format("'{:.40}' is no 64-bit number in base {}", digits, base));
   return fmt::format("{:x}", number);
@@ -192,6 +192,7 @@ bool TableReader::take_as_header() {
 void TableReader::start_without_header(const std::string& columns) {
   const std::vector<std::string> names = split(columns, ',');
   std::vector<std::string> known_names;
+  known_names.reserve(known_.size());
   for (const TableColumn& column : known_) known_names.push_back(column.name);
   if (!read_content()) throw InputError(path_ + ": it has no rows");
   if (take_as_header()) return;

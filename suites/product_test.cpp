@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "oracle/dot_model.hpp"
@@ -83,8 +84,8 @@ TEST(SignedBlocks, HaveOnePermittedResultAtAnyLength) {
 
 TEST(CodePairs, JudgeEveryElementCodeExactlyWithSomePartner) {
   for (const BlockFormat& format : kBlockFormats) {
-    const std::string name(format.name);
-    const Operation operation = parse_operation("dot/" + name + "/" + name + "/f32");
+    const std::string_view name = format.name;
+    const Operation operation = parse_operation(fmt::format("dot/{0}/{0}/f32", name));
     const Format& element = *format.element;
     const Codes partners{plain_code(element, 0), plain_code(element, element.emax())};
     const ProductBatch batch = code_pairs(operation, every_code(element), partners, 16, 3);
