@@ -42,7 +42,9 @@ def main(build: Path, out: str) -> None:
     def compare(name: str, loop: str, command: list[str]) -> None:
         program = build / "bench" / ("bare_cuda_host" if loop == "cuda-host" else "bare")
         bare, judged = best([str(program), loop], [*command, "--jobs", "1"])
-        print(f"{name}: {judged.cpu:.3f} s CPU, bare {bare.cpu:.3f} s: {judged.cpu / bare.cpu:.2f}x")
+        print(
+            f"{name}: {judged.cpu:.3f} s CPU, bare {bare.cpu:.3f} s: {judged.cpu / bare.cpu:.2f}x"
+        )
 
     adapter = str(build / "bench/adapter.so")
     encode = ["--only", "encode/f32/e4m3/sat"]

@@ -26,6 +26,10 @@ std::string fault_in(const OfferedOperation& offered, const Operation& operation
   if (own_layout && !offered.has_scale_offset)
     return "its own scale layout needs a scale_offset function";
   const mxconform_shapes& shapes = offered.shapes;
+  const bool is_elementwise = operation.kind == Kind::kEncode || operation.kind == Kind::kDecode ||
+                              operation.kind == Kind::kScaledEncode;
+  if (is_elementwise && (shapes.length.multiple > 1 || shapes.length.most > 0))
+    return "an element operation takes batches of every length; pad the tail in the adapter";
   for (const mxconform_extent extent : {shapes.rows, shapes.length, shapes.columns}) {
     if (extent.multiple > kLargestMultiple)
       return fmt::format("a declared multiple is at most {}", kLargestMultiple);

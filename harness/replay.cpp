@@ -62,8 +62,10 @@ std::string Replayer::command_for(const Finding& finding) {
 std::string Replayer::command(const std::string& options) const {
   const std::string seed =
       selection_.seed == Selection().seed ? "" : fmt::format(" --seed {}", selection_.seed);
-  return fmt::format("mxconform run {} --only {} {}{}", shell_quoted(target_),
-                     shell_quoted(planned_.operation().name), options, seed);
+  const std::string device =
+      worker_.device() == 0 ? "" : fmt::format(" --device {}", worker_.device());
+  return fmt::format("mxconform run {} --only {} {}{}{}", shell_quoted(target_),
+                     shell_quoted(planned_.operation().name), options, seed, device);
 }
 
 std::string Replayer::batch_command(const Site& site) const {

@@ -77,7 +77,9 @@ class SliceRunner {
     } catch (const NarrowingTarget::NothingHappened&) {
       return {};
     } catch (const std::exception& error) {
-      return {*error.what() == '\0' ? "an error with no message" : error.what()};
+      reply.error = *error.what() == '\0' ? "an error with no message" : error.what();
+      // What was found before the error is still true, and a failure outranks it.
+      if (reply.tally.findings.empty()) reply.tally = {};
     }
     return reply;
   }

@@ -15,6 +15,8 @@ struct Evidence {
   bool ran = false;
   bool complete = true;
   bool ties_judged = false;
+  // That breaks no "must", but results so far off cannot show that one is met.
+  bool divides_wrongly = false;
   std::string broken_must;
 };
 
@@ -30,6 +32,7 @@ std::vector<Evidence> gather(const Description& target, const std::vector<CaseRe
       evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
       for (const Finding& finding : result.tally.findings) {
         if (finding.level == Level::kMust) evidence.broken_must = finding.clause;
+        evidence.divides_wrongly |= finding.requirement == clause::kBlockElements.requirement;
       }
     }
   }
@@ -47,8 +50,10 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
   std::string gap = "not run";
   for (const Evidence& evidence : all) {
     if (!evidence.ran || !meets(evidence.operation, need)) continue;
-    if (need.kind != Kind::kQuantize || evidence.ties_judged) return "";
-    gap = "no element tie was judged";
+    if (need.kind != Kind::kQuantize || (evidence.ties_judged && !evidence.divides_wrongly))
+      return "";
+    gap = evidence.divides_wrongly ? "its elements do not fit its scales"
+                                   : "no element tie was judged";
   }
   return gap;
 }
@@ -59,11 +64,14 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
           all, [&](const Evidence& evidence) { return concerns(evidence.operation, format); }))
     return {};
 
+  const auto bears_on_format = [&](const Operation& operation) {
+    return concerns(operation, format) || operation.a.element == format.scale;
+  };
   std::vector<std::string> broken;
   std::vector<std::string> gaps;
   for (const Evidence& evidence : all) {
     const Operation& operation = evidence.operation;
-    if (!concerns(operation, format) && operation.a.element != format.scale) continue;
+    if (!bears_on_format(operation)) continue;
     if (!evidence.broken_must.empty())
       broken.push_back(fmt::format("{}: breaks {}", operation.name, evidence.broken_must));
     if (!evidence.complete && is_bound_by_specification(operation))
@@ -77,7 +85,7 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
   }
   const auto left_out = std::ranges::count_if(all, [&](const Evidence& evidence) {
     return !evidence.ran && is_bound_by_specification(evidence.operation) &&
-           concerns(evidence.operation, format);
+           bears_on_format(evidence.operation);
   });
   if (gaps.empty() && left_out > 0)
     gaps.push_back(fmt::format("{} other operations: not run", left_out));

@@ -195,7 +195,7 @@ Answer Worker::ask(const Request& request) {
   if (reply.error.empty()) return {std::move(reply.tally)};
   // A device's context does not recover from a fault.
   if (description_.device_count > 0) stop(2s);
-  return {{}, Mishap{Accident::kException, "failed: " + reply.error}};
+  return {std::move(reply.tally), Mishap{Accident::kException, "failed: " + reply.error}};
 }
 
 }  // namespace mxconform

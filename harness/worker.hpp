@@ -48,6 +48,7 @@ class Worker {
   Answer ask(const Request& request);
   // Ends the process, with time for the target to flush what it printed.
   void retire();
+  std::uint32_t device() const { return start_.device; }
   const Heartbeat& heartbeat() const { return *heartbeat_; }
 
  private:

@@ -8,8 +8,6 @@
 
 namespace mxconform {
 
-inline constexpr Bits kFloatOne = 0x3f800000;
-
 // MX 5.1. `tensor_scale` is a float32.
 Permitted dequantize(const BlockFormat& block, Bits scale, Bits code, const Format& result,
                      Bits tensor_scale = kFloatOne);

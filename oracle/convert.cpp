@@ -56,7 +56,12 @@ Permitted encode_scale(const Exact& value, const Format& format, Rounding roundi
   Permitted result(format, *format.conversion_clause);
   if (value.is_nan()) return result.add_nan();
   if (value.is_zero()) return result.add_everything().open(choice::kE8m0Zero);
-  if (value.negative) return result.add_everything().open(choice::kE8m0Negative);
+  if (value.negative) {
+    // Listed, so that ignoring the sign is recorded as one choice and not as 255.
+    return result.add(encode_scale(-value, format, rounding))
+        .add_everything()
+        .open(choice::kE8m0Negative);
+  }
   if (value.is_infinity()) return result.add_everything().open(choice::kE8m0Infinity);
   if (value.floor_log2() < format.emin())
     return result.add_everything().open(choice::kE8m0Underflow);
@@ -86,6 +91,9 @@ Permitted encode(const Exact& value, const Format& format, Overflow mode, Roundi
   if (value.is_nan()) return encode_nan(value.negative, format);
   if (rounding == Rounding::kStochastic) {
     const Rounding away = value.negative ? Rounding::kDownward : Rounding::kUpward;
+    const Exact nearer_to_zero = round_to_grid(value, format, Rounding::kTowardZero);
+    if (compare_magnitudes(nearer_to_zero, largest(format)) > 0)
+      return encode(value, format, mode, away);
     return encode(value, format, mode, Rounding::kTowardZero)
         .add(encode(value, format, mode, away));
   }
@@ -141,6 +149,11 @@ Conversion conversion_of(const Operation& operation, Bits scale) {
   if (operation.kind == Kind::kScaledEncode)
     conversion.divisor = code_of(divisor_of(operation.scale_type, scale), kF32);
   return conversion;
+}
+
+const Clause& clause_under_scale(const Conversion& conversion, const Clause& clause) {
+  const bool divides = conversion.divisor.value_or(kFloatOne) != kFloatOne;
+  return divides && clause.level == Level::kMust ? clause::kScaledConversion : clause;
 }
 
 Permitted permitted(const Conversion& conversion, Bits input) {

@@ -149,6 +149,8 @@ TEST(Encode, E8m0JudgesOnlyTheDeclaredRoundingInRange) {
 TEST(Encode, StochasticRoundingGivesANeighbourAndLeavesExactValues) {
   EXPECT_THAT(encoded("e2m1/sat:round=stochastic", -2.25), ElementsAre(0xc, 0xd));
   EXPECT_THAT(encoded("e2m1/sat:round=stochastic", 3), ElementsAre(0x5));
+  EXPECT_THAT(encoded("e5m2/ovf:round=stochastic", 60000), ElementsAre(0x7b, 0x7c));
+  EXPECT_THAT(encoded("e5m2/ovf:round=stochastic", 65536), ElementsAre(0x7c));
   const auto odds = odds_of({&kF64, &kE2m1}, std::bit_cast<Bits>(-2.25));
   EXPECT_EQ(odds->away_code, 0xdU);
   EXPECT_EQ(odds->chance, 1U << 30);

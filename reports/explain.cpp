@@ -71,7 +71,11 @@ std::string explain_conversion(const Operation& operation, const Conversion& con
   if (value.is_finite())
     text +=
         line("exactly", exact_text(value)) + line("rounding", place_text(value, *conversion.to));
-  return text + answer_text(operation, permitted(conversion, input));
+  Permitted answer = permitted(conversion, input);
+  const bool in_block = operation.kind == Kind::kQuantize;
+  return text + answer_text(operation, answer.under(in_block ? clause::kBlockRounding
+                                                             : clause_under_scale(
+                                                                   conversion, answer.clause())));
 }
 
 std::string explain_elements(const Operation& operation, std::span<const std::string> values) {

@@ -57,6 +57,9 @@ inline constexpr Clause kE8m0Conversion{
     "A float in range rounds to a power of two as declared; NaN gives NaN."};
 inline constexpr Clause kOtherConversion{"not MX", Level::kDeclaration,
                                          "Round once, then saturate or overflow; NaN gives NaN."};
+inline constexpr Clause kScaledConversion{
+    "MX 6.3", Level::kDeclaration,
+    "Under a scale other than 1, an element is value / scale, rounded once."};
 inline constexpr Clause kSignOfZero{"IEEE 754", Level::kConvention, "A zero keeps its sign."};
 inline constexpr Clause kStochasticFrequency{
     "rounding", Level::kDeclaration, "Each neighbour is chosen in proportion to its nearness."};
@@ -125,6 +128,7 @@ inline constexpr Clause kDefinedOutput{"simulation", Level::kDeclaration,
                                        "Every bit of an output is 0 or 1."};
 inline constexpr Clause kStaysInOutput{"memory", Level::kDeclaration,
                                        "Nothing is written outside the output."};
+inline constexpr Clause kWritesOutput{"memory", Level::kDeclaration, "Every output is written."};
 inline constexpr Clause kFloatState{
     "host state", Level::kConvention,
     "Results do not depend on the host's rounding mode or flush-to-zero."};

@@ -42,8 +42,10 @@ bool meets(const Operation& operation, const Need& need) {
     return operation.is_product() && operation.a.is_scaled() && operation.b.is_scaled() &&
            (holds(operation.a, need.element) || holds(operation.b, need.element));
   }
-  // A scaled conversion is a plain one under the scale 1.
-  const Kind kind = operation.kind == Kind::kScaledEncode ? Kind::kEncode : operation.kind;
+  // A scaled conversion is a plain one under the scale 1, but tier full sweeps only its 16-bit
+  // sources.
+  const bool stands_in = operation.kind == Kind::kScaledEncode && operation.value->bits == 16;
+  const Kind kind = stands_in ? Kind::kEncode : operation.kind;
   return kind == need.kind && holds(operation.a, need.element) &&
          operation.overflow == need.overflow &&
          (need.source == nullptr || need.source == operation.value);

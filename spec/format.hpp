@@ -100,6 +100,8 @@ inline constexpr Format kWholeInt8 {"int8",  8, 1, 6, -5, Encoding::kTwosComplem
 inline constexpr Format kWholeUint8{"uint8", 8, 1, 7, -6, Encoding::kUnsigned,       Specials::kNone};
 // clang-format on
 
+inline constexpr Bits kFloatOne = 0x3f800000;
+
 inline constexpr std::array kValueFormats{&kF32, &kF16, &kBf16, &kF64};
 inline constexpr std::array kCodeFormats{&kE4m3, &kE5m2, &kE2m3,     &kE3m2,    &kE2m1,
                                          &kInt8, &kE8m0, &kE4m3Fnuz, &kE5m2Fnuz};

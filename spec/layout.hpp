@@ -22,10 +22,17 @@ struct Names<ScaleLayout> {
                                                  "nn",     "own",    "none"};
 };
 
+// A table of scales: one row for each row of elements, one column for each block of it.
+struct ScaleTable {
+  std::size_t rows;
+  std::size_t blocks;
+};
+
 struct Layout {
   Packing packing = Packing::kBytes;
   ScaleLayout scales = ScaleLayout::kLinear;
   int axis = 1;
+  ScaleTable own_tile{1, 1};  // to which an own scale layout pads its table
 };
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {
@@ -55,12 +62,6 @@ constexpr std::size_t bit_offset(Packing packing, std::size_t i) {
   if (packing == Packing::kSplit) return (i / 32 * 16 + i % 16) * 8 + i / 16 % 2 * 4;
   return i * packed_bits(packing);
 }
-
-// A table of scales: one row for each row of elements, one column for each block of it.
-struct ScaleTable {
-  std::size_t rows;
-  std::size_t blocks;
-};
 
 constexpr ScaleTable padded(ScaleLayout layout, ScaleTable table) {
   switch (layout) {

@@ -26,6 +26,13 @@ void require(bool holds, std::string_view otherwise) {
   if (!holds) throw InputError(std::string(otherwise));
 }
 
+int parse_count(std::string_view text, int most, std::string_view otherwise) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  require(error == std::errc() && end == text.end() && count >= 1 && count <= most, otherwise);
+  return count;
+}
+
 // The options of one operation. Each kind takes those that it knows; any left over are errors.
 class Options {
  public:
@@ -103,6 +110,16 @@ void take_packing(Options& options, const std::string& prefix, bool has_axis, Op
 void take_layout(Options& options, const std::string& prefix, bool has_axis, Operand& operand) {
   take_packing(options, prefix, has_axis, operand);
   if (operand.block != nullptr) options.take(prefix + "scales", operand.layout.scales);
+  if (const auto tile = operand.layout.scales == ScaleLayout::kOwn
+                            ? options.take(prefix + "scale-tile")
+                            : std::nullopt) {
+    constexpr std::string_view kUsage =
+        "scale-tile is ROWSxBLOCKS, each from 1 to 1024, such as 128x4";
+    const std::vector<std::string> sides = split(*tile, 'x');
+    require(sides.size() == 2, kUsage);
+    operand.layout.own_tile.rows = parse_count(sides[0], 1024, kUsage);
+    operand.layout.own_tile.blocks = parse_count(sides[1], 1024, kUsage);
+  }
   require(!prefix.empty() || operand.is_scaled(), "only an operand of dot or gemm can be unscaled");
 }
 
@@ -115,13 +132,8 @@ void take_rounding(Options& options, Operation& operation) {
   require(!to_scale && operation.kind != Kind::kQuantize,
           "only encode and scaled-encode to an element round stochastically");
   operation.seeds_itself = options.is("random", {"own", "given"});
-  if (const auto text = options.take("random-bits")) {
-    const char* end = text->data() + text->size();
-    const auto parsed = std::from_chars(text->data(), end, operation.random_bits);
-    require(parsed.ec == std::errc() && parsed.ptr == end && operation.random_bits >= 1 &&
-                operation.random_bits <= 32,
-            "random-bits is a number from 1 to 32");
-  }
+  if (const auto text = options.take("random-bits"))
+    operation.random_bits = parse_count(*text, 32, "random-bits is a number from 1 to 32");
 }
 
 void take_overflow(std::string_view name, Operation& operation) {

@@ -15,6 +15,24 @@ bool has_failure(const Tally& tally) {
                              [](const Finding& finding) { return fails(finding.level); });
 }
 
+void fill_probe(const Operation& operation, BlockTensor& tensor) {
+  Random random(0, "probe");
+  for (std::uint8_t& scale : tensor.scales) {
+    const Format& format = *operation.a.block->scale;
+    scale = (format.bias - random.below(4)) << format.mantissa_bits;
+  }
+  for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+    const Bits binades_up = random.below(4);
+    for (std::size_t i = block.first; i < block.first + block.size; ++i) {
+      tensor.values[i] = tensor.codes[i] = random.below(operation.a.element->last_code() + 1);
+      if (operation.kind != Kind::kQuantize) continue;
+      const Format& source = *operation.value;
+      tensor.values[i] = ((source.bias + binades_up) << source.mantissa_bits) +
+                         random.below(Bits{3} << source.mantissa_bits);
+    }
+  });
+}
+
 template <class T>
 void copy_padded(const std::vector<T>& from, std::size_t first, std::size_t count,
                  std::vector<T>& to, std::size_t start, std::size_t size) {
@@ -130,15 +148,39 @@ bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
   return has_failure(than) ? !has_failure(judging.tally) : judging.tally.findings.empty();
 }
 
-// Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
-std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, bool is_structured) {
+std::optional<std::string> BlockCaller::fitting_layout(const Judging& judging) {
   BlockTensor other = judging.tensor;
   for (const OtherLayout& candidate : other_layouts(operation_.a, other.shape)) {
     read_narrow_side(OperandLayout(candidate.operand, other.shape, trial_.target), other);
-    if (fares_better(other, judging.tally))
-      return fmt::format("Right values, but {}.", candidate.description);
+    if (fares_better(other, judging.tally)) return candidate.description;
+  }
+  return std::nullopt;
+}
+
+// A few elements can fit another layout by chance; ordinary blocks that all differ cannot.
+bool BlockCaller::probe_fits(const std::string& layout, const BlockTensor& like) {
+  BlockTensor probe{.tensor_scale = like.tensor_scale};
+  const Shape whole_blocks = shape_for(1);
+  reshape(operation_,
+          fit({like.shape.rows + 1, round_up(like.shape.length, whole_blocks.length)},
+              declaration_.shapes),
+          probe);
+  fill_probe(operation_, probe);
+  exchange(probe, nullptr);
+  Judging judging{probe, trial_};
+  judge_(judging);
+  return has_failure(judging.tally) && fitting_layout(judging) == layout;
+}
+
+// Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
+std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, bool is_structured) {
+  const std::optional<std::string> layout = fitting_layout(judging);
+  if (layout && (layout == confirmed_layout_ || probe_fits(*layout, judging.tensor))) {
+    confirmed_layout_ = layout;
+    return fmt::format("Right values, but {}.", *layout);
   }
   if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
+  BlockTensor other{.tensor_scale = judging.tensor.tensor_scale};
   reshape(operation_, shape_for(1), other);
   // The first and the last, so that one legal oddity among them does not hide the rest.
   for (const BlockPlace& place : {judging.failed_blocks.front(), judging.failed_blocks.back()}) {

@@ -84,6 +84,8 @@ class BlockCaller {
   void exchange(BlockTensor& tensor, Random* awkward);
   void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
   std::optional<std::string> blame_layout(const Judging& judging, bool is_structured);
+  std::optional<std::string> fitting_layout(const Judging& judging);
+  bool probe_fits(const std::string& layout, const BlockTensor& like);
   // Whether `tensor` is right or, where `than` has a failure, has only warnings.
   bool fares_better(const BlockTensor& tensor, const Tally& than);
   Shape shape_for(std::size_t blocks) const;
@@ -92,6 +94,7 @@ class BlockCaller {
   const Operation& operation_;
   BlockJudge judge_;
   Trial& trial_;
+  std::optional<std::string> confirmed_layout_;
 };
 
 }  // namespace mxconform

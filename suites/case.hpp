@@ -63,7 +63,7 @@ class Trial {
   std::uint64_t index() const { return next_ - 1; }
   IndexRange range() const { return range_; }
 
-  // Calls the target with the batch, then checks the guard bytes.
+  // Calls the target with the batch, then checks the guard bytes and that the inputs are unchanged.
   void call();
   void check_guards();
   // Puts the batch's outputs in the digest of each finding whose judge has not put its own there.

@@ -6,9 +6,18 @@ namespace mxconform {
 namespace {
 
 // Choices that span many inputs are recorded by what kind of result they give, not by its code.
-enum Outcome : Bits { kTowardZero = 256, kAwayFromZero, kNan, kInfinity, kLargest, kOther };
-constexpr const char* kOutcomes[] = {"toward zero", "away from zero",    "NaN",
-                                     "Inf",         "the largest value", "another value"};
+enum Outcome : Bits {
+  kTowardZero = 256,
+  kAwayFromZero,
+  kNan,
+  kInfinity,
+  kLargest,
+  kOther,
+  kAsPositive
+};
+constexpr const char* kOutcomes[] = {
+    "toward zero",   "away from zero",           "NaN", "Inf", "the largest value",
+    "another value", "the code of its magnitude"};
 
 }  // namespace
 
@@ -18,6 +27,8 @@ Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
   if (choice == &choice::kE8m0Tie || choice == &choice::kInexactValue) {
     return result == permitted.codes().front() ? kTowardZero : kAwayFromZero;
   }
+  if (choice == &choice::kE8m0Negative && std::ranges::count(permitted.codes(), result) > 0)
+    return kAsPositive;
   if (format.bits <= 8 && choice != &choice::kDirectedOverflow) return result;
   if (format.is_nan(result)) return kNan;
   if (format.is_infinity(result)) return kInfinity;

@@ -15,7 +15,7 @@ void shape_element_call(const Declaration& declaration, std::size_t length,
     batch.add_input(type_of(scale_format(operation)), 1).set(0, 0, values.scale);
   if (operation.takes_random_words()) {
     auto* words = batch.add_input(MXCONFORM_U32, length).data<std::uint32_t>();
-    for (std::size_t i = 0; i < length; ++i) words[i] = random.next();
+    for (std::size_t i = 0; i < length; ++i) words[i] = values.random_word.value_or(random.next());
   }
   batch.add_output(type_of(*conversion.to), length, 1,
                    {.offset = values.output_offset, .alignment = alignment});

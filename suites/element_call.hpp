@@ -15,6 +15,7 @@ struct ElementBatch {
   Bits scale = 0;
   std::size_t input_offset = 0;
   std::size_t output_offset = 0;
+  std::optional<std::uint32_t> random_word;  // for every value, instead of a random one
 };
 
 // Lays out the operands for `length` values, with the scale and the random words in place.

@@ -54,9 +54,11 @@ class ElementPlan {
   }
 
   Case wide() const {
-    const std::vector<Bits> inputs = wide_boundaries(conversion_);
+    // Under the scale 1, where a fault is one of the conversion itself.
+    const Bits unit = scales_[std::min<std::size_t>(kE8m0.bias, scales_.size() - 1)];
+    const std::vector<Bits> inputs = wide_boundaries(conversion_of(declaration_.operation, unit));
     return make("boundaries", inputs.size(), divide_up(inputs.size(), kBatchLength),
-                [inputs, scale = scale_](std::uint64_t index, Random&) {
+                [inputs, scale = unit](std::uint64_t index, Random&) {
                   const std::size_t first = index * kBatchLength;
                   return ElementBatch{
                       cycled(inputs, std::min(kBatchLength, inputs.size() - first), first), scale};
@@ -142,6 +144,16 @@ class ElementPlan {
                          });
   }
 
+  // A comparison that is off by one shows only under the least or the greatest random word.
+  Case extreme_words() const {
+    return make("extreme-words", 2 * shuffled_.size(), 2,
+                [inputs = shuffled_, scale = scale_](std::uint64_t index, Random&) {
+                  return ElementBatch{.inputs = inputs,
+                                      .scale = scale,
+                                      .random_word = index == 0 ? 0 : ~std::uint32_t{0}};
+                });
+  }
+
   Case frequencies(Tier tier) const { return frequency_case(declaration_, seed_, scale_, tier); }
 
  private:
@@ -175,6 +187,7 @@ std::vector<Case> element_cases(const Declaration& declaration, std::uint64_t se
   cases.insert(cases.end(), {plan.lanes(), plan.tails(), plan.alone(), plan.properties()});
   if (is_random)
     cases.insert(cases.end(), {plan.frequencies(Tier::kQuick), plan.frequencies(Tier::kFull)});
+  if (operation.takes_random_words()) cases.push_back(plan.extreme_words());
   if (!declaration.on_device && !operation.seeds_itself) {
     cases.push_back(float_state_case(is_scaled         ? plan.every_scale()
                                      : source_bits > 8 ? plan.wide()

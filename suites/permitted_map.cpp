@@ -6,8 +6,6 @@
 #include <mutex>
 #include <optional>
 
-#include "oracle/block.hpp"
-
 namespace mxconform {
 namespace {
 

@@ -85,6 +85,8 @@ class TensorJudge {
                         : source_.is_nan(block.amax) ? choice::kNanBlock
                                                      : choice::kInfinityBlock);
       if (block.amax == 0 && is_nan) blame_scale(block, clause::kSpecialBlock, nullptr);
+      // Any scale is legal here, but nobody chooses this one.
+      if (block.amax == 0 && block.scale == kPoison) blame_unwritten_scale(block);
       return;
     }
     if (!scale_span_.contains(block.amax)) scale_span_ = maps_.scales().at(block.amax);
@@ -92,7 +94,14 @@ class TensorJudge {
     block.is_special = permitted.everything();
     if (is_nan)
       return blame_scale(block, clause::kFiniteScale, block.is_special ? nullptr : &permitted);
-    if (block.is_special) return note_scale(block, choice::kTinyBlock);
+    if (block.is_special) {
+      note_scale(block, choice::kTinyBlock);
+      static const Permitted kNearSmallest =
+          Permitted(kE8m0, clause::kScaleNearFloor).add(0).add(1);
+      if (&scale_ == &kE8m0 && !kNearSmallest.contains(block.scale))
+        blame_scale(block, kNearSmallest.clause(), &kNearSmallest);
+      return;
+    }
     if (!permitted.contains(block.scale)) blame_scale(block, permitted.clause(), &permitted);
   }
 
@@ -152,6 +161,11 @@ class TensorJudge {
     const Bits right = permitted.codes().front();
     if (permitted.broken_by(code) == &clause::kSignOfZero)
       return {&clause::kSignOfZero, i, &permitted, 1};
+    // Zeros that become NaN are at least seen; zeros that become numbers are not.
+    const bool is_garbage =
+        code > element_.last_code() ||
+        (block.amax == 0 && element_.is_finite(code) && (code & element_.magnitude_mask()) != 0);
+    if (is_garbage) return {&clause::kBlockElements, i, &permitted, 5};
     if (block.is_special) return {&clause::kSpecialBlock, i, &permitted, 2};
     if (element_.has_minus_zero() && (right & element_.magnitude_mask()) == 0 &&
         code == (right ^ element_.sign_bit())) {
@@ -223,6 +237,16 @@ class TensorJudge {
                     code_text(scale_, block.scale),
                     permitted != nullptr ? permitted_text(*permitted) : "any but NaN"),
         example->site};
+  }
+
+  void blame_unwritten_scale(Block& block) {
+    Example* example = blame(block, clause::kWritesOutput, 0);
+    if (example == nullptr) return;
+    *example = {witness(block, std::nullopt),
+                hex(scale_, block.scale),
+                {},
+                "the scale of a block of zeros was left as it was before the call",
+                example->site};
   }
 
   void blame_element(Block& block, const Miss& miss) {

@@ -66,6 +66,10 @@ class Sweep {
   void finish() {
     change_output(next_, 0);
     if (shaped_) trial_.check_guards();
+    // The guards are checked once, so any batch of the slice may have written them.
+    for (Finding& finding : trial_.tally.findings) {
+      if (finding.requirement == clause::kStaysInOutput.requirement) finding.example.site = {};
+    }
     if (plan_.keeps_map()) trial_.tally.map = recorder_.finish(next_);
   }
 

@@ -95,7 +95,9 @@ OperandLayout::OperandLayout(const Operand& operand, Shape shape, Target& target
         "for {} x {} scales, its scale_offset repeats an offset or gives one of {} or more",
         table.rows, table.blocks, kMostScaleBytes));
   }
-  scale_bytes_ = sorted.back() + 1;
+  const ScaleTable tile = operand.layout.own_tile;
+  scale_bytes_ = std::max(sorted.back() + 1,
+                          round_up(table.rows, tile.rows) * round_up(table.blocks, tile.blocks));
 }
 
 Shape OperandLayout::scale_shape() const {

@@ -31,7 +31,8 @@ FAULTS = {
         double-round-f32 upward-by-magnitude e8m0-power-raised
         stochastic-biased stochastic-nearest stochastic-coin stochastic-short stochastic-moves-exact
         stochastic-subnormals-nearest stochastic-shift-clamped stochastic-negatives-truncated
-        writes-past-output writes-before-output
+        stochastic-off-by-one writes-past-output writes-before-output writes-input
+        elements-all-zero zero-block-stale
         amax-via-bf16 float-log2 scale-one-low amax-signed amax-skips-lane amax-not-reset
         nan-leaks-to-next-block other-scale-rule ceil-raises-powers amax-output-bf16
         reciprocal-output-flushed no-clamp tiny-block-nan reciprocal-254 scale-cut-to-bf16
@@ -45,7 +46,7 @@ FAULTS = {
         other-model blocks-added-in-f16 ragged-tail-dropped long-k-cut one-operand-swapped
         last-tile-unwritten
     """,
-    "should": "scale-always-one",
+    "should": "scale-always-one tiny-block-erased",
     "convention": """
         minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost follows-host-rounding
         zero-block-nan nan-swallowed nan-swallowed-in-one-lane
@@ -145,6 +146,18 @@ def test_a_legal_choice_passes_and_is_recorded(mxconform, name):
     elif CHOICES[name]:
         topic, start = CHOICES[name]
         assert any(value.startswith(start) for value in recorded(outcome, topic))
+
+
+def test_a_warning_is_not_taken_for_a_layout_that_fits_a_small_tensor_by_chance(mxconform):
+    for seed in range(2, 12):
+        target = "faulty:dequantize-minus-zero-lost"
+        outcome = mxconform("run", target, *QUICK, "--case", "shapes", "--seed", seed)
+        assert outcome.status == 0, outcome.stdout
+
+
+def test_a_quantizer_whose_elements_are_all_zero_does_not_count_as_one(mxconform):
+    reasons = mxconform("run", "faulty:elements-all-zero").result["format_reasons"]["mxfp4-e2m1"]
+    assert "quantize/*/e2m1/*: its elements do not fit its scales" in reasons
 
 
 def test_the_reference_passes_without_a_warning(mxconform):

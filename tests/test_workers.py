@@ -124,7 +124,9 @@ def test_a_crash_in_a_block_is_narrowed_and_a_failure_outranks_it(mxconform, ada
     (error,) = outcome.case("every-code")["errors"]
     assert error["input"].startswith("0xc8,0x03,")
     assert outcome.status == 1
-    assert mxconform("run", adapter, "--only", "dequantize/*", "--input", error["input"]).status == 3
+    assert (
+        mxconform("run", adapter, "--only", "dequantize/*", "--input", error["input"]).status == 3
+    )
 
 
 def test_a_warning_fails_only_under_strict(mxconform):

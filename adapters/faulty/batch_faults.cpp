@@ -120,6 +120,13 @@ Variants batch_faults() {
        after_calls([](const Items& results) {
          if (results.rows() % 2 != 0) results.set(results.rows(), 0, 0);
        })},
+      {"writes-input",
+       "Uses its input as scratch space",
+       {kEncode, "quantize/f32/e2m1/floor"},
+       around_calls([](const Call& call, const Kernel& kernel) {
+         kernel(call);
+         Items(call.inputs[0]).set(0, 0, 0);
+       })},
       {"writes-before-output",
        "Clears the byte before its output",
        {kEncode},

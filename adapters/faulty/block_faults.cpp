@@ -122,8 +122,8 @@ Variants dequantize_faults() {
        with_decoding(
            [](u64 code, const Format& format) { return rounded(decode(code, format), kF16); })},
       {"dequantize-minus-zero-lost",
-       "Adds +0 to each FP8 product",
-       {kDequantizeE4m3},
+       "Adds +0 to each product",
+       {kDequantizeE4m3, "dequantize/e2m1/f32"},
        with_result_rounding([](const Number& product, const Format& format) {
          return product.is_zero() ? 0 : round_to(product, format);
        })},
@@ -256,6 +256,23 @@ Variants scaled_element_faults() {
        "A block of zeros is divided by zero",
        {kQuantizeE4m3},
        reciprocal_is(Number::infinity(false), [](const Block& block) { return block.amax == 0; })},
+      {"elements-all-zero",
+       "Gives the right scale, and zero for every element",
+       {kQuantizeE2m1},
+       with_block_codes(
+           [](const Operation&, const Block& block) { std::ranges::fill(block.codes, 0); })},
+      {"zero-block-stale",
+       "Skips a block of zeros, whose codes keep what they held",
+       {kQuantizeE4m3, kQuantizeE2m1},
+       with_block_codes([](const Operation&, const Block& block) {
+         if (block.amax == 0) std::ranges::fill(block.codes, 0xa5);
+       })},
+      {"tiny-block-erased",
+       "A block below the smallest scale gets the largest",
+       {kQuantizeE4m3},
+       with_scales([](const Operation&, const Block& block) {
+         if (block.amax != 0 && block.amax < kBinade) block.scale = 254;
+       })},
       {"reciprocal-254",
        "The reciprocal of scale code 254 comes out as zero",
        {"quantize/f32/int8/floor"},

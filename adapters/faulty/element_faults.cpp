@@ -195,6 +195,17 @@ Variants stochastic_faults() {
        "Uses 3 random bits and declares 8",
        {"encode/f32/e4m3/sat:round=stochastic:random-bits=8"},
        with_encoder([](Encoder& encoder) { encoder.random_bits = 3; })},
+      {"stochastic-off-by-one",
+       "Compares with <= for <, so that one random word moves an exact value",
+       {kStochastic},
+       [](Implementation& self) {
+         self.encode = [](const Encoder& encoder, const Batch& batch) {
+           encode_batch(encoder, batch);
+           for (size_t i = 0; i < batch.count; ++i) {
+             if (batch.random[i] == 0 && batch.codes[i] == 1) batch.codes[i] = 2;
+           }
+         };
+       }},
       {"stochastic-moves-exact",
        "Sometimes moves a value that needs no rounding",
        {kStochastic},
