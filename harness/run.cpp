@@ -34,11 +34,6 @@ const Description& available_description(const Launch& launch, Worker& worker) {
   return description;
 }
 
-// The share of a case that lies in `indices`, for the progress bar.
-std::uint64_t share_of(const Case& plan, IndexRange indices) {
-  return plan.planned / plan.indices * (indices.end - indices.first);
-}
-
 class Pool {
  public:
   Pool(const Result& result, const std::vector<PlannedCase>& planned, Observer& observer)
@@ -46,7 +41,9 @@ class Pool {
         planned_(planned),
         observer_(observer),
         schedule_(planned),
-        concluded_(planned.size()) {}
+        concluded_(planned.size()) {
+    for (const PlannedCase& entry : planned) slice_count_ += entry.slices.size();
+  }
 
   std::vector<CaseResult> run(std::deque<Worker>& workers) {
     running_.resize(workers.size());
@@ -97,7 +94,7 @@ class Pool {
       lock.lock();
     }
     running.reset();
-    done_ += share_of(planned.plan, slice);
+    advance(done_, job, slice.end - slice.first);
     if (!schedule_.finish(job, std::move(answer.tally), std::move(error))) return;
 
     lock.unlock();
@@ -128,17 +125,25 @@ class Pool {
     }
   }
 
-  std::uint64_t done(const std::deque<Worker>& workers) const {
-    std::uint64_t total = done_;
+  // The first `indices` of a job are done.
+  void advance(Headway& headway, Job job, std::uint64_t indices) const {
+    const PlannedCase& planned = planned_[job.case_number];
+    const IndexRange slice = planned.slices[job.slice_number];
+    headway.share += static_cast<double>(indices) /
+                     static_cast<double>((slice.end - slice.first) * slice_count_);
+    headway.checks += planned.plan.planned / planned.plan.indices * indices;
+  }
+
+  Headway done(const std::deque<Worker>& workers) const {
+    Headway headway = done_;
     for (std::size_t i = 0; i < workers.size(); ++i) {
       if (!running_[i]) continue;
-      const PlannedCase& planned = planned_[running_[i]->case_number];
-      const IndexRange slice = planned.slices[running_[i]->slice_number];
+      const IndexRange slice = planned_[running_[i]->case_number].slices[running_[i]->slice_number];
       const std::uint64_t index = workers[i].heartbeat().index;
       if (slice.first <= index && index < slice.end)
-        total += share_of(planned.plan, {slice.first, index});
+        advance(headway, *running_[i], index - slice.first);
     }
-    return total;
+    return headway;
   }
 
   const Result& result_;
@@ -149,7 +154,8 @@ class Pool {
   std::vector<std::optional<Job>> running_;
   std::vector<bool> concluded_;
   std::size_t announced_ = 0;
-  std::uint64_t done_ = 0;
+  std::size_t slice_count_ = 0;
+  Headway done_;
   std::exception_ptr failure_;
 };
 
@@ -193,9 +199,7 @@ Result run_target(const Launch& launch, const RunOptions& options, Observer& obs
   const std::vector<PlannedCase> planned = select_cases(target, options.selection);
   result.adapter_sha256 = sha256_of_file(launch.file);
   result.plan_sha256 = sha256_of_plan(planned, options.selection.seed);
-  std::uint64_t total = 0;
-  for (const PlannedCase& entry : planned)
-    total += share_of(entry.plan, {entry.slices.front().first, entry.slices.back().end});
+
   const unsigned count = target.device_count == 0 ? options.jobs
                          : options.device         ? 1
                                                   : target.device_count;
@@ -203,7 +207,7 @@ Result run_target(const Launch& launch, const RunOptions& options, Observer& obs
     if (target.device_count > 0) ++start.device;
     workers.emplace_back(launch, start, options.timeout).expect(target);
   }
-  observer.started(result, total);
+  observer.started(result);
   result.cases = Pool(result, planned, observer).run(workers);
   result.formats = judge_formats(result);
   result.seconds = Worker::Seconds(std::chrono::steady_clock::now() - began).count();

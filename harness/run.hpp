@@ -18,12 +18,18 @@ struct RunOptions {
   std::optional<std::uint32_t> device = 0;
 };
 
+struct Headway {
+  // Counted in slices: a check of one case can cost a million times that of another.
+  double share = 0;
+  std::uint64_t checks = 0;
+};
+
 // Called on one thread at a time.
 class Observer {
  public:
   virtual ~Observer() = default;
-  virtual void started(const Result& result, std::uint64_t planned) = 0;
-  virtual void progressed(std::uint64_t done) = 0;
+  virtual void started(const Result& result) = 0;
+  virtual void progressed(Headway headway) = 0;
   // The cases of one operation at one tier, in the plan's order.
   virtual void finished(std::span<const CaseResult> cases) = 0;
 };

@@ -65,7 +65,8 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
     return {};
 
   const auto bears_on_format = [&](const Operation& operation) {
-    return concerns(operation, format) || operation.a.element == format.scale;
+    return concerns(operation, format) ||
+           (operation.kind == Kind::kDecode && operation.a.element == format.scale);
   };
   std::vector<std::string> broken;
   std::vector<std::string> gaps;

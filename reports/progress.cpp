@@ -31,25 +31,28 @@ std::string duration(double seconds) {
 
 }  // namespace
 
-Progress::Progress(std::uint64_t total)
-    : total_(std::max<std::uint64_t>(total, 1)),
-      on_terminal_(isatty(STDERR_FILENO) != 0),
+Progress::Progress()
+    : on_terminal_(isatty(STDERR_FILENO) != 0),
       next_line_(Clock::now() + kFirstLine),
-      samples_{{Clock::now(), 0}} {}
+      samples_{{Clock::now(), {}}} {}
 
-void Progress::show(std::uint64_t done) {
+void Progress::show(Headway headway) {
   const auto now = Clock::now();
-  done = std::clamp(done, samples_.back().second, total_);
+  const Headway& last = samples_.back().second;
+  headway = {std::clamp(headway.share, last.share, 1.0), std::max(headway.checks, last.checks)};
   while (samples_.size() > 1 && now - samples_[1].first > kRateWindow) samples_.pop_front();
-  const double rate = static_cast<double>(done - samples_.front().second) /
-                      std::chrono::duration<double>(now - samples_.front().first).count();
-  samples_.emplace_back(now, done);
+  const auto [then, earlier] = samples_.front();
+  const double seconds = std::chrono::duration<double>(now - then).count();
+  samples_.emplace_back(now, headway);
 
-  const double share = static_cast<double>(done) / static_cast<double>(total_);
+  const double share = headway.share;
   const std::string left =
-      rate > 0 ? fmt::format(", {} left", duration(static_cast<double>(total_ - done) / rate)) : "";
-  const std::string status = fmt::format("{:3.0f}% of {}, {}/s{}", 100 * share,
-                                         amount(static_cast<double>(total_)), amount(rate), left);
+      share > earlier.share
+          ? fmt::format(", {} left", duration(seconds * (1 - share) / (share - earlier.share)))
+          : "";
+  const std::string status =
+      fmt::format("{:3.0f}%, {} checks/s{}", 100 * share,
+                  amount(static_cast<double>(headway.checks - earlier.checks) / seconds), left);
   if (on_terminal_) {
     fmt::print(stderr, "\r[{:<{}}] {}\x1b[K",
                std::string(static_cast<std::size_t>(share * kBarWidth), '#'), kBarWidth, status);

@@ -2,31 +2,31 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <deque>
+
+#include "harness/run.hpp"
 
 namespace mxconform {
 
 class Progress {
  public:
-  explicit Progress(std::uint64_t total);
+  Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
-  void show(std::uint64_t done);
+  void show(Headway headway);
   // Before anything else is printed.
   void clear();
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::uint64_t total_;
   bool on_terminal_;
   bool drawn_ = false;
   Clock::time_point next_line_;
   // Recent ones only: sweeps run at another rate than the quick cases before them.
-  std::deque<std::pair<Clock::time_point, std::uint64_t>> samples_;
+  std::deque<std::pair<Clock::time_point, Headway>> samples_;
 };
 
 }  // namespace mxconform

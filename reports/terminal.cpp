@@ -120,16 +120,16 @@ void print_facts(const Description& target) {
 
 }  // namespace
 
-void TerminalReport::started(const Result& result, std::uint64_t planned) {
+void TerminalReport::started(const Result& result) {
   const Description& target = result.target;
   fmt::print("{}\n", printable(fmt::format("{} {}, tier {}, seed {}", target.name, target.version,
                                            name_of(result.selection.tier), result.selection.seed)));
   print_facts(target);
   std::fflush(stdout);
-  progress_.emplace(planned);
+  progress_.emplace();
 }
 
-void TerminalReport::progressed(std::uint64_t done) { progress_->show(done); }
+void TerminalReport::progressed(Headway headway) { progress_->show(headway); }
 
 void TerminalReport::finished(std::span<const CaseResult> cases) {
   progress_->clear();

@@ -11,8 +11,8 @@ namespace mxconform {
 
 class TerminalReport : public Observer {
  public:
-  void started(const Result& result, std::uint64_t planned) override;
-  void progressed(std::uint64_t done) override;
+  void started(const Result& result) override;
+  void progressed(Headway headway) override;
   void finished(std::span<const CaseResult> cases) override;
   void summarize(const Result& result);
 

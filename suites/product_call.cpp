@@ -9,6 +9,7 @@ namespace mxconform {
 namespace {
 
 constexpr std::size_t kMostRowsInCall = 8192;
+constexpr std::size_t kProbesOfASmallCall = 8;
 
 template <class To, class From>
 std::vector<To> gathered(const std::vector<From>& items, std::size_t row_length,
@@ -17,6 +18,17 @@ std::vector<To> gathered(const std::vector<From>& items, std::size_t row_length,
   for (std::size_t i = 0; i < rows.size(); ++i)
     std::copy_n(&items[rows[i] * row_length], row_length, &result[i * row_length]);
   return result;
+}
+
+// With 1, 1.5, 2 or 3 times the scale 1 or 2, whose sums every accumulator holds or nearly holds.
+void fill_plainly(const Operand& operand, Matrix& matrix, Random& random) {
+  const Format& element = *operand.element;
+  const bool has_no_two = element.emax() == 0;
+  for (auto& code : matrix.codes)
+    code = (2 * element.bias + random.below(has_no_two ? 2 : 4)) << (element.mantissa_bits - 1);
+  if (!operand.is_scaled()) return;
+  const Format& scale = *operand.block->scale;
+  for (auto& code : matrix.scales) code = (scale.bias + random.below(2)) << scale.mantissa_bits;
 }
 
 }  // namespace
@@ -116,28 +128,44 @@ std::vector<std::uint32_t> ProductCaller::call(const ProductBatch& batch, Random
   return results;
 }
 
-// Writes each operand in its declared layout, and reads it back in the others.
-std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results results) {
+// Writes one operand in its declared layout, and reads it back in another.
+ProductBatch ProductCaller::misread(ProductBatch batch, bool is_a, const Operand& read_as) {
+  const Operand& operand = is_a ? operation_.a : operation_.b;
+  Matrix& matrix = is_a ? batch.a : batch.b;
+  std::vector<std::size_t> rows(matrix.shape.rows);
+  std::iota(rows.begin(), rows.end(), 0);
   Batch written;
-  for (const auto& [operand, side] :
-       {std::pair(&operation_.a, &ProductBatch::a), {&operation_.b, &ProductBatch::b}}) {
-    const Shape shape = (batch.*side).shape;
-    if (operand->block == nullptr) continue;
-    for (const OtherLayout& other : other_layouts(*operand, shape)) {
-      std::vector<std::size_t> rows(shape.rows);
-      std::iota(rows.begin(), rows.end(), 0);
-      written.clear(shape.length);
-      add_operand(*operand, batch.*side, rows, nullptr, written);
-      ProductBatch misread = batch;
-      Matrix& matrix = misread.*side;
-      const OperandLayout layout(other.operand, shape, trial_.target);
-      if (operand->is_scaled()) layout.read_scales(written.inputs().front(), matrix.scales);
-      std::vector<std::uint8_t> codes(shape.size());
-      layout.read_codes(written.inputs().back(), codes);
-      std::ranges::copy(codes, matrix.codes.begin());
-      if (judge_.permits_all(misread, results)) {
-        return fmt::format("Every result of this call is right if {} is read {}.",
-                           operand == &operation_.a ? 'A' : 'B', other.description);
+  written.clear(matrix.shape.length);
+  add_operand(operand, matrix, rows, nullptr, written);
+  const OperandLayout layout(read_as, matrix.shape, trial_.target);
+  if (operand.is_scaled()) layout.read_scales(written.inputs().front(), matrix.scales);
+  std::vector<std::uint8_t> codes(matrix.shape.size());
+  layout.read_codes(written.inputs().back(), codes);
+  std::ranges::copy(codes, matrix.codes.begin());
+  return batch;
+}
+
+// A few products can fit another layout by chance; the same call with plain values does not.
+bool ProductCaller::probes_fit(ProductBatch probe, bool is_a, const Operand& read_as) {
+  Random random(0, "probe");
+  const std::size_t probes = probe.shape.results() < kProbesOfASmallCall ? kProbesOfASmallCall : 1;
+  for (std::size_t i = 0; i < probes; ++i) {
+    fill_plainly(operation_.a, probe.a, random);
+    fill_plainly(operation_.b, probe.b, random);
+    if (!judge_.permits_all(misread(probe, is_a, read_as), call(probe, nullptr))) return false;
+  }
+  return true;
+}
+
+std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results results) {
+  for (const bool is_a : {true, false}) {
+    const Operand& operand = is_a ? operation_.a : operation_.b;
+    if (operand.block == nullptr) continue;
+    for (const OtherLayout& other : other_layouts(operand, (is_a ? batch.a : batch.b).shape)) {
+      if (judge_.permits_all(misread(batch, is_a, other.operand), results) &&
+          probes_fit(batch, is_a, other.operand)) {
+        return fmt::format("Every result of this call is right if {} is read {}.", is_a ? 'A' : 'B',
+                           other.description);
       }
     }
   }

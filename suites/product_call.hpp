@@ -37,6 +37,8 @@ class ProductCaller {
   Placement placement(Random* awkward) const;
   void add_operand(const Operand& operand, const Matrix& matrix, std::span<const std::size_t> rows,
                    Random* awkward, Batch& to);
+  ProductBatch misread(ProductBatch batch, bool is_a, const Operand& read_as);
+  bool probes_fit(ProductBatch probe, bool is_a, const Operand& read_as);
   std::string other_layout_text(const ProductBatch& batch, Results results);
 
   const Declaration& declaration_;
