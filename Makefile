@@ -28,6 +28,14 @@ portable: build
 	rm -rf $(BUILD)/portable
 	scripts/portable.sh $(BUILD) $(BUILD)/portable
 
+# The benchmarks behind docs/speed.md.
+bench: build
+	cmake --build $(BUILD) -j $(shell nproc) --target bench/all
+	$(BUILD)/bench/judging
+	$(BUILD)/bench/products
+	python3 bench/runs.py $(BUILD)
+	python3 bench/reports.py $(BUILD)
+
 lint: build
 	scripts/sdks.sh linters
 	scripts/lint.sh $(BUILD)

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/saved.hpp"
 #include "harness/gate.hpp"
+#include "harness/replay.hpp"
 #include "harness/serve.hpp"
 #include "reports/explain.hpp"
 #include "reports/files.hpp"
@@ -70,12 +71,19 @@ void add_gate_options(CLI::App& command, GateOptions& gate) {
       });
 }
 
+std::filesystem::path out_folder(const CLI::App& command) {
+  const std::vector<std::string>& out = command.get_option("--out")->results();
+  if (!out.empty()) return out.back();
+  const bool is_replay =
+      command.get_name() == "run" && command.count("--input") + command.count("--index") > 0;
+  return is_replay ? kReplayFolder : RunCommand().out;
+}
+
 // A command that was refused must not leave an earlier result where its own is looked for.
 void retire_unwritten(const CLI::App& program) {
   for (const CLI::App* command : program.get_subcommands()) {
     if (command->get_name() != "run" && command->get_name() != "check") continue;
-    const std::vector<std::string>& out = command->get_option("--out")->results();
-    retire_results(out.empty() ? RunCommand().out.string() : out.back());
+    retire_results(out_folder(*command));
   }
 }
 
@@ -228,7 +236,10 @@ ExitStatus dispatch(int argc, char** argv) {
   if (diff) return diff_command(saved[0], saved[1]);
   if (verify) return verify_command(saved[0]);
   if (list) return *names ? list_names_command(listed, listed_baseline) : list_command(listed);
-  if (run) return run_command(run_arguments);
+  if (run) {
+    run_arguments.out = out_folder(run);
+    return run_command(run_arguments);
+  }
   if (check) return check_command(check_arguments);
   throw InputError("name a command; --help lists them");
 }

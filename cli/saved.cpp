@@ -22,7 +22,7 @@ void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); 
 // A run of several targets stands for the result of each.
 std::vector<fs::path> results_in(const fs::path& folder) {
   std::vector<fs::path> found = indexed_folders(folder);
-  if (found.empty()) found.push_back(folder);
+  if (found.empty() || fs::exists(folder / kResultFile)) found.push_back(folder);
   return found;
 }
 
@@ -39,12 +39,12 @@ void check_pages(const fs::path& folder, const Result& result, std::vector<Objec
 
 ExitStatus verify_one(const fs::path& path) {
   const Result result = read_result(path);
-  print_line(fmt::format("{} {}, tier {}, seed {}", result.target.name, result.target.version,
-                         name_of(result.selection.tier), result.selection.seed));
+  print_line(title_text(result));
   Verification verification = verify(result);
   std::vector<Objection>& objections = verification.objections;
   // The pictures are drawn from the stored outputs, so the pages can be checked only after them.
-  if (objections.empty()) check_pages(result_file(path).parent_path(), result, objections);
+  if (objections.empty() && result_file(path).filename() == kResultFile)
+    check_pages(result_file(path).parent_path(), result, objections);
   print_objections(objections);
 
   print_line(fmt::format("Judged again from stored outputs: {} of {} cases, {} checks.",

@@ -52,7 +52,7 @@ void update_operations(const Result& result, Baseline& baseline) {
     if (known.unrepeatable) continue;
     if (!seen.is_partial) {
       known.choices[tier] = seen.choices;
-    } else if (known.choices.contains(tier)) {
+    } else {
       for (auto& [topic, values] : seen.choices) known.choices[tier][topic].merge(values);
     }
   }
@@ -83,8 +83,7 @@ void update_faults(const Result& result, Baseline& baseline) {
     for (const Finding& finding : finished.tally.findings) {
       const FaultName name = name_of_fault(finished, finding);
       if (!fails(finding.level) && !result.selection.strict && !before.contains(name)) continue;
-      const KnownFault fresh{finding.diagnosis.empty() ? "Not yet explained." : finding.diagnosis,
-                             finding.example.description,
+      const KnownFault fresh{"Not yet explained.", finding.example.description,
                              parse_operation(name.operation).seeds_itself};
       KnownFault& known = baseline.faults.try_emplace(name, fresh).first->second;
       const Signature signature{finding.count, finding.digest};
@@ -178,9 +177,9 @@ bool covers(const KnownFault& known, const CaseResult& result, const Finding& fi
 void check_comparable(const Baseline& baseline, const Selection& selection) {
   if (!selection.input.empty() || selection.index >= 0)
     throw InputError("a baseline holds whole cases, so it cannot go with --input or --index");
-  if (baseline.seed != selection.seed && !baseline.faults.empty()) {
-    throw InputError(fmt::format("the baseline's faults were seen with --seed {}, not {}",
-                                 baseline.seed, selection.seed));
+  if (baseline.seed != selection.seed && !baseline.operations.empty()) {
+    throw InputError(
+        fmt::format("the baseline was made with --seed {}, not {}", baseline.seed, selection.seed));
   }
 }
 

@@ -73,9 +73,10 @@ std::string Replayer::batch_command(const Site& site) const {
   const Case& plan = planned_.plan;
   // A finding about the whole case has no site.
   const bool one_batch = plan.indices > 1 && (site.length > 0 || site.index > 0);
-  return command(fmt::format("--case {}{}{}", plan.name,
-                             one_batch ? fmt::format(" --index {}", site.index) : "",
-                             plan.tier == Tier::kDeep ? " --tier deep" : ""));
+  return command(fmt::format(
+      "--case {}{}{}", plan.name,
+      one_batch ? fmt::format(" --index {}", site.index) : fmt::format(" --out {}", kReplayFolder),
+      plan.tier == Tier::kDeep ? " --tier deep" : ""));
 }
 
 }  // namespace mxconform

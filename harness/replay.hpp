@@ -8,6 +8,9 @@
 
 namespace mxconform {
 
+// Where a replay writes by default, so that it does not replace the result that it came from.
+inline constexpr std::string_view kReplayFolder = "mxconform-replay";
+
 // For a POSIX shell; unchanged if it needs no quotes.
 std::string shell_quoted(const std::string& word);
 

@@ -17,6 +17,7 @@ struct Evidence {
   bool ties_judged = false;
   // That breaks no "must", but results so far off cannot show that one is met.
   bool divides_wrongly = false;
+  std::size_t longest = 0;  // as declared; 0 for no limit
   std::string broken_must;
 };
 
@@ -25,6 +26,7 @@ std::vector<Evidence> gather(const Description& target, const std::vector<CaseRe
   for (const OfferedOperation& offered : target.operations) {
     if (!offered.not_offered.empty()) continue;
     Evidence& evidence = all.emplace_back(Evidence{parse_operation(offered.name)});
+    evidence.longest = offered.shapes.length.most;
     for (const CaseResult& result : cases) {
       if (result.operation != offered.name) continue;
       evidence.ran = true;
@@ -50,6 +52,10 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
   std::string gap = "not run";
   for (const Evidence& evidence : all) {
     if (!evidence.ran || !meets(evidence.operation, need)) continue;
+    if (evidence.longest != 0 && evidence.longest < BlockFormat().size) {
+      gap = "it takes no whole block";
+      continue;
+    }
     if (need.kind != Kind::kQuantize || (evidence.ties_judged && !evidence.divides_wrongly))
       return "";
     gap = evidence.divides_wrongly ? "its elements do not fit its scales"

@@ -28,11 +28,17 @@ std::optional<Tally> judge_stored_outputs(const PlannedCase& planned, const Tall
     if (!behaviour) return std::nullopt;
     tally = judge_again(planned.operation(), *behaviour);
     tally->map = stored.map;
-    // A map does not show the guard bytes.
-    std::ranges::copy_if(stored.findings, std::back_inserter(tally->findings),
-                         [](const Finding& finding) {
-                           return finding.requirement == clause::kStaysInOutput.requirement;
-                         });
+  }
+  // No stored output shows a written input, and a map shows no guard bytes.
+  for (const Finding& finding : stored.findings) {
+    if (!tally || finding.requirement != clause::kStaysInOutput.requirement) continue;
+    const auto seen =
+        std::ranges::find(tally->findings, finding.requirement, &Finding::requirement);
+    if (seen == tally->findings.end()) {
+      tally->findings.push_back(finding);
+    } else if (seen->count < finding.count) {
+      *seen = finding;
+    }
   }
   if (tally) conclude(planned.operation(), planned.plan, *tally);
   return tally;
@@ -45,7 +51,7 @@ std::string_view difference(const Finding& stored, const Finding& judged) {
     return std::tie(example.input, example.got, example.permitted, example.description);
   };
   if (stored.clause != judged.clause || stored.level != judged.level) return "clause";
-  if (stored.count != judged.count) return "count";
+  if (stored.count != judged.count || stored.unit != judged.unit) return "count";
   if (!std::ranges::equal(stored.ranges, judged.ranges, {}, ends, ends) ||
       stored.ranges_cut != judged.ranges_cut)
     return "range";
@@ -57,7 +63,8 @@ std::string_view difference(const Finding& stored, const Finding& judged) {
 std::set<std::string> answers(const Tally& tally) {
   std::set<std::string> all;
   for (const auto& [topic, made] : tally.choices) {
-    for (const auto& [value, chosen] : made.values) all.insert(fmt::format("{}\n{}", topic, value));
+    for (const auto& [value, chosen] : made.values)
+      all.insert(fmt::format("{}\n{}\n{}", made.clause, topic, value));
   }
   return all;
 }
@@ -90,7 +97,7 @@ std::string difference(const Tally& stored, const Tally& judged) {
 std::string contradiction(const PlannedCase& planned, const CaseResult& stored,
                           const Result& result) {
   const Tally& tally = stored.tally;
-  if (stored.planned != planned.plan.planned && result.selection.index < 0) {
+  if (stored.planned != planned.plan.planned) {
     return fmt::format("it says that {} were planned, and the plan has {}", grouped(stored.planned),
                        grouped(planned.plan.planned));
   }
@@ -123,7 +130,7 @@ struct CaseCheck {
   void run(const Result& result) {
     if (stored == nullptr) return object(Verdict::kError, "this planned case is missing");
     object(Verdict::kFail, contradiction(*planned, *stored, result));
-    if (planned->plan.keeps == Case::Keeps::kNothing || result.selection.index >= 0) return;
+    if (planned->plan.keeps == Case::Keeps::kNothing) return;
     try {
       const std::optional<Tally> again = judge_stored_outputs(*planned, stored->tally);
       if (!again) return object(Verdict::kError, "its map or its stored outputs are missing");
@@ -182,6 +189,9 @@ Verification verify(const Result& result) {
   if (result.plan_sha256.empty())
     return {
         {{Verdict::kError, "", "it has no plan; for a result of `check`, check the file again"}}};
+
+  if (result.selection.index >= 0)
+    return {{{Verdict::kError, "", "it is one batch (--index), which is no whole case"}}};
 
   Verification verification;
   std::vector<Objection>& objections = verification.objections;

@@ -23,10 +23,14 @@ Bits largest_with_sign(bool negative, const Format& format) {
   return code_of(negative ? -largest(format) : largest(format), format);
 }
 
+const Choice& nan_choice(bool negative) {
+  return negative ? choice::kNegativeNanCode : choice::kNanCode;
+}
+
 // OFP8 5.2.1: NaN gives a NaN. MX 5.3.2 to 5.3.4: without one, the result is open.
 Permitted encode_nan(bool negative, const Format& format) {
   Permitted result(format, *format.conversion_clause);
-  if (format.has_nan()) return result.add_nan().open(choice::kNanCode);
+  if (format.has_nan()) return result.add_nan().open(nan_choice(negative));
   return result.add_everything().open(negative ? choice::kFromNegativeNan : choice::kFromNan);
 }
 
@@ -43,7 +47,7 @@ Permitted overflow(const Exact& value, const Format& format, Overflow mode, Roun
   if (format.has_infinity()) {
     result.add(code_of(Exact::infinity(value.negative), format));
   } else {
-    result.add_nan().open(choice::kNanCode);
+    result.add_nan().open(nan_choice(value.negative));
   }
   if (value.is_finite() && rounds_toward_zero(value, rounding)) {
     result.add(largest_with_sign(value.negative, format)).open(choice::kDirectedOverflow);
@@ -58,9 +62,10 @@ Permitted encode_scale(const Exact& value, const Format& format, Rounding roundi
   if (value.is_zero()) return result.add_everything().open(choice::kE8m0Zero);
   if (value.negative) {
     // Listed, so that ignoring the sign is recorded as one choice and not as 255.
-    return result.add(encode_scale(-value, format, rounding))
-        .add_everything()
-        .open(choice::kE8m0Negative);
+    const Exact in_range = compare_magnitudes(value, largest(format)) > 0 ? largest(format)
+                           : value.floor_log2() < format.emin()           ? value_of(format, 0)
+                                                                          : -value;
+    return encode_scale(in_range, format, rounding).add_everything().open(choice::kE8m0Negative);
   }
   if (value.is_infinity()) return result.add_everything().open(choice::kE8m0Infinity);
   if (value.floor_log2() < format.emin())

@@ -268,7 +268,9 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
                 : times(most_roundings(operation, terms.count), 1 - accumulator.rounding_bits);
   const bool is_unbounded = exceeds(ku, kOne);
   const Exact relative_error = ku * (kOne + ku);
-  const bool may_overflow = is_unbounded || survey.may_overflow(kOne + relative_error);
+  // However many roundings there are, to nearest or toward zero they cannot make a sum four times
+  // its weight.
+  const bool may_overflow = survey.may_overflow(is_unbounded ? times(4, 0) : kOne + relative_error);
 
   if (survey.sum.is_infinity()) {
     permitted.lowest = permitted.highest = code_of(survey.sum, result);
@@ -290,6 +292,20 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
   permitted.highest = code_beyond(survey.sum + radius, result, Rounding::kUpward);
   permitted.may_be_nan = permitted.may_overflow = may_overflow;
   permitted.is_exact = radius.is_zero() && !may_overflow;
+  if (is_unbounded && !may_overflow) {
+    permitted.highest = result.largest_code();
+    permitted.lowest = permitted.highest | result.sign_bit();
+  }
+  // Terms of one sign overflow toward that sign alone, and a lone one not to zero.
+  if (may_overflow && !is_unbounded && terms.count > 0 && !exceeds(terms.magnitudes, survey.sum)) {
+    const bool negative = survey.sum.negative;
+    const Bits sign = negative ? result.sign_bit() : 0;
+    permitted.may_overflow = false;
+    (negative ? permitted.lowest : permitted.highest) = result.infinity_code() | sign;
+    if (terms.count == 1 && survey.underflow.is_zero() && exceeds(survey.sum, largest(result))) {
+      (negative ? permitted.highest : permitted.lowest) = 1 | sign;
+    }
+  }
   return permitted;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <fstream>
 
@@ -92,15 +93,18 @@ std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
 std::vector<fs::path> indexed_folders(const fs::path& folder) {
   if (!is_ours(folder / kIndexFile)) return {};
   const std::string index = read_file(folder / kIndexFile);
-  std::map<std::size_t, fs::path> by_place;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    const std::size_t place =
-        index.find(fmt::format("\"{}/report.html\"", entry.path().filename().string()));
-    if (place != std::string::npos && !entry.is_symlink()) by_place[place] = entry;
-  }
+  // What it links, not what exists: a folder that was removed must be missed.
+  constexpr std::string_view kLinkEnd = "/report.html\"";
   std::vector<fs::path> folders;
-  folders.reserve(by_place.size());
-  for (const auto& [place, path] : by_place) folders.push_back(path);
+  for (std::size_t end = 0; (end = index.find(kLinkEnd, end + 1)) != std::string::npos;) {
+    const std::size_t start = index.rfind('"', end) + 1;
+    const std::string name = index.substr(start, end - start);
+    const bool is_plain =
+        !name.empty() && name.find_first_of("./") == std::string::npos && name.size() <= NAME_MAX;
+    if (is_plain && !fs::is_symlink(folder / name) &&
+        std::ranges::count(folders, folder / name) == 0)
+      folders.push_back(folder / name);
+  }
   return folders;
 }
 

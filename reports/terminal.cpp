@@ -122,8 +122,7 @@ void print_facts(const Description& target) {
 
 void TerminalReport::started(const Result& result) {
   const Description& target = result.target;
-  fmt::print("{}\n", printable(fmt::format("{} {}, tier {}, seed {}", target.name, target.version,
-                                           name_of(result.selection.tier), result.selection.seed)));
+  fmt::print("{}\n", printable(title_text(result)));
   print_facts(target);
   std::fflush(stdout);
   progress_.emplace();

@@ -15,7 +15,9 @@ std::string printable(std::string_view text) {
   for (const char* next = text.begin(); next != text.end();) {
     const char* start = next;
     const utf::code_point point = utf::utf_traits<char>::decode(next, text.end());
-    const bool is_control = (point < 0x20 && point != '\n') || (point >= 0x7f && point < 0xa0);
+    const bool is_control = (point < 0x20 && point != '\n') || (point >= 0x7f && point < 0xa0) ||
+                            (point >= 0x202a && point <= 0x202e) ||
+                            (point >= 0x2066 && point <= 0x2069);  // these reorder text
     // XML forbids the last two.
     if (is_control || point == utf::illegal || point == utf::incomplete || point == 0xfffe ||
         point == 0xffff) {
@@ -26,6 +28,15 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
+}
+
+std::string title_text(const Result& result) {
+  std::string title =
+      fmt::format("{} {}, tier {}, seed {}", result.target.name, result.target.version,
+                  name_of(result.selection.tier), result.selection.seed);
+  // A name must not be able to forge the next line.
+  std::ranges::replace(title, '\n', ' ');
+  return title;
 }
 
 std::string count_text(const CaseResult& result, const Finding& finding) {

@@ -38,7 +38,9 @@ std::string markdown_escaped(const std::string& text) {
   constexpr std::string_view kMarkup = "\\`*_[]<>&|~#!$@:";
   std::string escaped;
   for (const char letter : text) {
-    if (kMarkup.find(letter) != std::string_view::npos) escaped += '\\';
+    if (kMarkup.find(letter) != std::string_view::npos ||
+        (letter == '.' && escaped.ends_with("www")))
+      escaped += '\\';
     escaped += letter == '\n' ? ' ' : letter;
   }
   return escaped;

@@ -12,6 +12,7 @@ git ls-files -z '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' '*.hip' |
 "$tools/mypy/bin/mypy"
 
 # Targets that another compiler builds lint themselves.
-cmake --build "$build" --target help | grep -oP '^lint-[\w-]+' | xargs -r cmake --build "$build" --target
+cmake --build "$build" --target help | sed -nE 's/^(lint-[[:alnum:]_-]+):.*/\1/p' |
+  xargs -r cmake --build "$build" --target
 python3 "$tools/bin/run-clang-tidy" -quiet -clang-tidy-binary "$tools/bin/clang-tidy" -p "$build" \
   -hide-progress -extra-arg=-Wno-unknown-warning-option

@@ -138,6 +138,7 @@ inline constexpr Clause kFloatState{
 namespace choice {
 
 inline constexpr Choice kNanCode{"OFP8 5.2.1", "NaN code"};
+inline constexpr Choice kNegativeNanCode{"OFP8 5.2.1", "NaN code when the sign is set"};
 inline constexpr Choice kDirectedOverflow{"OFP8 5.2.1", "overflow when rounding toward zero"};
 inline constexpr Choice kFromNan{"MX 5.3", "NaN converts to"};
 inline constexpr Choice kFromNegativeNan{"MX 5.3", "NaN with the sign set converts to"};

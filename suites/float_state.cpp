@@ -64,6 +64,10 @@ class Repeater : public Target {
     std::vector<std::vector<std::uint8_t>> usual;
     for (const Buffer& output : batch.outputs())
       usual.emplace_back(output.storage().begin(), output.storage().end());
+    // A target that answers differently anyway says nothing about the state.
+    for (const Buffer& output : batch.outputs()) std::ranges::fill(output.storage(), kPoison);
+    trial_.target.call(batch);
+    if (!std::ranges::equal(batch.outputs(), usual, std::ranges::equal, &Buffer::storage)) return;
     for (const FloatState& state : kStates) {
       for (const Buffer& output : batch.outputs()) std::ranges::fill(output.storage(), kPoison);
       try {

@@ -79,7 +79,9 @@ void parse_codes(const Format& format, std::string_view text, std::size_t expect
     return;
   }
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  const std::size_t width = format.bits == 4 && text.size() == 2 * expected ? 2 : digits_of(format);
+  bool is_padded = format.bits == 4 && text.size() == 2 * expected;
+  for (std::size_t i = 0; is_padded && i < text.size(); i += 2) is_padded = text[i] == '0';
+  const std::size_t width = is_padded ? 2 : digits_of(format);
   if (text.size() <= width) return codes.push_back(parse_bits(format, text));
   if (text.size() % width != 0) {
     throw InputError(fmt::format("{} hex digits are no whole number of {} codes, of {} digits each",

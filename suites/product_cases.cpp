@@ -27,7 +27,7 @@ constexpr ProductShape kQuickShapes[] = {
     {1, 1, 32},    {1, 1, 1},    {5, 2, 16},      {6, 3, 31},    {5, 7, 33},
     {8, 8, 64},    {7, 9, 48},   {9, 8, 96},      {16, 16, 128}, {17, 15, 160},
     {33, 31, 100}, {9, 17, 224}, {1, 65, 256},    {65, 1, 288},  {63, 66, 64},
-    {257, 9, 32},  {9, 258, 96}, {129, 130, 160}, {8, 9, 1056},  {9, 8, 4128}};
+    {257, 9, 32},  {9, 258, 96}, {129, 130, 160}, {8, 9, 1056},  {17, 16, 4128}};
 constexpr ProductShape kLargeShapes[] = {{9, 9, 65568}, {513, 515, 544}, {256, 256, 4096}};
 constexpr std::size_t kRandomShapes = 400;
 
@@ -129,6 +129,11 @@ class ProductPlan {
             .conclude = manner.errors == Errors::kMeasured ? note_worst_error : nullptr};
   }
 
+  // A kernel may take another path for a long row than for one block.
+  std::size_t short_or_long(std::uint64_t index) const {
+    return index % 2 == 0 ? length_ : length_of(8);
+  }
+
   // Quick: at one position for each eighth of A's codes.
   Case every_code_pair() const {
     constexpr std::size_t kParts = 8;
@@ -139,7 +144,8 @@ class ProductPlan {
                   const std::size_t size = all.size() / kParts;
                   const Codes a(all.begin() + part * size, all.begin() + (part + 1) * size);
                   const Codes b = telling_codes(*operation.b.element, random);
-                  return code_pairs(operation, a, b, plan.length_, random.below(plan.length_));
+                  const std::size_t length = plan.short_or_long(part);
+                  return code_pairs(operation, a, b, length, random.below(length));
                 });
   }
 
@@ -172,10 +178,11 @@ class ProductPlan {
               const std::vector<std::pair<Codes, Codes>>& sets) const {
     std::uint64_t planned = 0;
     for (const auto& [a, b] : sets) planned += a.size() * b.size();
-    return make(name, planned, sets.size(), {tier},
+    return make(name, 2 * planned, 2 * sets.size(), {tier},
                 [plan = *this, sets](std::uint64_t index, Random& random) {
-                  return scale_pairs(plan.operation(), sets[index].first, sets[index].second,
-                                     plan.length_, random.below(plan.length_));
+                  const std::size_t length = plan.short_or_long(index);
+                  const auto& [a, b] = sets[index / 2];
+                  return scale_pairs(plan.operation(), a, b, length, random.below(length));
                 });
   }
 

@@ -133,7 +133,8 @@ std::string cause_text(const Operation& operation, const ProductBatch& batch, Re
     while (i < count && is_surely_permitted(operation, {}, estimates[i], results[witnesses[i]]))
       ++i;
     if (i == count)
-      return fmt::format("In this call the wrong results are as if {}.", hypothesis.text);
+      return fmt::format("In this call the wrong results that were tried are as if {}.",
+                         hypothesis.text);
   }
   return "";
 }

@@ -80,13 +80,17 @@ void make_cancel(const Operation& operation, ProductBatch& batch) {
 void thin_out(Matrix& matrix, std::size_t kept, Random& random) {
   const std::size_t length = matrix.shape.length;
   if (kept >= length) return;
-  for (std::size_t row = 0; row < matrix.shape.rows; ++row) {
-    for (std::size_t i = 0; i < kept; ++i) {
-      const std::size_t first = i * length / kept;
-      const std::size_t end = (i + 1) * length / kept;
-      const std::size_t survivor = row == 0 ? end - 1 : first + random.below(end - first);
-      for (std::size_t k = first; k < end; ++k) {
-        if (k != survivor) matrix.code(row, k) = 0;
+  const std::size_t rows = matrix.shape.rows;
+  for (std::size_t i = 0; i < kept; ++i) {
+    const std::size_t first = i * length / kept;
+    const std::size_t span = (i + 1) * length / kept - first;
+    const std::size_t phase = random.below(span);
+    for (std::size_t row = 0; row < rows; ++row) {
+      // Evenly apart, so that together the rows reach every block; in a short stretch, in turn.
+      const std::size_t survivor =
+          row == 0 ? span - 1 : (phase + std::max(row, row * span / (rows - 1))) % span;
+      for (std::size_t k = 0; k < span; ++k) {
+        if (k != survivor) matrix.code(row, first + k) = 0;
       }
     }
   }

@@ -199,11 +199,12 @@ void note_worst_error(Tally& tally) {
   const int worst = up_to.back().first;
   const int median =
       std::ranges::find_if(up_to, [&](const auto& at) { return 2 * at.second >= total; })->first;
-  tally.note(choice::kWorstError,
-             worst == 0 ? limit(worst)
-                        : fmt::format("{} of the sum of magnitudes (median: {})", limit(worst),
-                                      limit(median)),
-             {total, ""});
+  tally.note(
+      choice::kWorstError,
+      worst == 0 || worst >= kErrorBuckets - 2
+          ? limit(worst)
+          : fmt::format("{} of the sum of magnitudes (median: {})", limit(worst), limit(median)),
+      {total, ""});
 }
 
 }  // namespace mxconform

@@ -49,31 +49,33 @@ std::vector<Run> runs_of(const std::vector<MapStep>& map, std::span<const Bits> 
 }
 
 // A rule never steps down, so the ends of a run speak for all of it.
-bool follows(const Operation& operation, const KnownRule& known, const std::vector<Run>& runs) {
+bool follows(const Operation& operation, const KnownRule& known, const Run& run) {
   const auto scale_at = [&](Bits amax) {
     return scale_under(known.rule, *operation.value, amax, *operation.a.element, known.arithmetic);
   };
-  return std::ranges::all_of(runs, [&](const Run& run) {
-    const int at_last = scale_at(run.amax.last);
-    // Below the smallest scale, any is allowed.
-    return at_last < 0 ||
-           (at_last == run.scale && std::max(scale_at(run.amax.first), 0) == run.scale);
-  });
+  const int at_last = scale_at(run.amax.last);
+  // Below the smallest scale, any is allowed.
+  return at_last < 0 ||
+         (at_last == run.scale && std::max(scale_at(run.amax.first), 0) == run.scale);
 }
 
+// Of the run nearest above 1 that leaves the declared rule, or floor.
 std::string steps_text(const Operation& operation, const std::vector<Run>& runs) {
   const Format& source = *operation.value;
   const Bits one = static_cast<Bits>(source.bias) << source.mantissa_bits;
-  const auto at_one = std::prev(
-      std::ranges::upper_bound(runs, one, {}, [](const Run& run) { return run.amax.first; }));
-  std::string text =
-      fmt::format("no known rule; an amax of 1 gets {:#04x} (floor gives {:#04x})", at_one->scale,
-                  scale_under(ScaleRule::kFloor, source, one, *operation.a.element));
-  if (const auto next = std::next(at_one); next != runs.end()) {
-    text +=
-        fmt::format(", and it steps to {:#04x} between {} and {}", next->scale,
-                    value_text(source, at_one->amax.last), value_text(source, next->amax.first));
-  }
+  const ScaleRule rule = operation.rule == ScaleRule::kAny ? ScaleRule::kFloor : operation.rule;
+  const auto leaves = [&](const Run& run) {
+    return !follows(operation, {name_of(rule), rule}, run);
+  };
+  auto run = std::find_if(
+      std::ranges::lower_bound(runs, one, {}, [](const Run& any) { return any.amax.last; }),
+      runs.end(), leaves);
+  if (run == runs.end()) run = std::ranges::find_if(runs, leaves);
+  std::string text = fmt::format("no known rule; unlike {}, it gives {:#04x} from {} to {}",
+                                 name_of(rule), run->scale, value_text(source, run->amax.first),
+                                 value_text(source, run->amax.last));
+  if (const auto next = std::next(run); next != runs.end())
+    text += fmt::format(", then {:#04x} at {}", next->scale, value_text(source, next->amax.first));
   return text;
 }
 
@@ -85,7 +87,10 @@ void identify_scale_rule(const Operation& operation, std::span<const Bits> tried
       std::ranges::count(tally.findings, clause::kLayout.requirement, &Finding::requirement) > 0;
   if (runs.empty() || is_misplaced || operation.a.is_nvfp4()) return;
   const auto is_declared = [&](const KnownRule& known) { return known.rule == operation.rule; };
-  const auto fits = [&](const KnownRule& known) { return follows(operation, known, runs); };
+  const auto fits = [&](const KnownRule& known) {
+    return std::ranges::all_of(runs,
+                               [&](const Run& run) { return follows(operation, known, run); });
+  };
   // Two rules can agree on every amax of a narrow source; the declared one then goes first.
   const auto* found = std::ranges::find_if(
       kKnownRules, [&](const KnownRule& known) { return is_declared(known) && fits(known); });

@@ -47,7 +47,9 @@ def mxconform(tmp_path):
             check=False,
             **options,
         )
-        return Outcome(done.returncode, done.stdout, done.stderr, tmp_path / "mxconform-results")
+        is_replay = {"--input", "--index", "mxconform-replay"} & set(arguments)
+        out = tmp_path / ("mxconform-replay" if is_replay else "mxconform-results")
+        return Outcome(done.returncode, done.stdout, done.stderr, out)
 
     return run
 

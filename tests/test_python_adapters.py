@@ -9,7 +9,10 @@ import pytest
 from conftest import BUILD, ROOT
 
 TORCH_PYTHON = ROOT / ".sdk/torch/bin/python3"
-needs_torch = pytest.mark.skipif(not TORCH_PYTHON.exists(), reason="run: make sdks SDKS=torch")
+needs_torch = pytest.mark.skipif(
+    not TORCH_PYTHON.exists() and os.environ.get("MXCONFORM_REQUIRE_SDKS") != "1",
+    reason="run: make sdks SDKS=torch",
+)
 
 PREAMBLE = """\
 import mxconform, numpy as np
