@@ -59,7 +59,7 @@ def main(build: Path, out: str) -> None:
     print(f"reference, tier quick: {quick.wall:.2f} s")
     blocks = measure(run("reference", "--only", "quantize/bf16/e4m3/floor"))
     print(f"reference quantize/bf16, tier full: {blocks.wall:.1f} s, {blocks.mebibytes:.0f} MiB")
-    noise = measure(run("faulty:noise", *encode), status=1)
+    noise = measure(run("faulty:noise", *encode, "--case", "every-input"), status=1)
     print(f"a target that returns noise: {noise.wall:.1f} s, {noise.mebibytes:.0f} MiB")
 
 

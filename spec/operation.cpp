@@ -220,6 +220,17 @@ void parse_fields(std::span<const std::string> fields, Options& options, Operati
   }
 }
 
+bool is_default(const Operation& operation, std::string_view option) {
+  constexpr std::string_view kDefaults[] = {"round=ties-to-even", "random=given",  "random-bits=4",
+                                            "scale=e8m0",         "scales=linear", "axis=1",
+                                            "padding=hostile"};
+  if (option.starts_with("a-") || option.starts_with("b-")) option.remove_prefix(2);
+  const bool only_packs = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
+  if (option == "pack=low-first" || option == "pack=dense") return only_packs;
+  if (option == "pack=bytes") return !only_packs;
+  return std::ranges::count(kDefaults, option) > 0;
+}
+
 Operation parse(std::string_view name) {
   require(!name.empty(), "the name is empty");
   require(name.size() <= kLongestName,
@@ -230,7 +241,7 @@ Operation parse(std::string_view name) {
 
   Operation operation;
   operation.name = name;
-  operation.sorted_name = fmt::to_string(fmt::join(parts, ":"));
+
   operation.kind = parse_name<Kind>("kind of operation", fields.empty() ? "" : fields[0]);
   const std::string_view example = kExamples[static_cast<std::size_t>(operation.kind)];
   require(fields.size() == split(example, '/').size(), fmt::format("write it like {}", example));
@@ -243,6 +254,8 @@ Operation parse(std::string_view name) {
   }
   options.take("as");
   options.finish();
+  std::erase_if(parts, [&](const std::string& option) { return is_default(operation, option); });
+  operation.sorted_name = fmt::to_string(fmt::join(parts, ":"));
   return operation;
 }
 

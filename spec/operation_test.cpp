@@ -31,6 +31,14 @@ TEST(Operation, FieldsAndOptionsAreRead) {
             "quantize/bf16/e2m1/rceil:as=x2:axis=0:pack=split:scales=cublas");
 }
 
+TEST(Operation, AnOptionAtItsDefaultMakesNoOtherOperation) {
+  EXPECT_EQ(parse_operation("encode/f32/e4m3/sat:round=ties-to-even").sorted_name,
+            "encode/f32/e4m3/sat");
+  EXPECT_EQ(parse_operation("pack/e2m1:axis=1:pack=low-first").sorted_name, "pack/e2m1");
+  EXPECT_EQ(parse_operation("dot/e2m1/e2m1/f32:a-pack=bytes:b-pack=low-first").sorted_name,
+            "dot/e2m1/e2m1/f32:b-pack=low-first");
+}
+
 TEST(Operation, ASlipNamesTheNearestWord) {
   EXPECT_THAT(refusal_of("encod/f32/e4m3/sat"), HasSubstr("did you mean 'encode'?"));
   EXPECT_THAT(refusal_of("encode/f32/E4M3/sat"), HasSubstr("did you mean 'e4m3'?"));

@@ -39,11 +39,40 @@ BlockScan scan(std::span<const std::uint32_t> values, const std::uint8_t* codes,
   return result;
 }
 
-void fill(std::span<std::uint32_t> values, std::uint32_t first, std::uint32_t most) {
+std::size_t alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
+                  std::uint32_t magnitude_mask, const Accepted& accepted) {
   const Tag tag;
-  for (std::size_t i = 0; i < values.size(); i += hn::Lanes(tag)) {
-    hn::StoreU(hn::Min(hn::Add(hn::Iota(tag, 0), hn::Set(tag, first + i)), hn::Set(tag, most)), tag,
-               &values[i]);
+  const auto limit = hn::Set(tag, amax);
+  for (std::size_t block = 0; block < run.count; ++block) {
+    bool has_amax = false;
+    for (std::size_t i = block * run.size; i < (block + 1) * run.size; i += hn::Lanes(tag)) {
+      const auto some = hn::LoadU(tag, run.values + i);
+      const auto results =
+          hn::PromoteTo(tag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), run.codes + i));
+      const auto sizes = hn::And(some, hn::Set(tag, magnitude_mask));
+      const auto right =
+          hn::Or(holds(accepted.of_others, some, results), holds(accepted.of_amax, some, results));
+      if (!hn::AllTrue(tag, hn::AndNot(hn::Lt(limit, sizes), right))) return block;
+      has_amax |= !hn::AllFalse(tag, hn::Eq(sizes, limit));
+    }
+    if (!has_amax || run.scales[block] != scale) return block;
+  }
+  return run.count;
+}
+
+void fill(std::span<std::uint32_t> values, std::size_t size, std::uint32_t first,
+          std::uint32_t most, std::uint32_t amax) {
+  const Tag tag;
+  const auto lanes = hn::Iota(tag, 0);
+  const std::size_t last = size - 1;
+  for (std::size_t start = 0, position = 0; start < values.size();
+       start += size, first += last, position = (position + 1) & last) {
+    for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+      hn::StoreU(hn::Min(hn::Add(lanes, hn::Set(tag, first + i)), hn::Set(tag, most)), tag,
+                 &values[start + i]);
+    }
+    values[start + last] = std::min<std::uint32_t>(first + position, most);
+    values[start + position] = amax;
   }
 }
 
@@ -55,6 +84,7 @@ HWY_AFTER_NAMESPACE();
 namespace mxconform {
 
 HWY_EXPORT(scan);
+HWY_EXPORT(alike);
 HWY_EXPORT(fill);
 
 BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std::uint8_t> codes,
@@ -62,8 +92,14 @@ BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std:
   return HWY_DYNAMIC_DISPATCH(scan)(values, codes.data(), magnitude_mask, accepted);
 }
 
-void fill_block(std::span<std::uint32_t> values, std::uint32_t first, std::uint32_t most) {
-  HWY_DYNAMIC_DISPATCH(fill)(values, first, most);
+std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
+                        std::uint32_t magnitude_mask, const Accepted& accepted) {
+  return HWY_DYNAMIC_DISPATCH(alike)(run, amax, scale, magnitude_mask, accepted);
+}
+
+void fill_blocks(std::span<std::uint32_t> values, std::size_t size, std::uint32_t first,
+                 std::uint32_t most, std::uint32_t amax) {
+  HWY_DYNAMIC_DISPATCH(fill)(values, size, first, most, amax);
 }
 
 }  // namespace mxconform

@@ -35,7 +35,22 @@ struct BlockScan {
 BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std::uint8_t> codes,
                      std::uint32_t magnitude_mask, const Accepted& accepted);
 
-// first, first + 1, ..., up to `most`, which then repeats. The size is a multiple of 16.
-void fill_block(std::span<std::uint32_t> values, std::uint32_t first, std::uint32_t most);
+// Whole blocks that lie one after another; `size` is a multiple of 16.
+struct BlockRun {
+  const std::uint32_t* values;
+  const std::uint8_t* codes;
+  const std::uint8_t* scales;
+  std::size_t size;
+  std::size_t count;
+};
+
+// How many of the first blocks have this amax and this scale, and only accepted elements.
+std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
+                        std::uint32_t magnitude_mask, const Accepted& accepted);
+
+// Block b of `size` values, a power of two from 16, holds `amax` at position b modulo the size.
+// The other positions hold first, first + 1, ... up to `most`, which then repeats.
+void fill_blocks(std::span<std::uint32_t> values, std::size_t size, std::uint32_t first,
+                 std::uint32_t most, std::uint32_t amax);
 
 }  // namespace mxconform

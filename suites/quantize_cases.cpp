@@ -115,18 +115,11 @@ Case every_pair(const BlockPlan& plan) {
       [others](std::uint64_t amax) { return 2 * divide_up(amax + 1, others); },
       with_tensor_scale(operation, [others, sign](BlockTensor& list, std::uint64_t index, Random&) {
         const auto amax = static_cast<std::uint32_t>(index);
-        const std::size_t half = list.blocks / 2;
-        for (std::size_t block = 0; block < list.blocks; ++block) {
-          const BlockValues values = block_of(list, block);
-          const std::uint32_t own_sign = block < half ? 0 : sign;
-          const auto first =
-              static_cast<std::uint32_t>((block < half ? block : block - half) * others);
-          fill_block(values, first | own_sign, amax | own_sign);
-          // The value in the amax's position moves to the end.
-          const auto position = static_cast<std::uint32_t>(block & others);
-          values[others] = std::min(first + position, amax) | own_sign;
-          values[position] = amax | (amax % 2 == 0 ? own_sign : own_sign ^ sign);
-        }
+        const std::size_t half = list.values.size() / 2;
+        const std::uint32_t flip = amax % 2 == 0 ? 0 : sign;
+        fill_blocks(std::span(list.values).first(half), others + 1, 0, amax, amax | flip);
+        fill_blocks(std::span(list.values).last(half), others + 1, sign, sign | amax,
+                    amax | (flip ^ sign));
       }));
 }
 

@@ -50,7 +50,12 @@ class TensorJudge {
   void judge() {
     const BlockTensor& tensor = judging_.tensor;
 
-    for_each_block(tensor, operation_.a.block->size, [&](const BlockPlace& place) {
+    const std::size_t size = operation_.a.block->size;
+    const bool can_skip =
+        tensor.shape.length % size == 0 && tensor.amax.empty() && tensor.reciprocals.empty();
+    std::size_t next = 0;
+    for_each_block(tensor, size, [&](const BlockPlace& place) {
+      if (place.number < next) return;
       Block block{place,
                   {&tensor.values[place.first], place.size},
                   {&tensor.codes[place.first], place.size},
@@ -66,6 +71,12 @@ class TensorJudge {
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
       if (block.has_failure) judging_.failed_blocks.push_back(place);
+      if (!can_skip || block.has_finding || block.is_special) return;
+      // The same amax and scale are right again, so only the elements need a look.
+      next = place.number + 1;
+      const BlockRun rest{block.values.data() + size, block.codes.data() + size,
+                          tensor.scales.data() + next, size, tensor.blocks - next};
+      next += count_alike(rest, block.amax, block.scale, source_.magnitude_mask(), accepted_);
     });
     if (ties_ > 0) judging_.tally.counters[kTiesJudged] = ties_;
   }

@@ -192,7 +192,7 @@ def test_an_unrepeatable_fault_is_known_by_its_requirement(gate, baseline):
     ("old", "new", "words"),
     [
         ("schema = 1", "schema = 2", "known.toml:3: it has schema 2"),
-        ("seed = 1", "seed = 7", "seen with --seed 7, not 1"),
+        ("seed = 1", "seed = 7", "made with --seed 7, not 1"),
         ("\nreason", "\nreasons", "did you mean 'reason'?"),
         ("\nreason = ", '\nreason = " " #', "the reason is empty"),
         ("count = 8", 'count = "8"', "'count' has the wrong type"),
