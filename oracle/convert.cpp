@@ -156,9 +156,9 @@ Conversion conversion_of(const Operation& operation, Bits scale) {
   return conversion;
 }
 
-const Clause& clause_under_scale(const Conversion& conversion, const Clause& clause) {
+const Clause& clause_under_scale(const Conversion& conversion, const Clause* clause) {
   const bool divides = conversion.divisor.value_or(kFloatOne) != kFloatOne;
-  return divides && clause.level == Level::kMust ? clause::kScaledConversion : clause;
+  return divides && clause->level == Level::kMust ? clause::kScaledConversion : *clause;
 }
 
 Permitted permitted(const Conversion& conversion, Bits input) {

@@ -36,7 +36,7 @@ Permitted permitted(const Conversion& conversion, Bits input);
 
 // What a scaled-encode breaks in place of `clause`: the specifications define no division by a
 // scale.
-const Clause& clause_under_scale(const Conversion& conversion, const Clause& clause);
+const Clause& clause_under_scale(const Conversion& conversion, const Clause* clause);
 
 // value / divisor -> code, for a divisor that is no power of two. Implementations multiply by a
 // float32 reciprocal, so the quotient may be off by a few float32 roundings.

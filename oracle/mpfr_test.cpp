@@ -95,8 +95,9 @@ TEST(Encode, AgreesWithMpfrAtEveryBoundary) {
     for (const Table& element : kElements) {
       SCOPED_TRACE(std::string(source.format.name) + " to " + std::string(element.format.name));
       std::vector<Bits> magnitudes{0, 1, source.format.largest_code()};
-      for (double point = step_at(element, 0x1p-60) / 2; point <= 4 * element.largest;
-           point += step_at(element, point) / 2) {
+      double point = 0x1p-60;
+      while (point <= 4 * element.largest) {
+        point = std::floor(point / (step_at(element, point) / 2) + 1) * step_at(element, point) / 2;
         const Bits code = code_at(source, point);
         if (code < source.format.largest_code())
           magnitudes.insert(magnitudes.end(), {code - 1, code, code + 1});

@@ -75,7 +75,7 @@ std::string explain_conversion(const Operation& operation, const Conversion& con
   const bool in_block = operation.kind == Kind::kQuantize;
   return text + answer_text(operation, answer.under(in_block ? clause::kBlockRounding
                                                              : clause_under_scale(
-                                                                   conversion, answer.clause())));
+                                                                   conversion, &answer.clause())));
 }
 
 std::string explain_elements(const Operation& operation, std::span<const std::string> values) {

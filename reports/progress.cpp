@@ -19,7 +19,8 @@ constexpr auto kBetweenLines = 30s;
 
 std::string amount(double count) {
   const char* prefix = "kMGT";
-  for (count /= 1000; count >= 1000 && prefix[1] != '\0'; count /= 1000) ++prefix;
+  count /= 1000;
+  for (; count >= 1000 && prefix[1] != '\0'; ++prefix) count /= 1000;
   return fmt::format("{:.1f}{}", count, *prefix);
 }
 

@@ -37,7 +37,7 @@ Finding* ElementJudge::judge_closely(InputRange inputs, Bits output, const Permi
     return nullptr;
   }
   tally_.wrong += count;
-  Finding& finding = tally_.blame(clause_under_scale(conversion_, *broken), count);
+  Finding& finding = tally_.blame(clause_under_scale(conversion_, broken), count);
   finding.digest_new(digest_of_run(inputs, scale_, output));
   const Format& from = *conversion_.from;
   const Pattern pattern =

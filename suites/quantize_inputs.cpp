@@ -124,9 +124,8 @@ Bits random_amax(const Operation& operation, Random& random) {
 void fill_below(const Operation& operation, Bits amax, BlockValues values, Random& random) {
   const Format& source = *operation.value;
   const Format& element = *operation.a.element;
-  const auto element_binades =
-      static_cast<Bits>(element.emax() - element.emin() + element.mantissa_bits + 2);
-  const Bits reach = std::min(amax, element_binades << source.mantissa_bits) + 1;
+  const auto element_binades = element.emax() - element.emin() + element.mantissa_bits + 2;
+  const Bits reach = std::min(amax, static_cast<Bits>(element_binades) << source.mantissa_bits) + 1;
   for (std::uint32_t& value : values) {
     const Bits word = random.next();
     value = (amax - (((word >> 32) * reach) >> 32)) | (word & source.sign_bit());
