@@ -121,4 +121,5 @@ def test_one_wrong_pair_of_amax_and_value_is_found_in_a_block_sweep(mxconform, c
     adapter = compile_adapter(source, "-std=c++20")
     case = mxconform("run", adapter, "--case", "every-pair", "--index", 0x4000).case("every-pair")
     assert (case["checked"], case["wrong"]) == (2 * 529, 2)
-    assert sorted(finding["count"] for finding in case["findings"]) == [1, 1]
+    # One wrong rounding; one wrong scale, and the elements that no longer fit it.
+    assert sorted(finding["count"] for finding in case["findings"]) == [1, 1, 1]
