@@ -196,9 +196,9 @@ void TableReader::start_without_header(const std::string& columns) {
   for (const TableColumn& column : known_) known_names.push_back(column.name);
   if (!read_content()) throw InputError(path_ + ": it has no rows");
   if (take_as_header()) return;
-  const bool is_complete = place_columns(names);
+  place_columns(names);
   if (!ignored_.empty()) throw unknown_name("column in --columns", ignored_.front(), known_names);
-  for (std::size_t column = 0; !is_complete; ++column) {
+  for (std::size_t column = 0; column < known_.size(); ++column) {
     if (known_[column].is_required && !has(column))
       throw InputError(fmt::format("--columns lacks {}", known_[column].name));
   }

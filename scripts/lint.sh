@@ -14,5 +14,6 @@ git ls-files -z '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' '*.hip' |
 # Targets that another compiler builds lint themselves.
 cmake --build "$build" --target help | sed -nE 's/^(lint-[[:alnum:]_-]+):.*/\1/p' |
   xargs -r cmake --build "$build" --target
+# The build's -Werror is for its own compiler; clang would apply it to libstdc++'s headers.
 python3 "$tools/bin/run-clang-tidy" -quiet -clang-tidy-binary "$tools/bin/clang-tidy" -p "$build" \
-  -hide-progress -extra-arg=-Wno-unknown-warning-option
+  -hide-progress -extra-arg=-Wno-error
