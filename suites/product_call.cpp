@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kMostRowsInCall = 8192;
 constexpr std::size_t kProbesOfASmallCall = 8;
+constexpr std::size_t kTermsOfAProbe = 6;
 
 template <class To, class From>
 std::vector<To> gathered(const std::vector<From>& items, std::size_t row_length,
@@ -149,12 +150,18 @@ ProductBatch ProductCaller::misread(ProductBatch batch, bool is_a, const Operand
 bool ProductCaller::probes_fit(ProductBatch probe, bool is_a, const Operand& read_as) {
   Random random(0, "probe");
   const std::size_t probes = probe.shape.results() < kProbesOfASmallCall ? kProbesOfASmallCall : 1;
+  bool breaks_declared_layout = false;
   for (std::size_t i = 0; i < probes; ++i) {
     fill_plainly(operation_.a, probe.a, random);
     fill_plainly(operation_.b, probe.b, random);
-    if (!judge_.permits_all(misread(probe, is_a, read_as), call(probe, nullptr))) return false;
+    // Few terms, so that each sum must be exact: a long one would pass under any layout.
+    const std::size_t one_in = divide_up(probe.shape.length, kTermsOfAProbe);
+    for (auto& code : probe.a.codes) code = random.below(one_in) == 0 ? code : 0;
+    const std::vector<std::uint32_t> results = call(probe, nullptr);
+    if (!judge_.permits_all(misread(probe, is_a, read_as), results)) return false;
+    breaks_declared_layout = breaks_declared_layout || !judge_.permits_all(probe, results);
   }
-  return true;
+  return breaks_declared_layout;
 }
 
 std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results results) {

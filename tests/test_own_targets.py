@@ -155,6 +155,13 @@ def test_a_warning_is_not_taken_for_a_layout_that_fits_a_small_tensor_by_chance(
         assert outcome.status == 0, outcome.stdout
 
 
+@pytest.mark.parametrize("name", ["tensor-scale-ignored", "wrong-block-scale"])
+def test_wrong_arithmetic_in_a_product_is_not_called_another_layout(mxconform, name):
+    findings = mxconform("run", f"faulty:{name}", *QUICK).findings
+    assert findings
+    assert not [finding for finding in findings if " is read " in finding["diagnosis"]]
+
+
 def test_a_quantizer_whose_elements_are_all_zero_does_not_count_as_one(mxconform):
     reasons = mxconform("run", "faulty:elements-all-zero").result["format_reasons"]["mxfp4-e2m1"]
     assert "quantize/*/e2m1/*: its elements do not fit its scales" in reasons
