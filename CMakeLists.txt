@@ -14,7 +14,6 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 option(MXCONFORM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(MXCONFORM_REQUIRE_SDKS "Fail, rather than skip, a test whose target is not installed" OFF)
 set(MXCONFORM_SDK_DIR "${PROJECT_SOURCE_DIR}/.sdk" CACHE PATH "Where `make sdks` installs")
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

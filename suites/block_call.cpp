@@ -218,8 +218,8 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
       finding.diagnosis = *diagnosis;
     }
   }
-  for (Finding& finding : tally.findings)
-    finding.digest_new(digest_of_blocks(tensor, judging.wrong_blocks));
+  const std::uint64_t digest = digest_of_blocks(tensor, judging.wrong_blocks);
+  for (Finding& finding : tally.findings) finding.digest_new(digest);
   trial_.tally.merge(std::move(tally));
 }
 
