@@ -1,6 +1,7 @@
 """What the build left of the device targets."""
 
 import json
+import os
 import re
 import subprocess
 from typing import NamedTuple
@@ -25,7 +26,8 @@ class ListedRoute(NamedTuple):
 def require(target):
     missing = json.loads((TARGETS / f"{target}.json").read_text())["missing"]
     if missing:
-        (pytest.fail if CACHE["MXCONFORM_REQUIRE_SDKS"] == "ON" else pytest.skip)(missing)
+        required = os.environ.get("MXCONFORM_REQUIRE_SDKS") == "1"
+        (pytest.fail if required else pytest.skip)(missing)
 
 
 def listed_routes(architecture):
