@@ -2,7 +2,7 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 
-.PHONY: build packages demo test sdks portable lint bench clean
+.PHONY: build packages test-packages demo test sdks portable lint bench clean
 
 build: packages
 	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
@@ -11,12 +11,15 @@ build: packages
 packages:
 	@scripts/install-packages.sh scripts/debian-packages.txt
 
+test-packages: packages
+	@scripts/install-packages.sh scripts/debian-test-packages.txt
+
 demo: packages
 	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(shell nproc) --target demo
 	@scripts/demo.sh $(BUILD)
 
-test: build
+test: test-packages build
 	ctest --test-dir $(BUILD) --output-on-failure -j $(shell nproc)
 	MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs -n $(shell nproc) tests
 
@@ -36,7 +39,7 @@ bench: build
 	python3 bench/runs.py $(BUILD)
 	python3 bench/reports.py $(BUILD)
 
-lint: build
+lint: test-packages build
 	scripts/sdks.sh linters
 	scripts/lint.sh $(BUILD)
 

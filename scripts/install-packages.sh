@@ -18,3 +18,10 @@ as_root=()
 echo "Installing: ${missing[*]}"
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+
+# Debian starts and enables the daemons that it installs. The tests start their own.
+for daemon in $(dpkg-query -L "${missing[@]}" | sed -n 's|^/etc/init\.d/||p'); do
+  echo "Stopping and disabling the new service $daemon"
+  "${as_root[@]}" invoke-rc.d "$daemon" stop
+  "${as_root[@]}" update-rc.d "$daemon" disable
+done
