@@ -37,7 +37,7 @@ bench: build
 	$(BUILD)/bench/judging
 	$(BUILD)/bench/products
 	python3 bench/runs.py $(BUILD)
-	python3 bench/reports.py $(BUILD)
+	python3 bench/main.py --build $(BUILD) '$(FILTER)'
 
 lint: test-packages build
 	scripts/sdks.sh linters

@@ -1,37 +1,42 @@
-"""Times `report`, `diff` and `verify`: bench/reports.py [BUILD_FOLDER [RESULT_FOLDER]].
+"""The commands that work on saved results, beside a JSON parser reading the same files."""
 
-The result is that of `run reference` at tier full, which is made first unless one is given.
-"""
-
-import sys
-import tempfile
+import json
+from functools import partial
 from pathlib import Path
 
-from runs import best, measure
+from frame import Bench, Comparison, Timed, in_process, measurement
 
-TARGETS = 20
-
-
-def main(build: Path, scratch: Path, result: Path | None) -> None:
-    def command(*words: object) -> list[str]:
-        return [str(word) for word in (build / "bin/mxconform", *words)]
-
-    if result is None:
-        result = scratch / "full"
-        measure(command("run", "reference", "--out", result))
-    commands = {
-        "report": command("report", result, "--out", scratch / "one"),
-        f"report of {TARGETS}": command("report", *[result] * TARGETS, "--out", scratch / "all"),
-        "diff": command("diff", result, scratch / "one"),
-        "verify": command("verify", result),
-    }
-    for name, cost in zip(commands, best(*commands.values()), strict=True):
-        print(f"{name}: {cost.wall:.2f} s, {cost.cpu:.2f} s CPU, {cost.mebibytes:.0f} MiB")
-    for file in ["one/report.html", "one/result.json", "all/index.html"]:
-        print(f"{Path(file).name}: {(scratch / file).stat().st_size / 2**20:.2f} MiB")
+RESULTS = {
+    "one operation": ("reference", "--only", "encode/bf16/e5m2/ovf"),
+    "`reference` at `quick`": ("reference", "--tier", "quick"),
+}
+MANY = 10
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        given = [Path(argument) for argument in sys.argv[1:]]
-        main(given[0] if given else Path("build"), Path(folder), given[1] if given[1:] else None)
+def beside_parsing(ours: Timed, *results: Path) -> Comparison:
+    def parse() -> None:
+        for result in results:
+            json.loads((result / "result.json").read_bytes())
+
+    return Comparison(ours, "Python's `json.loads`", in_process(parse))
+
+
+def report(run: tuple[str, ...], copies: int, bench: Bench) -> Comparison:
+    results = [bench.saved(*run)] * copies
+    return beside_parsing(bench.mxconform("report", *results, "--out", bench.folder()), *results)
+
+
+def diff(run: tuple[str, ...], bench: Bench) -> Comparison:
+    results = [bench.saved(*run)] * 2
+    return beside_parsing(bench.mxconform("diff", *results), *results)
+
+
+def verify(run: tuple[str, ...], bench: Bench) -> Comparison:
+    return beside_parsing(bench.mxconform("verify", bench.saved(*run)), bench.saved(*run))
+
+
+for size, run in RESULTS.items():
+    measurement("reports", f"`report`, {size}")(partial(report, run, 1))
+    measurement("reports", f"`diff`, {size}")(partial(diff, run))
+    measurement("reports", f"`verify`, {size}")(partial(verify, run))
+measurement("reports", f"`report`, {MANY} times {size}")(partial(report, run, MANY))

@@ -35,7 +35,7 @@ class View:
 class Arrays:
     array_type: type = np.ndarray
     device_count = 0
-    batch = 1 << 16  # bench/python_sweep.py
+    batch = 1 << 16  # docs/speed.md
 
     def __init__(self) -> None:
         self.facts = {"numpy": np.__version__}

@@ -47,7 +47,7 @@ class Tensors:
         self._runtime = torch.get_device_module(self._device)
         self.facts = {"torch": str(torch.__version__)}
         self.device_count = 0
-        self.batch = 1 << 16  # bench/python_sweep.py
+        self.batch = 1 << 16  # docs/speed.md
         if self._device.type != "cpu":
             self._take_device(assigned)
 
