@@ -7,6 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "harness/replay.hpp"
 #include "spec/names.hpp"
 
 namespace mxconform {
@@ -15,7 +16,26 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path program() { return fs::read_symlink("/proc/self/exe"); }
-fs::path library_folder() { return program().parent_path().parent_path() / "lib" / "mxconform"; }
+// The build folder and every kind of install have the same layout under this.
+fs::path prefix() { return program().parent_path().parent_path(); }
+fs::path library_folder() { return prefix() / "lib" / "mxconform"; }
+
+// That of the active environment; with none active, that of the one that pip put the program in.
+std::string default_python() {
+  const bool is_active =
+      std::getenv("VIRTUAL_ENV") != nullptr || std::getenv("CONDA_PREFIX") != nullptr;
+  if (!is_active && fs::exists(prefix() / "pyvenv.cfg")) return prefix() / "bin" / "python3";
+  return "python3";
+}
+
+// `settings` are CMake's options that name the user's copy of the library.
+std::string how_to_build(const std::string& name, const std::string& settings) {
+  return fmt::format(
+      "it is built against your own copy; with your paths, run: cmake -S {0} -B {1}-target "
+      "-DMXCONFORM_TARGET={1} {2} && cmake --build {1}-target && "
+      "mxconform run {1}-target/lib/mxconform/{1}.so",
+      shell_quoted(prefix() / "share" / "mxconform"), name, settings);
+}
 
 void set_file(Launch& launch, const fs::path& file, const std::string& python) {
   launch.file = fs::absolute(file);
@@ -25,7 +45,7 @@ void set_file(Launch& launch, const fs::path& file, const std::string& python) {
     launch.command = {program(), std::string(kWorkerArgument), launch.file};
     return;
   }
-  launch.command = {python.empty() ? "python3" : python, "-m", "mxconform.worker",
+  launch.command = {python.empty() ? default_python() : python, "-m", "mxconform.worker",
                     library_folder() / "libmxconform_worker.so", launch.file};
   const char* path = std::getenv("PYTHONPATH");
   launch.environment.push_back(
@@ -38,12 +58,16 @@ Launch read_manifest(const fs::path& path) {
   Launch launch{path.stem(), manifest.at("summary"), manifest.at("missing"), manifest.at("family")};
   set_file(launch, library_folder() / manifest.at("file").get<std::string>(),
            manifest.at("python"));
+  if (const std::string settings = manifest.value("settings", ""); !settings.empty())
+    launch.missing = how_to_build(launch.argument, settings);
   if (launch.missing.empty() && !fs::is_regular_file(launch.file))
     launch.missing = "it is not built; run make";
   return launch;
 }
 
 }  // namespace
+
+fs::path header_folder() { return fs::weakly_canonical(prefix() / "include"); }
 
 std::vector<Launch> built_in_targets() {
   std::vector<Launch> targets;

@@ -22,6 +22,9 @@ struct Launch {
   std::vector<std::string> environment;  // NAME=value, over the parent's
 };
 
+// What to give a compiler as -I, for <mxconform/adapter.hpp>.
+std::filesystem::path header_folder();
+
 // In order of name.
 std::vector<Launch> built_in_targets();
 

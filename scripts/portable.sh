@@ -27,6 +27,7 @@ ldd "$folder/bin/mxconform" "$targets"/*.so |
   xargs --no-run-if-empty cp -L --target-directory "$folder/lib"
 
 cp -R "$source"/adapters/{include,device,cuda,hip,triton} "$folder/adapters"
+ln -s adapters/include "$folder/include"
 cp -R "$source"/examples/{device,python} "$folder/examples"
 cp "$source"/docs/*.md "$folder/docs"
 cp "$source/scripts/rebuild_device_target.sh" "$folder/scripts"
