@@ -89,6 +89,7 @@ class Adapter:
         aligned: int = 0,
         batch: int = 0,
         in_hardware: bool | None = None,
+        in_simulation: bool = False,
         scale_offset: ScaleOffset | None = None,
     ) -> Callable[[Function], Function]:
         """A decorator that offers a function as `operation`, for the shapes declared here.
@@ -118,6 +119,10 @@ class Adapter:
         )
         batch = count("batch", batch) or self.backend.batch
         engine = None if in_hardware is None else "hardware" if in_hardware else "software"
+        if in_simulation:
+            if engine is not None:
+                raise ValueError(f"{operation}: give in_hardware or in_simulation, not both")
+            engine = "simulation"
 
         def offer(function: Function) -> Function:
             self.offers.append(

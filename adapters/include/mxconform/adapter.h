@@ -99,7 +99,7 @@ typedef struct mxconform_operation {
   const char* name;
   /* Why this build or device lacks the operation, or NULL. */
   const char* not_offered;
-  /* "hardware" or "software" where the adapter knows what executes, or NULL. */
+  /* "hardware", "software" or "simulation" where the adapter knows what executes, or NULL. */
   const char* engine;
   /* The callable's types, such as "value f32 -> u8", to be checked against `name`; or NULL. */
   const char* signature;

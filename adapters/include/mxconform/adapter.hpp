@@ -41,6 +41,7 @@ class Offer {
   Offer& in_hardware(bool hardware) {
     return set(engine_, std::string(hardware ? "hardware" : "software"));
   }
+  Offer& in_simulation() { return set(engine_, std::string("simulation")); }
   Offer& scale_offset(ScaleOffset offset) { return set(scale_offset_, std::move(offset)); }
   Offer& sweep(std::function<void(mxconform_sweep&)> function) {
     return set(sweep_, std::move(function));
