@@ -39,6 +39,7 @@ struct OfferedOperation {
   mxconform_shapes shapes{};
   bool finds_steps = false;
   bool has_scale_offset = false;
+  std::size_t part = 0;  // see CaseResult
 };
 
 // A target as its adapter describes it; see mxconform_adapter.
@@ -72,8 +73,19 @@ struct CaseResult {
   Tally tally;
   std::vector<SliceError> errors;
   Verdict verdict = Verdict::kError;
+  std::size_t part = 0;  // in a product, the part that it came from, counted from 1
 
   bool is_complete() const { return errors.empty() && planned > 0 && tally.checked == planned; }
+};
+
+// One of `count` shares of a plan, numbered from 0.
+struct Shard {
+  static constexpr std::size_t kMost = 100'000;
+
+  std::size_t index = 0;
+  std::size_t count = 0;  // 0 if the run is not sharded
+
+  bool operator==(const Shard&) const = default;
 };
 
 // What the user asked for.
@@ -85,8 +97,12 @@ struct Selection {
   std::string input;
   std::int64_t index = -1;  // one batch of the selected cases
   bool strict = false;
+  Shard shard;
 
-  bool keeps_every_case() const { return cases.empty() && input.empty() && index < 0; }
+  bool is_shard() const { return shard.count > 0; }
+  bool keeps_every_case() const {
+    return cases.empty() && input.empty() && index < 0 && !is_shard();
+  }
 };
 
 struct FormatVerdict {
@@ -108,6 +124,8 @@ struct Gate {
   std::vector<Objection> objections;
 };
 
+struct Part;
+
 struct Result {
   std::string suite_version;
   std::string specification;
@@ -122,6 +140,21 @@ struct Result {
   std::string plan_sha256;
   std::map<std::string, std::string> meta;  // the vendor's own words
   Gate gate;
+  std::vector<std::string> lacks;  // the shards that a merge missed, in words
+  std::vector<Part> parts;         // empty unless it is a product
+
+  // The run that a case or an operation came from.
+  const Result& run_of(std::size_t part) const;
 };
+
+// One of the results that a product joins. Its cases have moved to the product.
+struct Part {
+  Result result;
+  std::string result_sha256;  // of its own result.json
+};
+
+inline const Result& Result::run_of(std::size_t part) const {
+  return part == 0 ? *this : parts.at(part - 1).result;
+}
 
 }  // namespace mxconform
