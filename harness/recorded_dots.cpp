@@ -77,7 +77,9 @@ class RowParser {
   void read(const Format& format, Column column, std::size_t expected,
             std::vector<std::uint16_t>& codes) const {
     try {
-      parse_codes(format, table_.cell(column), expected, codes);
+      std::vector<Bits> wide;
+      parse_codes(format, table_.cell(column), expected, wide);
+      codes.assign(wide.begin(), wide.end());
     } catch (const InputError& cause) {
       throw table_.error(fmt::format("{:.200}", cause.what()), column);
     }

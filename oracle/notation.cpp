@@ -8,16 +8,9 @@
 #include "oracle/exact.hpp"
 
 namespace mxconform {
-namespace {
-
-bool has_hex_prefix(std::string_view text) {
-  return text.starts_with("0x") || text.starts_with("0X");
-}
-
-}  // namespace
 
 std::string hex(const Format& format, Bits code) {
-  return fmt::format("0x{:0{}x}", code, (format.bits + 3) / 4);
+  return fmt::format("0x{:0{}x}", code, digits_of(format));
 }
 
 std::string hex(const Format& format, std::span<const Bits> codes) {
@@ -81,6 +74,30 @@ Bits parse_bits(const Format& format, std::string_view text) {
     throw InputError(fmt::format("{} does not fit {} ({} bits)", text, format.name, format.bits));
   }
   return bits;
+}
+
+void parse_codes(const Format& format, std::string_view text, std::size_t expected,
+                 std::vector<Bits>& codes) {
+  codes.clear();
+  if (text.find(' ') != std::string_view::npos) {
+    while (!text.empty()) {
+      const std::string_view word = text.substr(0, text.find(' '));
+      if (!word.empty()) codes.push_back(parse_bits(format, word));
+      text.remove_prefix(std::min(word.size() + 1, text.size()));
+    }
+    return;
+  }
+  if (has_hex_prefix(text)) text.remove_prefix(2);
+  bool is_padded = format.bits == 4 && text.size() == 2 * expected;
+  for (std::size_t i = 0; is_padded && i < text.size(); i += 2) is_padded = text[i] == '0';
+  const std::size_t width = is_padded ? 2 : digits_of(format);
+  if (text.size() <= width) return codes.push_back(parse_bits(format, text));
+  if (text.size() % width != 0) {
+    throw InputError(fmt::format("{} hex digits are no whole number of {} codes, of {} digits each",
+                                 text.size(), format.name, width));
+  }
+  for (; !text.empty(); text.remove_prefix(width))
+    codes.push_back(parse_bits(format, text.substr(0, width)));
 }
 
 Bits parse_value(const Format& format, std::string_view text) {

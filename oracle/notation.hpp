@@ -12,6 +12,11 @@ namespace mxconform {
 
 struct Exact;
 
+constexpr std::size_t digits_of(const Format& format) { return (format.bits + 3) / 4; }
+constexpr bool has_hex_prefix(std::string_view text) {
+  return text.size() >= 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+}
+
 std::string hex(const Format& format, Bits code);                    // 0x5
 std::string hex(const Format& format, std::span<const Bits> codes);  // 0x5,0x0
 std::string decimal(const Exact& value);                  // the nearest double's shortest form
@@ -26,6 +31,10 @@ std::string permitted_text(const Permitted& permitted);  // 0x4 (2) or 0x5 (3)
 
 // A bit pattern in hex, with or without 0x. Throws InputError if it is none or does not fit.
 Bits parse_bits(const Format& format, std::string_view text);
+// Bit patterns with spaces between, or one string of hex digits with the first code first. A code
+// has as many digits as its format needs; an FP4 code has two if that makes `expected` codes.
+void parse_codes(const Format& format, std::string_view text, std::size_t expected,
+                 std::vector<Bits>& codes);
 // With 0x, a bit pattern; otherwise a decimal number, inf or nan, rounded to the format.
 Bits parse_value(const Format& format, std::string_view text);
 

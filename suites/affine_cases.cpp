@@ -6,7 +6,6 @@
 #include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
 #include "suites/block_cases.hpp"
-#include "suites/choice_log.hpp"
 #include "suites/float_state.hpp"
 #include "suites/pattern.hpp"
 
@@ -62,33 +61,13 @@ void call_and_judge(const Declaration& declaration, const AffineTensor& tensor, 
   }
   values.write<Bits>(inputs);
   trial.call();
+  if (!trial.target.answers()) return;
 
   ChoiceLog choices(trial.tally);
-  for (std::size_t i = 0; i < inputs.size(); ++i, ++trial.tally.checked) {
-    const RowParameters parameters = tensor.parameters(i / length);
-    const Permitted permitted =
-        affine(source, inputs[i], parameters.scale,
-               operation.has_offset ? std::optional(parameters.offset) : std::nullopt);
-    const Bits code = codes.get(i / length, i % length);
-    const auto input = [&] {
-      return fmt::format("{},{}{}", hex(source, inputs[i]), hex(kF32, parameters.scale),
-                         operation.has_offset ? "," + hex(kF32, parameters.offset) : "");
-    };
-    if (permitted.contains(code)) {
-      if (permitted.choice() != nullptr) choices.note(permitted, code, 1, input);
-      continue;
-    }
-    ++trial.tally.wrong;
-    Finding& finding = trial.tally.blame(permitted.clause());
-    finding.pattern.narrow(pattern_of(source, {inputs[i], inputs[i]}, permitted, code));
-    if (!finding.takes_example(inputs[i] & source.magnitude_mask())) continue;
-    finding.example = {
-        input(), hex(permitted.format(), code), permitted_list(permitted),
-        fmt::format("{} x {}{} gave {}, permitted {}", value_text(source, inputs[i]),
-                    decimal(kF32, parameters.scale),
-                    operation.has_offset ? " + " + decimal(kF32, parameters.offset) : "",
-                    code_text(permitted.format(), code), permitted_text(permitted)),
-        trial.site(i / length)};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto [scale, offset] = tensor.parameters(i / length);
+    judge_affine(operation, {inputs[i], scale, offset}, codes.get(i / length, i % length),
+                 trial.site(i / length), choices, trial.tally);
   }
 }
 
@@ -128,6 +107,36 @@ Bits tie_input(const Operation& operation, RowParameters parameters, long whole)
 }
 
 }  // namespace
+
+Permitted permitted_affine(const Operation& operation, const AffineInput& input) {
+  return affine(*operation.value, input.value, input.scale,
+                operation.has_offset ? std::optional(input.offset) : std::nullopt);
+}
+
+void judge_affine(const Operation& operation, const AffineInput& input, Bits code, const Site& site,
+                  ChoiceLog& choices, Tally& tally) {
+  const Format& source = *operation.value;
+  const Permitted permitted = permitted_affine(operation, input);
+  const auto input_text = [&] {
+    return fmt::format("{},{}{}", hex(source, input.value), hex(kF32, input.scale),
+                       operation.has_offset ? "," + hex(kF32, input.offset) : "");
+  };
+  ++tally.checked;
+  if (permitted.contains(code)) {
+    if (permitted.choice() != nullptr) choices.note(permitted, code, 1, input_text);
+    return;
+  }
+  ++tally.wrong;
+  Finding& finding = tally.blame(permitted.clause());
+  finding.pattern.narrow(pattern_of(source, {input.value, input.value}, permitted, code));
+  if (!finding.takes_example(input.value & source.magnitude_mask())) return;
+  finding.example = {input_text(), hex(permitted.format(), code), permitted_list(permitted),
+                     fmt::format("{} x {}{} gave {}, permitted {}", value_text(source, input.value),
+                                 decimal(kF32, input.scale),
+                                 operation.has_offset ? " + " + decimal(kF32, input.offset) : "",
+                                 code_text(permitted.format(), code), permitted_text(permitted)),
+                     site};
+}
 
 std::vector<Case> affine_cases(const Declaration& declaration, std::uint64_t seed) {
   const Operation& operation = declaration.operation;

@@ -5,8 +5,19 @@
 #include <vector>
 
 #include "suites/case.hpp"
+#include "suites/choice_log.hpp"
 
 namespace mxconform {
+
+struct AffineInput {
+  Bits value;
+  Bits scale;   // float32
+  Bits offset;  // float32; unused without one
+};
+
+Permitted permitted_affine(const Operation& operation, const AffineInput& input);
+void judge_affine(const Operation& operation, const AffineInput& input, Bits code, const Site& site,
+                  ChoiceLog& choices, Tally& tally);
 
 std::vector<Case> affine_cases(const Declaration& declaration, std::uint64_t seed);
 

@@ -142,9 +142,14 @@ void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& ten
   layout.read_codes(buffers[is_scaled ? 1 : 0], tensor.codes);
 }
 
-bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
-  Judging judging{tensor, trial_};
+Judging BlockCaller::judged(const BlockTensor& tensor) const {
+  Judging judging{tensor, [this](std::size_t row) { return trial_.site(row); }};
   judge_(judging);
+  return judging;
+}
+
+bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
+  const Judging judging = judged(tensor);
   return has_failure(than) ? !has_failure(judging.tally) : judging.tally.findings.empty();
 }
 
@@ -167,8 +172,7 @@ bool BlockCaller::probe_fits(const std::string& layout, const BlockTensor& like)
           probe);
   fill_probe(operation_, probe);
   exchange(probe, nullptr);
-  Judging judging{probe, trial_};
-  judge_(judging);
+  const Judging judging = judged(probe);
   return has_failure(judging.tally) && fitting_layout(judging) == layout;
 }
 
@@ -194,8 +198,8 @@ std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, boo
 
 void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured) {
   exchange(tensor, awkward);
-  Judging judging{tensor, trial_};
-  judge_(judging);
+  if (!trial_.target.answers()) return;
+  Judging judging = judged(tensor);
   Tally& tally = judging.tally;
   tally.checked = tensor.blocks;
   tally.wrong = judging.wrong_blocks.size();

@@ -57,7 +57,7 @@ void for_each_block(const BlockTensor& tensor, std::size_t size, Visit visit) {
 // `failed_blocks` if that is more than a warning.
 struct Judging {
   const BlockTensor& tensor;
-  const Trial& trial;
+  std::function<Site(std::size_t row)> site;
   Tally tally;
   std::vector<BlockPlace> wrong_blocks;
   std::vector<BlockPlace> failed_blocks;
@@ -82,6 +82,7 @@ class BlockCaller {
  private:
   void call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured);
   void exchange(BlockTensor& tensor, Random* awkward);
+  Judging judged(const BlockTensor& tensor) const;
   void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
   std::optional<std::string> blame_layout(const Judging& judging, bool is_structured);
   std::optional<std::string> fitting_layout(const Judging& judging);

@@ -17,6 +17,16 @@ const Format& format_of_item(const Operation& operation, std::size_t item) {
 
 }  // namespace
 
+void check_tensor_scale(const Operation& operation, Bits scale) {
+  if (std::abs(static_cast<int>(scale >> kF32.mantissa_bits) - kF32.bias) >
+      kLargestTensorScaleExponent) {
+    throw InputError(
+        fmt::format("the tensor scale lies between 2^-{0} and 2^{0}", kLargestTensorScaleExponent));
+  }
+  if (operation.kind == Kind::kDequantize && (scale & kF32.mantissa_mask()) != 0)
+    throw InputError("dequantize is judged under tensor scales that are powers of two");
+}
+
 BlockInput parse_block_input(const Operation& operation, std::span<const std::string> fields,
                              Bits (*parse)(const Format&, std::string_view)) {
   const bool has_scale = operation.kind == Kind::kDequantize;
@@ -31,13 +41,7 @@ BlockInput parse_block_input(const Operation& operation, std::span<const std::st
   if (operation.has_tensor_scale) {
     input.tensor_scale = parse(kF32, fields.back());
     fields = fields.first(fields.size() - 1);
-    if (std::abs(static_cast<int>(input.tensor_scale >> kF32.mantissa_bits) - kF32.bias) >
-        kLargestTensorScaleExponent) {
-      throw InputError(fmt::format("the tensor scale lies between 2^-{0} and 2^{0}",
-                                   kLargestTensorScaleExponent));
-    }
-    if (has_scale && (input.tensor_scale & kF32.mantissa_mask()) != 0)
-      throw InputError("dequantize is judged under tensor scales that are powers of two");
+    check_tensor_scale(operation, input.tensor_scale);
   }
   for (const std::string& field : fields)
     input.items.push_back(parse(format_of_item(operation, input.items.size()), field));

@@ -15,6 +15,9 @@ struct BlockInput {
   Bits tensor_scale = kFloatOne;
 };
 
+// Throws InputError if results under that float32 cannot be judged.
+void check_tensor_scale(const Operation& operation, Bits scale);
+
 // Throws InputError if the fields do not fit.
 BlockInput parse_block_input(const Operation& operation, std::span<const std::string> fields,
                              Bits (*parse)(const Format&, std::string_view));

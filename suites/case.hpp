@@ -45,6 +45,8 @@ class Target {
   virtual void call(Batch& batch) = 0;
   virtual void sweep(mxconform_sweep& sweep) = 0;
   virtual std::size_t scale_offset(ScaleTable table, std::size_t row, std::size_t block) = 0;
+  // False where a case is run only to list its inputs, so that there is nothing to judge.
+  virtual bool answers() const { return true; }
 };
 
 struct IndexRange {

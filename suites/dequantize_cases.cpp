@@ -80,7 +80,7 @@ class DequantizeJudge {
           fmt::format("element {}, {}, under the scale {} gave {}, permitted {}", i - block.first,
                       code_text(*block_.element, code), code_text(*block_.scale, scale),
                       code_text(*operation_.value, value), permitted_text(permitted)),
-          judging.trial.site(block.row)};
+          judging.site(block.row)};
     }
     return broken;
   }
@@ -93,7 +93,7 @@ class DequantizeJudge {
 
 BlockPlan plan_of(const Declaration& declaration, std::uint64_t seed) {
   return {declaration, seed,
-          [operation = declaration.operation] { return DequantizeJudge(operation); }};
+          [operation = declaration.operation] { return dequantize_judge(operation); }};
 }
 
 // Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position.
@@ -134,6 +134,8 @@ Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
 }
 
 }  // namespace
+
+BlockJudge dequantize_judge(const Operation& operation) { return DequantizeJudge(operation); }
 
 std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed) {
   const BlockPlan plan = plan_of(declaration, seed);

@@ -4,9 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "suites/case.hpp"
+#include "suites/block_call.hpp"
 
 namespace mxconform {
+
+BlockJudge dequantize_judge(const Operation& operation);
 
 std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed);
 

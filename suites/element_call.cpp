@@ -26,6 +26,7 @@ const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& value
   trial_.batch.inputs()[0].write<Bits>(values.inputs);
   trial_.call();
   outputs_.resize(values.inputs.size());
+  if (!trial_.target.answers()) return outputs_;
   trial_.batch.outputs()[0].read<Bits>(outputs_);
 
   if (!judge_ || scale_ != values.scale) {

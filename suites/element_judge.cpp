@@ -15,11 +15,11 @@ const Format& scale_format(const Operation& operation) {
 }
 
 ElementJudge::ElementJudge(const Operation& operation, Bits scale, Tally& tally,
-                           std::function<Site(Bits)> site_of)
+                           std::function<Site(Bits)> site_of, std::optional<PermittedMap> map)
     : operation_(operation),
       scale_(scale),
       conversion_(conversion_of(operation, scale)),
-      map_(conversion_),
+      map_(map ? std::move(*map) : PermittedMap(conversion_)),
       tally_(tally),
       choices_(tally),
       site_of_(std::move(site_of)) {}

@@ -15,9 +15,9 @@ const Format& scale_format(const Operation& operation);
 
 class ElementJudge {
  public:
-  // `site_of` is asked only for a wrong input.
+  // `site_of` is asked only for a wrong input. A `map` saves finding all of the oracle's steps.
   ElementJudge(const Operation& operation, Bits scale, Tally& tally,
-               std::function<Site(Bits input)> site_of);
+               std::function<Site(Bits input)> site_of, std::optional<PermittedMap> map = {});
 
   const PermittedMap::Span& span_at(Bits input) {
     if (!span_.contains(input)) span_ = map_.at(input);

@@ -8,6 +8,12 @@
 namespace mxconform {
 namespace {
 
+void set_code(BlockTensor& tensor, std::size_t i, Bits code) {
+  tensor.values[i] = tensor.codes[i] = code;
+}
+
+}  // namespace
+
 void judge_packing(const Operation& operation, Judging& judging) {
   const BlockTensor& tensor = judging.tensor;
   const Format& element = *operation.a.element;
@@ -27,17 +33,11 @@ void judge_packing(const Operation& operation, Judging& judging) {
                          {given},
                          fmt::format("code {} of its row was {}, and came out as {}",
                                      i % tensor.shape.length, given, got),
-                         judging.trial.site(block.row)};
+                         judging.site(block.row)};
       return;
     }
   });
 }
-
-void set_code(BlockTensor& tensor, std::size_t i, Bits code) {
-  tensor.values[i] = tensor.codes[i] = code;
-}
-
-}  // namespace
 
 std::vector<Case> pack_cases(const Declaration& declaration, std::uint64_t seed) {
   const Operation& operation = declaration.operation;

@@ -3,9 +3,11 @@
 
 #include <vector>
 
-#include "suites/case.hpp"
+#include "suites/block_call.hpp"
 
 namespace mxconform {
+
+void judge_packing(const Operation& operation, Judging& judging);
 
 std::vector<Case> pack_cases(const Declaration& declaration, std::uint64_t seed);
 

@@ -9,8 +9,6 @@
 namespace mxconform {
 namespace {
 
-std::size_t digits_of(const Format& format) { return (format.bits + 3) / 4; }
-
 template <class Code>
 std::string digits_text(const Format& format, std::span<const Code> codes) {
   return fmt::format("0x{:0{}x}", fmt::join(codes, ""), digits_of(format));
@@ -28,8 +26,8 @@ std::vector<std::string> field_names(const Operation& operation) {
 }
 
 struct TypedFactor {
-  std::vector<std::uint16_t> scales;
-  std::vector<std::uint16_t> codes;
+  std::vector<Bits> scales;
+  std::vector<Bits> codes;
 };
 
 }  // namespace
@@ -65,30 +63,6 @@ ProductBatch ProductBatch::rows(const Operation& operation, std::size_t first,
   ProductBatch part(operation, {count, count, shape.length, Pairing::kRowByRow});
   for (std::size_t i = 0; i < count; ++i) part.set_row(i, row(first + i));
   return part;
-}
-
-void parse_codes(const Format& format, std::string_view text, std::size_t expected,
-                 std::vector<std::uint16_t>& codes) {
-  codes.clear();
-  if (text.find(' ') != std::string_view::npos) {
-    while (!text.empty()) {
-      const std::string_view word = text.substr(0, text.find(' '));
-      if (!word.empty()) codes.push_back(parse_bits(format, word));
-      text.remove_prefix(std::min(word.size() + 1, text.size()));
-    }
-    return;
-  }
-  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  bool is_padded = format.bits == 4 && text.size() == 2 * expected;
-  for (std::size_t i = 0; is_padded && i < text.size(); i += 2) is_padded = text[i] == '0';
-  const std::size_t width = is_padded ? 2 : digits_of(format);
-  if (text.size() <= width) return codes.push_back(parse_bits(format, text));
-  if (text.size() % width != 0) {
-    throw InputError(fmt::format("{} hex digits are no whole number of {} codes, of {} digits each",
-                                 text.size(), format.name, width));
-  }
-  for (; !text.empty(); text.remove_prefix(width))
-    codes.push_back(parse_bits(format, text.substr(0, width)));
 }
 
 std::string input_text(const Operation& operation, const DotRow& row) {

@@ -72,11 +72,6 @@ struct ProductBatch {
 
 using Results = std::span<const std::uint32_t>;
 
-// Bit patterns with spaces between, or one string of hex digits with the first code first. A code
-// has as many digits as its format needs; an FP4 code has two if that makes `expected` codes.
-void parse_codes(const Format& format, std::string_view text, std::size_t expected,
-                 std::vector<std::uint16_t>& codes);
-
 // One row, as --input and `explain` take it: the operands of a call, in their order.
 std::string input_text(const Operation& operation, const DotRow& row);
 // The codes are padded with zeros to whole blocks, and to a length that is accepted.

@@ -183,6 +183,7 @@ std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductBatch& bat
                                                          Random* awkward) {
   const ProductShape& shape = batch.shape;
   std::vector<std::uint32_t> results = call(batch, awkward);
+  if (!trial_.target.answers()) return results;
   const bool is_gemm = operation_.kind == Kind::kGemm;
   const Site site{trial_.index(), is_gemm ? shape.a_rows : shape.results(), 0,
                   trial_.site(0).offset};

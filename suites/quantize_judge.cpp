@@ -233,7 +233,7 @@ class TensorJudge {
     if (!finding.takes_example((from_one << 55) + ((block.amax & source_.mantissa_mask()) << 32) +
                                value))
       return nullptr;
-    finding.example.site = judging_.trial.site(block.place.row);
+    finding.example.site = judging_.site(block.place.row);
     return &finding.example;
   }
 

@@ -58,6 +58,13 @@ std::vector<Bits> quick_sample(std::vector<Bits> points, std::uint64_t seed) {
   return sample;
 }
 
+}  // namespace
+
+// Hoeffding's inequality.
+double frequency_tolerance(std::uint64_t trials) {
+  return std::sqrt(std::log(2 / kFalseAlarmsPerTest) / (2 * static_cast<double>(trials)));
+}
+
 void judge_frequency(const Operation& operation, const Conversion& conversion, Bits input,
                      const Odds& odds, std::uint64_t away, std::uint64_t trials, const Site& site,
                      Tally& tally) {
@@ -81,13 +88,6 @@ void judge_frequency(const Operation& operation, const Conversion& conversion, B
           value_text(*conversion.from, input), scale, code_text(*conversion.to, odds.away_code),
           100 * seen, grouped(trials), 100 * expected, 100 * allowed),
       .site = site};
-}
-
-}  // namespace
-
-// Hoeffding's inequality.
-double frequency_tolerance(std::uint64_t trials) {
-  return std::sqrt(std::log(2 / kFalseAlarmsPerTest) / (2 * static_cast<double>(trials)));
 }
 
 Case frequency_case(const Declaration& declaration, std::uint64_t seed, Bits scale, Tier tier) {
