@@ -1,7 +1,16 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(mxconform check.cpp gate.cpp list.cpp main.cpp run.cpp saved.cpp)
+# What `init` writes. The files that exist elsewhere already are taken from there.
+include("${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+mxconform_embed_templates(templates
+  cuda/adapter.cu "${PROJECT_SOURCE_DIR}/examples/device/my_kernels.cu"
+  hip/adapter.hip "${PROJECT_SOURCE_DIR}/examples/device/my_kernels.hip"
+  rust/src/abi.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/abi.rs"
+  rust/src/library.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/library.rs")
+
+add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp run.cpp saved.cpp)
 target_link_libraries(mxconform PRIVATE mxconform_reports CLI11::CLI11)
+set_source_files_properties(init.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
 # Optimising CLI11 takes most of a minute and gains microseconds.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # Where `make portable` puts the libraries that it needs.

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/init.hpp"
 #include "cli/saved.hpp"
 #include "harness/gate.hpp"
 #include "harness/replay.hpp"
@@ -189,6 +190,12 @@ ExitStatus dispatch(int argc, char** argv) {
   program.allow_extras();
   program.require_subcommand(0, 1);
 
+  InitCommand init_arguments;
+  CLI::App& init = *program.add_subcommand("init", "Write a working adapter for you to fill in");
+  init.add_option("LANGUAGE", init_arguments.language, "c++, cuda, hip, python or rust")
+      ->required();
+  add_parsed(init, "DIR", "DIR", "Folder for its files (default: my-adapter)",
+             [&](const std::string& text) { init_arguments.folder = text; });
   std::string listed;
   CLI::App& list = *program.add_subcommand("list", "List the targets, or one target's operations");
   CLI::Option* named =
@@ -232,6 +239,7 @@ ExitStatus dispatch(int argc, char** argv) {
     retire_unwritten(program);
     throw InputError(error.what());
   }
+  if (init) return init_command(init_arguments);
   if (report) return report_command(saved, report_folder);
   if (diff) return diff_command(saved[0], saved[1]);
   if (verify) return verify_command(saved[0]);

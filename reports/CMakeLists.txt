@@ -1,16 +1,8 @@
 find_package(pugixml REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
-# The templates become string literals, so that the program needs no other file.
-file(GLOB templates CONFIGURE_DEPENDS templates/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
-set(literals "")
-foreach(template IN LISTS templates)
-  cmake_path(GET template FILENAME name)
-  file(READ "${template}" text)
-  string(APPEND literals "{\"${name}\", R\"template(${text})template\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT templates.inc CONTENT "@literals@" @ONLY)
+include("${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+mxconform_embed_templates(templates)
 
 add_library(mxconform_reports STATIC
   canvas.cpp

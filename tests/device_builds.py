@@ -14,6 +14,10 @@ AMD = ["gfx942", "gfx950"]
 TARGETS = BUILD / "lib" / "mxconform"
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 SDK = BUILD / CACHE["MXCONFORM_SDK_DIR"]
+NO_GPU = os.environ | {
+    "CUDA_VISIBLE_DEVICES": "",
+    "LD_LIBRARY_PATH": str(BUILD / "tests" / "hip-without-device"),
+}
 
 
 class ListedRoute(NamedTuple):

@@ -8,13 +8,9 @@ import subprocess
 
 import pytest
 from conftest import BUILD, ROOT
-from device_builds import AMD, NVIDIA, SDK, TARGETS, listed_routes, require
+from device_builds import AMD, NO_GPU, NVIDIA, SDK, TARGETS, listed_routes, require
 
 SWEPT = BUILD / "tests" / "swept-target.so"
-NO_GPU = os.environ | {
-    "CUDA_VISIBLE_DEVICES": "",
-    "LD_LIBRARY_PATH": str(BUILD / "tests" / "hip-without-device"),
-}
 
 
 def every_input(operation):

@@ -1,4 +1,5 @@
-// A CUDA adapter. docs/devices.md has the command that builds it.
+// A CUDA adapter for mxconform. Put your own code in place of these conversions, and name each
+// operation after what it claims to do. The manual's devices.md says what else `gpu` takes.
 #include <cuda_fp8.h>
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-//! Turns Rust closures into an adapter. It knows nothing of CubeCL: copy it with `abi.rs`.
+//! Turns Rust closures into an adapter. `mxconform init rust` writes a copy, with `abi.rs`.
 
 use std::ffi::{CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};

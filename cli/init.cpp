@@ -1,0 +1,107 @@
+#include "cli/init.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "harness/catalog.hpp"
+#include "harness/replay.hpp"
+#include "reports/text.hpp"
+#include "spec/names.hpp"
+
+namespace mxconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kBuildScript = "build.sh";
+
+struct Language {
+  std::string_view name;
+  std::string_view source;  // what the user fills in
+  bool is_compiled = true;
+};
+
+constexpr Language kLanguages[] = {{"c++", "adapter.cpp"},
+                                   {"cuda", "adapter.cu"},
+                                   {"hip", "adapter.hip"},
+                                   {"python", "adapter.py", false},
+                                   {"rust", "src/lib.rs"}};
+
+struct Template {
+  std::string_view name;  // LANGUAGE/FILE
+  std::string_view text;
+};
+
+constexpr Template kTemplates[] = {
+#include "templates.inc"
+};
+
+std::string filled_in(std::string_view text) {
+  constexpr std::string_view kHeaders = "@HEADERS@";
+  std::string filled(text);
+  if (const std::size_t at = filled.find(kHeaders); at != std::string::npos)
+    filled.replace(at, kHeaders.size(), shell_quoted(header_folder()));
+  return filled;
+}
+
+// Adds the file to `made` as soon as it exists.
+void create(const fs::path& path, const std::string& text, std::vector<fs::path>& made) {
+  const auto refusal = [&](const std::string& reason) {
+    return InputError(fmt::format("cannot write {}: {}", path.string(), reason));
+  };
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  if (error) throw refusal(error.message());
+  std::FILE* file = std::fopen(path.c_str(), "wx");
+  if (file == nullptr)
+    throw refusal(errno == EEXIST ? "it exists; name another folder" : std::strerror(errno));
+  made.push_back(path);
+  const bool is_written = std::fputs(text.c_str(), file) != EOF;
+  if (std::fclose(file) != 0 || !is_written) throw refusal(std::strerror(errno));
+  if (path.filename() == kBuildScript)
+    fs::permissions(path, fs::perms::owner_exec | fs::perms::group_exec, fs::perm_options::add);
+}
+
+void create_files(const Language& language, const fs::path& folder) {
+  const std::string prefix = fmt::format("{}/", language.name);
+  std::vector<fs::path> made;
+  try {
+    for (const auto& [name, text] : kTemplates) {
+      if (name.starts_with(prefix))
+        create(folder / name.substr(prefix.size()), filled_in(text), made);
+    }
+  } catch (...) {
+    for (const fs::path& path : made) std::remove(path.c_str());
+    throw;
+  }
+}
+
+// A path that neither the shell nor a program takes for anything else.
+std::string shell_word(const fs::path& path) {
+  const bool misleads =
+      path.string().starts_with('-') || path.string().find('=') != std::string::npos;
+  return printable(shell_quoted(misleads ? "." / path : path));
+}
+
+}  // namespace
+
+ExitStatus init_command(const InitCommand& command) {
+  const Language& language =
+      find_named("language", command.language, kLanguages, std::mem_fn(&Language::name));
+  const fs::path& folder = command.folder;
+  if (folder.empty()) throw InputError("the folder's name is empty");
+  create_files(language, folder);
+
+  fmt::print("Put your own code in {}. It works as it is:\n", shell_word(folder / language.source));
+  if (language.is_compiled) fmt::print("  {}\n", shell_word(folder / kBuildScript));
+  fmt::print("  mxconform run {}\n",
+             shell_word(folder / (language.is_compiled ? "adapter.so" : language.source)));
+  return ExitStatus::kPassed;
+}
+
+}  // namespace mxconform

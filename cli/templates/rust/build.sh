@@ -1,0 +1,6 @@
+#!/bin/sh
+# Builds adapter.so. Arguments go to cargo.
+set -e
+here=$(dirname "$0")
+cargo build --release --manifest-path "$here/Cargo.toml" --target-dir "$here/target" "$@"
+cp "$here/target/release/libadapter.so" "$here/adapter.so"
