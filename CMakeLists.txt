@@ -1,23 +1,27 @@
 cmake_minimum_required(VERSION 3.25)
+
+# pip shows this only if the build fails.
+if(SKBUILD)
+  file(STRINGS scripts/debian-packages.txt packages REGEX "^(g\\+\\+|pkgconf|.*-dev)$")
+  list(JOIN packages " " packages)
+  message(NOTICE "mxconform is compiled from source, with a compiler and libraries that pip cannot "
+    "install. If one is missing below, on Debian 12 run:\n  sudo apt-get install ${packages}\n")
+endif()
+
 project(mxconform VERSION 0.1.0 LANGUAGES C CXX)
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+include(cmake/flags.cmake)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 option(MXCONFORM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MXCONFORM_INSTALL "Give `cmake --install` the rules for mxconform" ${PROJECT_IS_TOP_LEVEL})
 set(MXCONFORM_SDK_DIR "${PROJECT_SOURCE_DIR}/.sdk" CACHE PATH "Where `make sdks` installs")
 
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-set(MXCONFORM_TARGET_DIR "${PROJECT_BINARY_DIR}/lib/mxconform")
+# The generator expression stops a multi-configuration generator from adding a folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+# All that `cmake --install` needs.
+add_custom_target(mxconform_installable)
 
 include(cmake/targets.cmake)
 include(cmake/tests.cmake)
@@ -32,13 +36,16 @@ add_subdirectory(suites)
 add_subdirectory(harness)
 add_subdirectory(reports)
 add_subdirectory(cli)
+add_subdirectory(distribution)
 
 if(MXCONFORM_TESTS)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()
 
 # All that `make demo` needs.
-add_custom_target(demo DEPENDS mxconform adapter-reference adapter-faulty)
-if(TARGET adapter-cuda-host)
-  add_dependencies(demo adapter-cuda-host)
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(demo DEPENDS mxconform adapter-reference adapter-faulty)
+  if(TARGET adapter-cuda-host)
+    add_dependencies(demo adapter-cuda-host)
+  endif()
 endif()

@@ -8,24 +8,17 @@ mxconform_embed_templates(templates
   rust/src/abi.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/abi.rs"
   rust/src/library.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/library.rs")
 
-add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp run.cpp saved.cpp)
+add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp run.cpp saved.cpp usage.cpp)
 target_link_libraries(mxconform PRIVATE mxconform_reports CLI11::CLI11)
 set_source_files_properties(init.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
 # Optimising CLI11 takes most of a minute and gains microseconds.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-# Where `make portable` puts the libraries that it needs.
-set_target_properties(mxconform PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
+set_source_files_properties(main.cpp usage.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Where an install puts the libraries that it needs. Linking with the installed path spares the
+# build's copy the padding that CMake adds, which the loader reads as the working directory.
+set_target_properties(mxconform PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/mxconform/runtime"
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 
-# For other projects: add_subdirectory() this one, or find_package(mxconform) in its build folder.
+# For a project that includes this one.
 add_executable(mxconform::mxconform ALIAS mxconform)
 include("${PROJECT_SOURCE_DIR}/cmake/conformance.cmake")
-file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/mxconform-config.cmake" CONTENT "\
-if(NOT TARGET mxconform::mxconform)
-  add_executable(mxconform::mxconform IMPORTED)
-  set_target_properties(mxconform::mxconform PROPERTIES IMPORTED_LOCATION [[$<TARGET_FILE:mxconform>]])
-  add_library(mxconform::adapter INTERFACE IMPORTED)
-  target_include_directories(mxconform::adapter INTERFACE [[${PROJECT_SOURCE_DIR}/adapters/include]])
-endif()
-include([[${PROJECT_SOURCE_DIR}/cmake/conformance.cmake]])
-")
 add_dependencies(mxconform mxconform_worker)

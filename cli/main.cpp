@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/init.hpp"
 #include "cli/saved.hpp"
+#include "cli/usage.hpp"
 #include "harness/gate.hpp"
 #include "harness/replay.hpp"
 #include "harness/serve.hpp"
@@ -95,7 +96,7 @@ void add_run_options(CLI::App& command, RunCommand& run) {
   command
       .add_option("TARGET", run.targets, "A built-in name, or the path of an adapter (.so or .py)")
       ->required();
-  add_parsed(command, "--tier", "TIER", "quick, full (the default) or deep",
+  add_parsed(command, "--tier", "quick|full|deep", "How much to try (default: full)",
              [&](const std::string& text) { selection.tier = parse_name<Tier>("tier", text); });
   command.add_option("--only", selection.only, "Only these operations; may be repeated")
       ->type_name("GLOB")
@@ -228,6 +229,15 @@ ExitStatus dispatch(int argc, char** argv) {
       *program.add_subcommand("explain", "OPERATION VALUE...: show the permitted results and why")
            ->prefix_command();
 
+  if (argc == 2 && argv[1] == kManPageArgument) {
+    fmt::print("{}", man_page(program));
+    return ExitStatus::kPassed;
+  }
+  if (argc >= 2 && argv[1] == kCompleteArgument) {
+    for (const std::string& word : completions(program, {argv + 2, argv + argc}))
+      fmt::print("{}\n", word);
+    return ExitStatus::kPassed;
+  }
   try {
     program.parse(argc, argv);
     refuse_extras(program);

@@ -37,5 +37,6 @@ target_link_libraries(mxconform_worker PRIVATE mxconform_harness)
 # Debian's RapidCheck is not position-independent: it links into a shared library only if every
 # symbol that it uses is local.
 target_link_options(mxconform_worker PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
-set_target_properties(mxconform_worker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${MXCONFORM_TARGET_DIR}")
-set_target_properties(mxconform_worker PROPERTIES BUILD_RPATH "$ORIGIN/..") # see `make portable`
+set_target_properties(mxconform_worker PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "$<1:${MXCONFORM_TARGET_DIR}>" INSTALL_RPATH "$ORIGIN/runtime"
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)

@@ -20,11 +20,7 @@ shopt -s nullglob extglob
 for file in "$build"/bin/bench-@(device); do cp "$file" "$folder/bin"; done
 cp -RL "$build"/lib/mxconform/@(cuda|hip|reference|faulty|legal|libmxconform_worker)?(-kernels).@(so|json) \
   "$build/lib/mxconform/python" "$targets"
-
-# The C and C++ runtimes stay the machine's own: its GPU libraries were built against them.
-ldd "$folder/bin/mxconform" "$targets"/*.so |
-  awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |
-  xargs --no-run-if-empty cp -L --target-directory "$folder/lib"
+cmake --install "$build" --component libraries --prefix "$folder" >/dev/null
 
 cp -R "$source"/adapters/{include,device,cuda,hip,triton} "$folder/adapters"
 ln -s adapters/include "$folder/include"

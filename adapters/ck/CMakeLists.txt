@@ -1,5 +1,7 @@
 include("${PROJECT_SOURCE_DIR}/cmake/hip_host.cmake")
 set(summary "Composable Kernel's FP4, FP6 and E8M0 types, ck_tile and ck, on the CPU")
+mxconform_install_as_source(ck "${summary}" -DMXCONFORM_HIP_ROOT=/opt/rocm
+  -DMXCONFORM_HIP_COMPILER=/opt/rocm/llvm/bin/clang -DMXCONFORM_CK_INCLUDE=/opt/rocm/include)
 
 mxconform_find_sdk(headers ck SUBFOLDER include OWN_COPY MXCONFORM_CK_INCLUDE
   HOLDS ck_tile/core/numeric/pk_fp4.hpp)

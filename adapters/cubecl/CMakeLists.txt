@@ -1,7 +1,12 @@
 include("${PROJECT_SOURCE_DIR}/cmake/sdks.cmake")
 set(summary "CubeCL's FP8, FP4 and E8M0 types and its format constants")
+mxconform_install_as_source(cubecl "${summary}" -DMXCONFORM_CUBECL_SOURCE=$HOME/cubecl)
 
 mxconform_find_sdk(rust cubecl SUBFOLDER bin)
+if(NOT rust AND MXCONFORM_CUBECL_SOURCE)
+  find_path(MXCONFORM_CARGO_FOLDER cargo PATHS ENV PATH REQUIRED)
+  set(rust "${MXCONFORM_CARGO_FOLDER}")
+endif()
 if(NOT rust)
   mxconform_list_target(cubecl SUMMARY "${summary}"
     MISSING "the Rust toolchain for CubeCL is not installed; run make sdks SDKS=cubecl")

@@ -1,5 +1,6 @@
 include("${PROJECT_SOURCE_DIR}/cmake/sdks.cmake")
 set(summary "The CUDA Toolkit's FP8, FP6 and FP4 headers, on the CPU")
+mxconform_install_as_source(cuda-host "${summary}" -DMXCONFORM_CUDA_INCLUDE=/usr/local/cuda/include)
 
 mxconform_find_sdk(headers cuda-host SUBFOLDER include OWN_COPY MXCONFORM_CUDA_INCLUDE HOLDS cuda_fp4.h)
 if(NOT headers)

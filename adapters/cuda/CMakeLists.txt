@@ -2,6 +2,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/devices.cmake")
 include("${PROJECT_SOURCE_DIR}/cmake/sdks.cmake")
 
 set(summary "NVIDIA's instructions, intrinsics and cuBLASLt, on the GPU")
+mxconform_install_as_source(cuda "${summary}" -DMXCONFORM_CUDA_TOOLKIT=/usr/local/cuda)
 mxconform_find_sdk(toolkit nvcc OWN_COPY MXCONFORM_CUDA_TOOLKIT HOLDS bin/nvcc)
 if(NOT toolkit)
   mxconform_list_target(cuda SUMMARY "${summary}" MISSING "nvcc is not installed; run make sdks")

@@ -1,5 +1,7 @@
 include("${PROJECT_SOURCE_DIR}/cmake/sdks.cmake")
 set(summary "CUTLASS's FP8, FP6, FP4 and E8M0 types, on the CPU")
+mxconform_install_as_source(cutlass "${summary}" -DMXCONFORM_CUDA_INCLUDE=/usr/local/cuda/include
+  -DMXCONFORM_CUTLASS_INCLUDE=$HOME/cutlass/include)
 
 mxconform_find_sdk(headers cutlass SUBFOLDER include OWN_COPY MXCONFORM_CUTLASS_INCLUDE
   HOLDS cutlass/float_subbyte.h)

@@ -6,7 +6,7 @@ target_link_libraries(faulty_variants PUBLIC reference_kernels)
 target_compile_options(faulty_variants PRIVATE -Og)
 set_source_files_properties(planted_faults.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
-mxconform_add_target(faulty FAMILY SUMMARY "the reference with one known fault" SOURCES faulty.cpp)
+mxconform_add_target(faulty FAMILY INSTALL SUMMARY "the reference with one known fault" SOURCES faulty.cpp)
 target_compile_options(adapter-faulty PRIVATE -Og)
 target_link_libraries(adapter-faulty PRIVATE faulty_variants)
 

@@ -1,5 +1,6 @@
 include("${PROJECT_SOURCE_DIR}/cmake/sdks.cmake")
 set(summary "ggml's MXFP4 quantizer, dequantizer and dot product, on the CPU")
+mxconform_install_as_source(ggml "${summary}" -DMXCONFORM_GGML_ROOT=/usr/local)
 
 mxconform_find_sdk(ggml ggml OWN_COPY MXCONFORM_GGML_ROOT HOLDS lib/libggml-cpu.so)
 if(NOT ggml)

@@ -12,7 +12,7 @@ set_source_files_properties(tensors.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(implementation.cpp operation.cpp reference.cpp variant.cpp PROPERTIES
   COMPILE_OPTIONS -O1)
 
-mxconform_add_target(reference SUMMARY "mxconform's own implementation of every operation"
+mxconform_add_target(reference INSTALL SUMMARY "mxconform's own implementation of every operation"
   SOURCES reference.cpp)
 target_link_libraries(adapter-reference PRIVATE reference_kernels)
 

@@ -49,7 +49,7 @@ class _Target:
         done = subprocess.run(
             [self._program, *words, *self._baseline],
             cwd=self._folder,
-            env=os.environ | {"PATH": path},
+            env=os.environ | {"PATH": path, "VIRTUAL_ENV": sys.prefix},
             capture_output=True,
             errors="replace",
             check=False,
