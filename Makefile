@@ -1,12 +1,22 @@
 # A thin front for CMake. `make sdks SDKS="cuda-host torch"` installs only those.
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 
-.PHONY: build packages test-packages demo test sdks portable lint bench clean
+# With paths relative to this folder, ccache lets the wheel and the install tests reuse the objects.
+export CCACHE_BASEDIR ?= $(CURDIR)
+LAUNCHER = -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache)
+COMPILE = cmake --build $(BUILD) -j $(shell nproc)
+PYTEST = MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs
 
-build: packages
-	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
-	cmake --build $(BUILD) -j $(shell nproc)
+.PHONY: build configure packages test-packages demo test test-installs sdks install dist portable
+.PHONY: lint bench clean
+
+build: configure
+	$(COMPILE)
+
+configure: packages
+	cmake -S . -B $(BUILD) -G Ninja $(LAUNCHER) $(CMAKE_FLAGS)
 
 packages:
 	@scripts/install-packages.sh scripts/debian-packages.txt
@@ -14,17 +24,34 @@ packages:
 test-packages: packages
 	@scripts/install-packages.sh scripts/debian-test-packages.txt
 
-demo: packages
-	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
-	cmake --build $(BUILD) -j $(shell nproc) --target demo
+demo: configure
+	$(COMPILE) --target demo
 	@scripts/demo.sh $(BUILD)
 
 test: test-packages build
 	ctest --test-dir $(BUILD) --output-on-failure -j $(shell nproc)
-	MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs -n $(shell nproc) tests
+	$(PYTEST) -n $(shell nproc) --ignore tests/test_installs.py tests
+
+# Apart from `make test`, since pip downloads.
+test-installs: test-packages build
+	$(PYTEST) tests/test_installs.py
 
 sdks: packages
 	scripts/sdks.sh $(SDKS)
+
+install: configure
+	$(COMPILE) --target mxconform_installable
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+# The .deb, the tarball and the wheel, in $(BUILD)/dist: docs/installing.md.
+dist: configure
+	@scripts/install-packages.sh scripts/debian-dist-packages.txt
+	$(COMPILE) --target mxconform_installable
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/dist
+	rm -rf $(BUILD)/dist/_CPack_Packages $(BUILD)-wheel
+	CXX="$${CXX:-c++}" CMAKE_ARGS="$(LAUNCHER) $(CMAKE_FLAGS)" python3 -m pip wheel --no-deps \
+	  --config-settings build-dir=$(BUILD)-wheel --wheel-dir $(BUILD)/dist .
+	rm -rf $(BUILD)-wheel
 
 # One folder for a GPU machine: docs/devices.md.
 portable: build
@@ -33,7 +60,7 @@ portable: build
 
 # The benchmarks behind docs/speed.md.
 bench: build
-	cmake --build $(BUILD) -j $(shell nproc) --target bench/all
+	$(COMPILE) --target bench/all
 	$(BUILD)/bench/judging
 	$(BUILD)/bench/products
 	python3 bench/runs.py $(BUILD)
