@@ -23,16 +23,12 @@ int lowest_bit(const Exact& value) {
   return static_cast<int>(lsb(value.significand)) + value.exponent;
 }
 
-bool is_below_normal(const Exact& value, const Format& range) {
-  return value.is_finite() && !value.is_zero() && value.floor_log2() < range.emin();
-}
-
 bool is_zero_code(const Format& format, Bits code) {
   return code == 0 || (format.has_minus_zero() && code == format.sign_bit());
 }
 
 Exact weight_of(const Exact& element, const Format& format) {
-  return weighs_as_normal(format) && is_below_normal(element, format)
+  return weighs_as_normal(format) && is_subnormal(element, format)
              ? Exact::power_of_two(format.emin())
              : element.magnitude();
 }
@@ -91,8 +87,8 @@ struct Side {
 
   bool underflows(const Exact& element, const Format& range) const {
     // The scale 2^-127 is subnormal in float32, and MX 5.1 requires it all the same.
-    return is_below_normal(scale.times_power_of_two(1), range) ||
-           is_below_normal(element * scale, range) || is_below_normal(element * whole_scale, range);
+    return is_subnormal(scale.times_power_of_two(1), range) ||
+           is_subnormal(element * scale, range) || is_subnormal(element * whole_scale, range);
   }
 };
 
@@ -129,8 +125,8 @@ class Survey {
     has_nan_scale |= scale.is_nan();
     const bool is_ranged = !accumulator_.is_exact() && scale.is_finite();
     const bool scale_underflows =
-        is_ranged && (is_below_normal(scale, *accumulator_.scaled_range) ||
-                      is_below_normal(a.scale * b.scale, *accumulator_.scaled_range));
+        is_ranged && (is_subnormal(scale, *accumulator_.scaled_range) ||
+                      is_subnormal(a.scale * b.scale, *accumulator_.scaled_range));
     const Format* range = accumulator_.operand_range;
     const bool operands_can_underflow = is_ranged && (a.underflows(value_of(a.format, 1), *range) ||
                                                       b.underflows(value_of(b.format, 1), *range));
@@ -186,7 +182,7 @@ class Survey {
   // Each product and each partial sum may be flushed while only `applied` of `scale` is applied.
   void allow_underflow(const Terms& products, const Exact& applied, const Exact& scale,
                        const Format& range) {
-    if (scale.is_zero() || !is_below_normal(products.least() * applied, range)) return;
+    if (scale.is_zero() || !is_subnormal(products.least() * applied, range)) return;
     underflow = underflow +
                 times(2 * products.count, range.emin() - applied.floor_log2()) * scale.magnitude();
   }
@@ -282,7 +278,7 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
   Exact lost = survey.underflow;
   // Sums across blocks, and the addend, can underflow as well.
   if (!accumulator.is_exact() && terms.count > 0 &&
-      is_below_normal(terms.least(), *accumulator.scaled_range))
+      is_subnormal(terms.least(), *accumulator.scaled_range))
     lost = lost + times(2 * terms.count, accumulator.scaled_range->emin());
   // An intermediate that saturates loses no more than all of the terms.
   if (may_overflow) lost = lost + terms.magnitudes;

@@ -43,8 +43,9 @@ Bits modelled(const std::string& model, const Inputs& inputs, const char* types 
 }
 
 TEST(Dyadic, EqualsTheExactValueOfEveryNarrowCode) {
-  for (const Format* format : {&kE4m3, &kE5m2, &kE2m3, &kE3m2, &kE2m1, &kInt8, &kE8m0, &kE4m3Fnuz,
-                               &kE5m2Fnuz, &kUe4m3, &kF16, &kBf16}) {
+  std::vector formats{&kUe4m3, &kF16, &kBf16};
+  for (const Format& format : kCodeFormats) formats.push_back(&format);
+  for (const Format* format : formats) {
     for (Bits code = 0; code <= format->last_code(); code += format->bits > 8 ? 7 : 1) {
       if (!format->is_finite(code)) continue;
       const auto [count, unit] = dyadic_of(*format, code);

@@ -90,6 +90,10 @@ Exact value_of(const Format& format, Bits code) {
 
 Exact largest(const Format& format) { return value_of(format, format.largest_code()); }
 
+bool is_subnormal(const Exact& value, const Format& format) {
+  return value.is_finite() && !value.is_zero() && value.floor_log2() < format.emin();
+}
+
 Exact round_to_multiple(const Exact& value, int exponent, Rounding rounding) {
   if (!value.is_finite()) return value;
   if (value.exponent >= exponent) return {value.negative, aligned(value, exponent), exponent};

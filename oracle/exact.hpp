@@ -52,6 +52,8 @@ int compare_magnitudes(const Exact& left, const Exact& right);
 
 Exact value_of(const Format& format, Bits code);
 Exact largest(const Format& format);
+// Not zero, and below the format's smallest normal.
+bool is_subnormal(const Exact& value, const Format& format);
 
 // The nearest multiple of 2^exponent in the given direction.
 Exact round_to_multiple(const Exact& value, int exponent, Rounding rounding);

@@ -43,9 +43,7 @@ std::string place_text(const Exact& value, const Format& format) {
 }
 
 std::string clause_line(const Operation& operation, const Clause& clause) {
-  const Level level = clause.level == Level::kMust && !is_bound_by_specification(operation)
-                          ? Level::kDeclaration
-                          : clause.level;
+  const Level level = level_for(operation, clause.level);
   return line("clause",
               fmt::format("{} ({}): {}", clause.number, name_of(level), clause.requirement));
 }

@@ -56,6 +56,11 @@ bool is_bound_by_specification(const Operation& operation) {
   return is_mx(operation) && !from_f64 && operation.rounding == Rounding::kTiesToEven;
 }
 
+Level level_for(const Operation& operation, Level level) {
+  return level == Level::kMust && !is_bound_by_specification(operation) ? Level::kDeclaration
+                                                                        : level;
+}
+
 bool concerns(const Operation& operation, const BlockFormat& format) {
   return holds(operation.a, format.element) || holds(operation.b, format.element);
 }

@@ -36,6 +36,7 @@ struct Format {
   Specials specials;
   const Clause* encoding_clause = &clause::kOtherEncoding;
   const Clause* conversion_clause = &clause::kOtherConversion;
+  std::string_view block_title = name;
 
   constexpr std::size_t bytes() const { return (bits + 7) / 8; }
   constexpr Bits last_code() const { return ~Bits{0} >> (64 - bits); }
@@ -82,18 +83,22 @@ inline constexpr Format kF32 {"f32",  32,  8, 23,  127, Encoding::kSignMagnitude
 inline constexpr Format kF16 {"f16",  16,  5, 10,   15, Encoding::kSignMagnitude, Specials::kIeee};
 inline constexpr Format kBf16{"bf16", 16,  8,  7,  127, Encoding::kSignMagnitude, Specials::kIeee};
 
-inline constexpr Format kE4m3{"e4m3", 8, 4, 3,   7, Encoding::kSignMagnitude,  Specials::kAllOnesNan, &clause::kFp8Encoding,  &clause::kFp8Conversion};
-inline constexpr Format kE5m2{"e5m2", 8, 5, 2,  15, Encoding::kSignMagnitude,  Specials::kIeee,       &clause::kFp8Encoding,  &clause::kFp8Conversion};
-inline constexpr Format kE2m3{"e2m3", 6, 2, 3,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion};
-inline constexpr Format kE3m2{"e3m2", 6, 3, 2,   3, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion};
-inline constexpr Format kE2m1{"e2m1", 4, 2, 1,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp4Encoding,  &clause::kFp4Conversion};
-// INT8's magnitudes are those of a float with one exponent bit and a bias of 1.
-inline constexpr Format kInt8{"int8", 8, 1, 6,   1, Encoding::kTwosComplement, Specials::kNone,       &clause::kInt8Encoding, &clause::kInt8Conversion};
-inline constexpr Format kE8m0{"e8m0", 8, 8, 0, 127, Encoding::kExponentOnly,   Specials::kAllOnesNan, &clause::kE8m0Encoding, &clause::kE8m0Conversion};
+// A row here is all that a new format needs: operations then take it by name, alone and in blocks.
+inline constexpr Format kCodeFormats[] = {
+    {"e4m3",     8, 4, 3,   7, Encoding::kSignMagnitude,  Specials::kAllOnesNan, &clause::kFp8Encoding,  &clause::kFp8Conversion,  "mxfp8-e4m3"},
+    {"e5m2",     8, 5, 2,  15, Encoding::kSignMagnitude,  Specials::kIeee,       &clause::kFp8Encoding,  &clause::kFp8Conversion,  "mxfp8-e5m2"},
+    {"e2m3",     6, 2, 3,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion,  "mxfp6-e2m3"},
+    {"e3m2",     6, 3, 2,   3, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion,  "mxfp6-e3m2"},
+    {"e2m1",     4, 2, 1,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp4Encoding,  &clause::kFp4Conversion,  "mxfp4-e2m1"},
+    // INT8's magnitudes are those of a float with one exponent bit and a bias of 1.
+    {"int8",     8, 1, 6,   1, Encoding::kTwosComplement, Specials::kNone,       &clause::kInt8Encoding, &clause::kInt8Conversion, "mxint8"},
+    {"e8m0",     8, 8, 0, 127, Encoding::kExponentOnly,   Specials::kAllOnesNan, &clause::kE8m0Encoding, &clause::kE8m0Conversion},
+    {"e4m3fnuz", 8, 4, 3,   8, Encoding::kSignMagnitude,  Specials::kMinusZeroIsNan},
+    {"e5m2fnuz", 8, 5, 2,  16, Encoding::kSignMagnitude,  Specials::kMinusZeroIsNan},
+};
 
-inline constexpr Format kE4m3Fnuz{"e4m3fnuz", 8, 4, 3,  8, Encoding::kSignMagnitude, Specials::kMinusZeroIsNan};
-inline constexpr Format kE5m2Fnuz{"e5m2fnuz", 8, 5, 2, 16, Encoding::kSignMagnitude, Specials::kMinusZeroIsNan};
-inline constexpr Format kUe4m3   {"ue4m3",    7, 4, 3,  7, Encoding::kUnsigned,      Specials::kAllOnesNan};
+// The scale of NVFP4.
+inline constexpr Format kUe4m3{"ue4m3", 7, 4, 3, 7, Encoding::kUnsigned, Specials::kAllOnesNan};
 
 // The results of `affine`: whole numbers, as floats whose one binade has a step of 1.
 inline constexpr Format kWholeInt8 {"int8",  8, 1, 6, -5, Encoding::kTwosComplement, Specials::kNone};
@@ -103,8 +108,22 @@ inline constexpr Format kWholeUint8{"uint8", 8, 1, 7, -6, Encoding::kUnsigned,  
 inline constexpr Bits kFloatOne = 0x3f800000;
 
 inline constexpr std::array kValueFormats{&kF32, &kF16, &kBf16, &kF64};
-inline constexpr std::array kCodeFormats{&kE4m3, &kE5m2, &kE2m3,     &kE3m2,    &kE2m1,
-                                         &kInt8, &kE8m0, &kE4m3Fnuz, &kE5m2Fnuz};
+
+consteval const Format& code_format(std::string_view name) {
+  std::size_t row = 0;
+  while (kCodeFormats[row].name != name) ++row;
+  return kCodeFormats[row];
+}
+
+inline constexpr const Format& kE4m3 = code_format("e4m3");
+inline constexpr const Format& kE5m2 = code_format("e5m2");
+inline constexpr const Format& kE2m3 = code_format("e2m3");
+inline constexpr const Format& kE3m2 = code_format("e3m2");
+inline constexpr const Format& kE2m1 = code_format("e2m1");
+inline constexpr const Format& kInt8 = code_format("int8");
+inline constexpr const Format& kE8m0 = code_format("e8m0");
+inline constexpr const Format& kE4m3Fnuz = code_format("e4m3fnuz");
+inline constexpr const Format& kE5m2Fnuz = code_format("e5m2fnuz");
 
 struct BlockFormat {
   std::string_view name;   // in operations
@@ -116,16 +135,15 @@ struct BlockFormat {
   constexpr bool is_mx() const { return element->is_mx() && scale->is_mx(); }
 };
 
-inline constexpr std::array<BlockFormat, 9> kBlockFormats{{
-    {"e4m3", "mxfp8-e4m3", &kE4m3},
-    {"e5m2", "mxfp8-e5m2", &kE5m2},
-    {"e2m3", "mxfp6-e2m3", &kE2m3},
-    {"e3m2", "mxfp6-e3m2", &kE3m2},
-    {"e2m1", "mxfp4-e2m1", &kE2m1},
-    {"int8", "mxint8", &kInt8},
-    {"e4m3fnuz", "e4m3fnuz", &kE4m3Fnuz},
-    {"e5m2fnuz", "e5m2fnuz", &kE5m2Fnuz},
-    {"nvfp4", "nvfp4", &kE2m1, &kUe4m3, 16},
-}};
+// Every code format but E8M0 as an element under E8M0, and NVFP4.
+inline constexpr auto kBlockFormats = [] {
+  std::array<BlockFormat, std::size(kCodeFormats)> blocks{};
+  std::size_t count = 0;
+  for (const Format& element : kCodeFormats) {
+    if (&element != &kE8m0) blocks[count++] = {element.name, element.block_title, &element};
+  }
+  blocks[count] = {"nvfp4", "nvfp4", &kE2m1, &kUe4m3, 16};
+  return blocks;
+}();
 
 }  // namespace mxconform

@@ -77,6 +77,11 @@ constexpr ScaleTable padded(ScaleLayout layout, ScaleTable table) {
   }
 }
 
+constexpr std::size_t padded_bytes(ScaleLayout layout, ScaleTable table) {
+  const ScaleTable whole = padded(layout, table);
+  return whole.rows * whole.blocks;
+}
+
 // The byte that holds the scale of block `g` of row `r`.
 constexpr std::size_t scale_offset(ScaleLayout layout, ScaleTable table, std::size_t r,
                                    std::size_t g) {

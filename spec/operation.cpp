@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <map>
 #include <optional>
 #include <utility>
@@ -73,13 +74,8 @@ class Options {
   std::vector<std::string> known_;
 };
 
-template <class Formats>
-const Format* find_format(std::string_view what, std::string_view name, const Formats& formats) {
-  return find_named(what, name, formats, [](const Format* format) { return format->name; });
-}
-
 const Format* value_format(std::string_view name) {
-  return find_format("value type", name, kValueFormats);
+  return find_named("value type", name, kValueFormats, std::mem_fn(&Format::name));
 }
 
 const Format* block_value_format(std::string_view name) {
@@ -89,12 +85,12 @@ const Format* block_value_format(std::string_view name) {
 }
 
 Operand element_operand(std::string_view name) {
-  return {find_format("format", name, kCodeFormats)};
+  return {&find_named("format", name, kCodeFormats, std::mem_fn(&Format::name))};
 }
 
 Operand block_operand(std::string_view name) {
   const BlockFormat& block =
-      find_named("format", name, kBlockFormats, [](const BlockFormat& row) { return row.name; });
+      find_named("format", name, kBlockFormats, std::mem_fn(&BlockFormat::name));
   return {block.element, &block};
 }
 

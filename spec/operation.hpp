@@ -100,6 +100,9 @@ struct Operation {
   const Format* addend = nullptr;
   std::string accumulate;
 
+  bool is_elementwise() const {
+    return kind == Kind::kEncode || kind == Kind::kDecode || kind == Kind::kScaledEncode;
+  }
   bool is_product() const { return kind == Kind::kDot || kind == Kind::kGemm; }
   bool takes_random_words() const { return rounding == Rounding::kStochastic && !seeds_itself; }
 };

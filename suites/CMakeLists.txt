@@ -25,6 +25,7 @@ add_library(mxconform_suites STATIC
   float_state.cpp
   limits_case.cpp
   map_recorder.cpp
+  other_layout.cpp
   pack_cases.cpp
   pattern.cpp
   permitted_map.cpp

@@ -9,9 +9,7 @@ namespace mxconform {
 namespace {
 
 bool has_one_answer(const Operation& operation) {
-  return (operation.kind == Kind::kEncode || operation.kind == Kind::kDecode ||
-          operation.kind == Kind::kScaledEncode) &&
-         operation.rounding != Rounding::kStochastic;
+  return operation.is_elementwise() && operation.rounding != Rounding::kStochastic;
 }
 
 void add_runs(const PermittedMap& oracle, InputRange inputs, Bits output, Behaviour& behaviour) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "suites/digest.hpp"
+#include "suites/other_layout.hpp"
 
 namespace mxconform {
 namespace {
@@ -155,11 +156,10 @@ bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
 
 std::optional<std::string> BlockCaller::fitting_layout(const Judging& judging) {
   BlockTensor other = judging.tensor;
-  for (const OtherLayout& candidate : other_layouts(operation_.a, other.shape)) {
-    read_narrow_side(OperandLayout(candidate.operand, other.shape, trial_.target), other);
-    if (fares_better(other, judging.tally)) return candidate.description;
-  }
-  return std::nullopt;
+  return find_other_layout(operation_.a, other.shape, [&](const Operand& read_as) {
+    read_narrow_side(OperandLayout(read_as, other.shape, trial_.target), other);
+    return fares_better(other, judging.tally);
+  });
 }
 
 // A few elements can fit another layout by chance; ordinary blocks that all differ cannot.
@@ -177,11 +177,12 @@ bool BlockCaller::probe_fits(const std::string& layout, const BlockTensor& like)
 }
 
 // Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
-std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, bool is_structured) {
+std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging& judging,
+                                                                  bool is_structured) {
   const std::optional<std::string> layout = fitting_layout(judging);
   if (layout && (layout == confirmed_layout_ || probe_fits(*layout, judging.tensor))) {
     confirmed_layout_ = layout;
-    return fmt::format("Right values, but {}.", *layout);
+    return LayoutFault{fmt::format("Right values, but {}.", *layout), true};
   }
   if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
   BlockTensor other{.tensor_scale = judging.tensor.tensor_scale};
@@ -193,7 +194,7 @@ std::optional<std::string> BlockCaller::blame_layout(const Judging& judging, boo
     exchange(other, nullptr);
     if (!fares_better(other, judging.tally)) return std::nullopt;
   }
-  return "The same block is right in a small dense tensor of its own.";
+  return LayoutFault{"The same block is right in a small dense tensor of its own.", false};
 }
 
 void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured) {
@@ -206,7 +207,7 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
 
   if (!tally.findings.empty()) {
     const mxconform_tensor first = trial_.batch.inputs().front().tensor();
-    if (const auto diagnosis = blame_layout(judging, is_structured)) {
+    if (const auto fault = blame_layout(judging, is_structured)) {
       Example example = std::ranges::min_element(tally.findings, {}, &Finding::level)->example;
       example.input.clear();
       example.description =
@@ -216,10 +217,9 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
       tally = {.checked = tally.checked, .wrong = tally.wrong};
       Finding& finding = tally.blame(clause::kLayout, tally.wrong);
       // The smallest tensor, but a named layout before none.
-      finding.takes_example((diagnosis->starts_with("Right") ? 0 : Bits{1} << 32) +
-                            tensor.shape.size());
+      finding.takes_example((fault->names_layout ? 0 : Bits{1} << 32) + tensor.shape.size());
       finding.example = std::move(example);
-      finding.diagnosis = *diagnosis;
+      finding.diagnosis = fault->diagnosis;
     }
   }
   const std::uint64_t digest = digest_of_blocks(tensor, judging.wrong_blocks);

@@ -80,11 +80,16 @@ class BlockCaller {
   void call_list(BlockTensor& list);
 
  private:
+  struct LayoutFault {
+    std::string diagnosis;
+    bool names_layout;
+  };
+
   void call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured);
   void exchange(BlockTensor& tensor, Random* awkward);
   Judging judged(const BlockTensor& tensor) const;
   void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
-  std::optional<std::string> blame_layout(const Judging& judging, bool is_structured);
+  std::optional<LayoutFault> blame_layout(const Judging& judging, bool is_structured);
   std::optional<std::string> fitting_layout(const Judging& judging);
   bool probe_fits(const std::string& layout, const BlockTensor& like);
   // Whether `tensor` is right or, where `than` has a failure, has only warnings.

@@ -20,6 +20,13 @@ HWY_INLINE hn::Mask<Tag> holds(const Stretch& stretch, hn::Vec<Tag> values, hn::
                  hn::Eq(codes, hn::Set(tag, stretch.code)));
 }
 
+HWY_INLINE hn::Mask<Tag> accepts(const Accepted& accepted, hn::Vec<Tag> values,
+                                 const std::uint8_t* codes) {
+  const auto results = hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), codes));
+  return hn::Or(holds(accepted.of_others, values, results),
+                holds(accepted.of_amax, values, results));
+}
+
 BlockScan scan(std::span<const std::uint32_t> values, const std::uint8_t* codes,
                std::uint32_t magnitude_mask, const Accepted& accepted) {
   const Tag tag;
@@ -29,10 +36,8 @@ BlockScan scan(std::span<const std::uint32_t> values, const std::uint8_t* codes,
   std::size_t i = 0;
   for (; i + lanes <= values.size(); i += lanes) {
     const auto some = hn::LoadU(tag, &values[i]);
-    const auto results = hn::PromoteTo(tag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), codes + i));
     largest = hn::Max(largest, hn::And(some, hn::Set(tag, magnitude_mask)));
-    all_accepted &= hn::AllTrue(tag, hn::Or(holds(accepted.of_others, some, results),
-                                            holds(accepted.of_amax, some, results)));
+    all_accepted &= hn::AllTrue(tag, accepts(accepted, some, codes + i));
   }
   BlockScan result{hn::GetLane(hn::MaxOfLanes(tag, largest)), all_accepted && i == values.size()};
   for (; i < values.size(); ++i) result.amax = std::max(result.amax, values[i] & magnitude_mask);
@@ -47,11 +52,8 @@ std::size_t alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
     bool has_amax = false;
     for (std::size_t i = block * run.size; i < (block + 1) * run.size; i += hn::Lanes(tag)) {
       const auto some = hn::LoadU(tag, run.values + i);
-      const auto results =
-          hn::PromoteTo(tag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), run.codes + i));
       const auto sizes = hn::And(some, hn::Set(tag, magnitude_mask));
-      const auto right =
-          hn::Or(holds(accepted.of_others, some, results), holds(accepted.of_amax, some, results));
+      const auto right = accepts(accepted, some, run.codes + i);
       if (!hn::AllTrue(tag, hn::AndNot(hn::Lt(limit, sizes), right))) return block;
       has_amax |= !hn::AllFalse(tag, hn::Eq(sizes, limit));
     }

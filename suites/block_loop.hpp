@@ -23,7 +23,7 @@ struct Accepted {
   Stretch of_amax;
 
   bool holds(std::uint32_t value, std::uint8_t result) const {
-    return of_others.holds(value, result) | of_amax.holds(value, result);
+    return of_others.holds(value, result) || of_amax.holds(value, result);
   }
 };
 

@@ -33,17 +33,17 @@ TEST(PermittedMap, IsTheOracleOnEvery16BitInput) {
   std::vector<Bits> inputs(1 << 16);
   for (Bits input = 0; input < inputs.size(); ++input) inputs[input] = input;
   for (const Format* source : {&kF16, &kBf16}) {
-    for (const Format* element : kCodeFormats) expect_agreement({source, element}, inputs);
+    for (const Format& element : kCodeFormats) expect_agreement({source, &element}, inputs);
   }
 }
 
 TEST(PermittedMap, IsTheOracleAtEveryStepOfEveryMode) {
   for (const Format* source : kValueFormats) {
-    for (const Format* element : kCodeFormats) {
+    for (const Format& element : kCodeFormats) {
       for (int rounding = 0; rounding <= static_cast<int>(Rounding::kDownward); ++rounding) {
         const Conversion conversion{
-            source, element,
-            element->has_nan() && rounding % 2 == 0 ? Overflow::kOverflow : Overflow::kSaturate,
+            source, &element,
+            element.has_nan() && rounding % 2 == 0 ? Overflow::kOverflow : Overflow::kSaturate,
             static_cast<Rounding>(rounding)};
         expect_agreement(conversion, ends_of_steps(conversion));
       }

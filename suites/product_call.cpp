@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "suites/other_layout.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -168,12 +170,14 @@ std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results 
   for (const bool is_a : {true, false}) {
     const Operand& operand = is_a ? operation_.a : operation_.b;
     if (operand.block == nullptr) continue;
-    for (const OtherLayout& other : other_layouts(operand, (is_a ? batch.a : batch.b).shape)) {
-      if (judge_.permits_all(misread(batch, is_a, other.operand), results) &&
-          probes_fit(batch, is_a, other.operand)) {
-        return fmt::format("Every result of this call is right if {} is read {}.", is_a ? 'A' : 'B',
-                           other.description);
-      }
+    const auto layout =
+        find_other_layout(operand, (is_a ? batch.a : batch.b).shape, [&](const Operand& read_as) {
+          return judge_.permits_all(misread(batch, is_a, read_as), results) &&
+                 probes_fit(batch, is_a, read_as);
+        });
+    if (layout) {
+      return fmt::format("Every result of this call is right if {} is read {}.", is_a ? 'A' : 'B',
+                         *layout);
     }
   }
   return "";

@@ -22,10 +22,6 @@ using Change = std::function<Exact(const Exact&)>;
 Exact zero_like(const Exact& value) { return {value.negative}; }
 Exact plus_zero(const Exact& value) { return value.is_zero() ? Exact() : value; }
 
-bool is_subnormal(const Exact& value, const Format& format) {
-  return value.is_finite() && !value.is_zero() && value.floor_log2() < format.emin();
-}
-
 Change flushing(const Format& format) {
   return [&format](const Exact& value) {
     return is_subnormal(value, format) ? zero_like(value) : value;
@@ -40,8 +36,9 @@ Change where_finite(Change change) {
 
 std::vector<const Format*> others_as_wide_as(const Format& format) {
   std::vector<const Format*> others;
-  for (const Format* other : kCodeFormats) {
-    if (other != &format && other->bits == format.bits && other != &kE8m0) others.push_back(other);
+  for (const Format& other : kCodeFormats) {
+    if (&other != &format && other.bits == format.bits && &other != &kE8m0)
+      others.push_back(&other);
   }
   return others;
 }

@@ -11,18 +11,6 @@ namespace {
 // An own layout may pad, but not without bound.
 constexpr std::size_t kMostScaleBytes = std::size_t{1} << 26;
 
-constexpr const char* kPackings[] = {"one code a byte", "low nibble first", "high nibble first",
-                                     "in GGUF's split order", "densely packed"};
-
-ScaleTable scale_table(const Operand& operand, Shape shape) {
-  return {shape.rows, divide_up(shape.length, operand.block->size)};
-}
-
-std::size_t padded_bytes(ScaleLayout layout, ScaleTable table) {
-  const ScaleTable whole = padded(layout, table);
-  return whole.rows * whole.blocks;
-}
-
 // Gives `action` the packing as a constant, so that its loop is compiled for that packing.
 template <class Action>
 void with_packing(Packing packing, Action action) {
@@ -187,30 +175,6 @@ void OperandLayout::read_codes(const Buffer& buffer, std::span<std::uint8_t> cod
       for (std::size_t i = 0; i < left; ++i) to[i] = code(from, i);
     }
   });
-}
-
-std::vector<OtherLayout> other_layouts(const Operand& operand, Shape shape) {
-  const Layout declared = operand.layout;
-  std::vector<OtherLayout> others;
-  for (const Packing packing :
-       {Packing::kLowFirst, Packing::kHighFirst, Packing::kSplit, Packing::kDense}) {
-    if (packing == declared.packing || !can_pack(packing, *operand.element) ||
-        packed_bytes(packing, shape.length) > packed_bytes(declared.packing, shape.length))
-      continue;
-    others.push_back({operand, kPackings[static_cast<std::size_t>(packing)]});
-    others.back().operand.layout.packing = packing;
-  }
-  if (!operand.is_scaled() || declared.scales == ScaleLayout::kOwn) return others;
-  const ScaleTable table = scale_table(operand, shape);
-  for (const ScaleLayout layout :
-       {ScaleLayout::kLinear, ScaleLayout::kCublas, ScaleLayout::kAiter, ScaleLayout::kZz}) {
-    if (layout == declared.scales ||
-        padded_bytes(layout, table) > padded_bytes(declared.scales, table))
-      continue;
-    others.push_back({operand, fmt::format("with the scales in the {} layout", name_of(layout))});
-    others.back().operand.layout.scales = layout;
-  }
-  return others;
 }
 
 }  // namespace mxconform

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "suites/case.hpp"
@@ -36,6 +35,11 @@ enum class Direction { kInput, kOutput };
 Buffer& add_tensor(Batch& batch, Direction direction, std::uint32_t type, Shape shape, int axis,
                    const Placement& placement);
 
+// Of a scaled operand.
+inline ScaleTable scale_table(const Operand& operand, Shape shape) {
+  return {shape.rows, divide_up(shape.length, operand.block->size)};
+}
+
 // The scales and the codes of one operand, in one layout.
 class OperandLayout {
  public:
@@ -61,15 +65,5 @@ class OperandLayout {
   std::vector<std::size_t> scale_offsets_;  // unless the layout is linear
   std::size_t scale_bytes_ = 0;
 };
-
-// Another way to read an operand's buffers, tried when the declared one gives wrong values.
-struct OtherLayout {
-  Operand operand;
-  std::string description;  // "high nibble first"
-};
-
-// Those that differ from the declared layout in the packing or in the scales, and read no more
-// bytes.
-std::vector<OtherLayout> other_layouts(const Operand& operand, Shape shape);
 
 }  // namespace mxconform

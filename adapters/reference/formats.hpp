@@ -46,6 +46,10 @@ inline constexpr Format kE8m0{"e8m0", 8, 0, 127, 0xFE, 0xFF, false, Sign::kNone}
 inline constexpr Format kE4m3Fnuz{"e4m3fnuz", 8, 3, 8, 0x7F, 0x80, false, Sign::kNoMinusZero};
 inline constexpr Format kE5m2Fnuz{"e5m2fnuz", 8, 2, 16, 0x7F, 0x80, false, Sign::kNoMinusZero};
 
+// What an operation can name as an operand. A new format needs only a row here.
+inline constexpr Format kOperandFormats[] = {kE4m3, kE5m2,     kE2m3,     kE3m2, kE2m1, kInt8,
+                                             kE8m0, kE4m3Fnuz, kE5m2Fnuz, kF16,  kBf16};
+
 // Float32 values travel as their bits, out of reach of the host's floating-point state.
 inline constexpr u32 kSignBit = 0x80000000;
 inline constexpr u32 kInfinity = 0x7F800000;

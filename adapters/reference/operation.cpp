@@ -1,7 +1,9 @@
 #include "operation.hpp"
 
+#include <array>
 #include <charconv>
 #include <initializer_list>
+#include <span>
 #include <utility>
 
 namespace reference {
@@ -25,19 +27,18 @@ T choose(Word word, std::initializer_list<std::pair<Word, T>> choices) {
   throw UnknownWord();
 }
 
-Format format_of(Word word, std::initializer_list<Format> formats) {
+Format format_of(Word word, std::span<const Format> formats) {
   for (const Format& format : formats) {
     if (format.name == word) return format;
   }
   throw UnknownWord();
 }
 
-Format values_of(Word word) { return format_of(word, {kF64, kF32, kF16, kBf16}); }
+Format values_of(Word word) { return format_of(word, std::array{kF64, kF32, kF16, kBf16}); }
 
 Operand operand_of(Word word) {
   if (word == "nvfp4") return {kE2m1, kE4m3, 16};
-  Operand operand{format_of(
-      word, {kE4m3, kE5m2, kE2m3, kE3m2, kE2m1, kInt8, kE8m0, kE4m3Fnuz, kE5m2Fnuz, kF16, kBf16})};
+  Operand operand{format_of(word, kOperandFormats)};
   if (operand.element.bits > 8) operand.layout = ScaleLayout::kNone;
   return operand;
 }
