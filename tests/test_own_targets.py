@@ -175,6 +175,7 @@ def test_the_reference_passes_without_a_warning(mxconform):
 def test_the_reference_offers_operations_that_it_does_not_list(mxconform):
     wanted = {
         "encode/f64/e5m2fnuz/sat:round=downward",
+        "affine/bf16/uint8",
         "scaled-encode/f32/int8/sat:round=upward:scale=f32",
         "quantize/f16/e3m2/rceil:round=toward-zero:pack=dense:axis=0:scales=nn",
         "dot/e2m1/f16/bf16:a-pack=split:a-scales=cublas:accumulate=fused-8-25-23-ties-to-even",

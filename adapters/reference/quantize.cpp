@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cfenv>
+#include <cstring>
 #include <vector>
 
 #include "implementation.hpp"
@@ -146,10 +147,14 @@ class Quantization {
 void map_rows(const Implementation& self, const Call& call) {
   const Items source(call.inputs[0]);
   const Items results(call.outputs[0]);
+  std::vector<u32> items(call.length);
+  std::vector<u32> bits(call.length);
   std::vector<float> values(call.length);
   std::vector<u8> codes(call.length);
   for (size_t row = 0; row < source.rows(); ++row) {
-    source.read(row, 0, call.length, values.data());
+    source.read(row, 0, call.length, items.data());
+    to_f32(self.values, items.data(), bits.data(), call.length);
+    std::memcpy(values.data(), bits.data(), call.length * sizeof(float));
     const float offset = self.has_offset ? mxconform::input<float>(call, 2)[row] : 0;
     map_affinely(values.data(), mxconform::input<float>(call, 1)[row], offset,
                  self.has_offset ? 0 : -128, codes.data(), call.length);
