@@ -55,6 +55,8 @@ add_library(mxconform_suites STATIC
 )
 target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapter
   PRIVATE hwy::hwy rapidcheck PkgConfig::bytes)
+# Only Highway's assertions need libhwy, which is slow to load.
+target_link_options(mxconform_suites INTERFACE LINKER:--as-needed)
 set_source_files_properties(rivals.cpp PROPERTIES COMPILE_OPTIONS -Og)
 # These hold the loops that run for every element.
 set_source_files_properties(batch.cpp product_call.cpp product_screen.cpp

@@ -83,25 +83,26 @@ void fill(std::span<std::uint32_t> values, std::size_t size, std::uint32_t first
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace mxconform {
+#include "suites/dispatch.hpp"
 
-HWY_EXPORT(scan);
-HWY_EXPORT(alike);
-HWY_EXPORT(fill);
+namespace mxconform {
 
 BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std::uint8_t> codes,
                      std::uint32_t magnitude_mask, const Accepted& accepted) {
-  return HWY_DYNAMIC_DISPATCH(scan)(values, codes.data(), magnitude_mask, accepted);
+  static const auto kWidest = MXCONFORM_WIDEST(scan);
+  return kWidest(values, codes.data(), magnitude_mask, accepted);
 }
 
 std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
                         std::uint32_t magnitude_mask, const Accepted& accepted) {
-  return HWY_DYNAMIC_DISPATCH(alike)(run, amax, scale, magnitude_mask, accepted);
+  static const auto kWidest = MXCONFORM_WIDEST(alike);
+  return kWidest(run, amax, scale, magnitude_mask, accepted);
 }
 
 void fill_blocks(std::span<std::uint32_t> values, std::size_t size, std::uint32_t first,
                  std::uint32_t most, std::uint32_t amax) {
-  HWY_DYNAMIC_DISPATCH(fill)(values, size, first, most, amax);
+  static const auto kWidest = MXCONFORM_WIDEST(fill);
+  kWidest(values, size, first, most, amax);
 }
 
 }  // namespace mxconform

@@ -1,5 +1,6 @@
 #include "suites/digest.hpp"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <array>
@@ -10,9 +11,13 @@ std::uint64_t digest_of_bytes(std::span<const std::byte> bytes, std::uint64_t se
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-std::uint64_t digest_of_run(InputRange inputs, Bits scale, Bits output) {
-  return digest_of(std::array{inputs.last + 1, scale, output}) -
-         digest_of(std::array{inputs.first, scale, output});
+// Inlined with their length known, the two hashes are five multiplications.
+[[gnu::flatten]] std::uint64_t digest_of_run(InputRange inputs, Bits scale, Bits output) {
+  const auto digest_at = [&](Bits input) {
+    const std::array words{input, scale, output};
+    return XXH3_64bits(words.data(), sizeof(words));
+  };
+  return digest_at(inputs.last + 1) - digest_at(inputs.first);
 }
 
 }  // namespace mxconform

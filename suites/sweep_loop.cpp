@@ -50,18 +50,19 @@ std::size_t poison_equal(std::uint8_t* bytes, std::size_t count, std::uint8_t ex
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "suites/dispatch.hpp"
+
 namespace mxconform {
 
-HWY_EXPORT(fill);
-HWY_EXPORT(poison_equal);
-
 void fill_ascending(std::uint32_t* items, std::size_t count, std::uint32_t first) {
-  HWY_DYNAMIC_DISPATCH(fill)(items, count, first);
+  static const auto kWidest = MXCONFORM_WIDEST(fill);
+  kWidest(items, count, first);
 }
 
 std::size_t poison_while_equal(std::uint8_t* bytes, std::size_t count, std::uint8_t expected,
                                std::uint8_t poison) {
-  return HWY_DYNAMIC_DISPATCH(poison_equal)(bytes, count, expected, poison);
+  static const auto kWidest = MXCONFORM_WIDEST(poison_equal);
+  return kWidest(bytes, count, expected, poison);
 }
 
 }  // namespace mxconform
