@@ -1,6 +1,7 @@
 #include "oracle/dot.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 
 #include "oracle/exact.hpp"
@@ -27,10 +28,10 @@ bool is_zero_code(const Format& format, Bits code) {
   return code == 0 || (format.has_minus_zero() && code == format.sign_bit());
 }
 
-Exact weight_of(const Exact& element, const Format& format) {
-  return weighs_as_normal(format) && is_subnormal(element, format)
-             ? Exact::power_of_two(format.emin())
-             : element.magnitude();
+// In the element's own units.
+std::int64_t weight_of(Dyadic element, const Format& format) {
+  const std::int64_t least = weighs_as_normal(format) ? format.mantissa_mask() + 1 : 0;
+  return std::max(std::abs(element.count), least);
 }
 
 // Finite terms other than zero, as an adder meets them.
@@ -59,6 +60,31 @@ struct Terms {
   }
 };
 
+// The finite products of a block, summed exactly. Those near the first one's size share a machine
+// integer, which is several times as fast as Exact.
+class ProductSum {
+ public:
+  // Elements have at most 11 bits and a block at most 32 products, so `near_` stays below 2^123.
+  void add(std::int64_t count, int unit) {
+    if (near_ == 0) unit_ = unit - kWindow / 2;
+    if (unit_ <= unit && unit <= unit_ + kWindow) {
+      near_ += count * (Wide{1} << (unit - unit_));
+    } else {
+      far_ = far_ + Exact{count < 0, std::abs(count), unit};
+    }
+  }
+
+  Exact total() const { return far_ + Exact{near_ < 0, near_ < 0 ? -near_ : near_, unit_}; }
+
+ private:
+  using Wide = boost::int128_type;
+  static constexpr int kWindow = 96;
+
+  Wide near_ = 0;
+  int unit_ = 0;
+  Exact far_;
+};
+
 // One block of one operand.
 struct Side {
   const Format& format;
@@ -71,7 +97,11 @@ struct Side {
         codes(factor.codes.subspan(block * length,
                                    std::min(length, factor.codes.size() - block * length))),
         scale(operand.is_scaled() ? value_of(*operand.block->scale, factor.scales[block]) : kOne),
-        whole_scale(scale * value_of(kF32, factor.tensor_scale)) {}
+        whole_scale(factor.tensor_scale == kFloatOne
+                        ? scale
+                        : scale * value_of(kF32, factor.tensor_scale)) {}
+
+  Exact element(std::size_t k) const { return value_of(format, codes[k]); }
 
   Exact largest_element() const {
     Dyadic most;
@@ -130,28 +160,38 @@ class Survey {
     const Format* range = accumulator_.operand_range;
     const bool operands_can_underflow = is_ranged && (a.underflows(value_of(a.format, 1), *range) ||
                                                       b.underflows(value_of(b.format, 1), *range));
-    Exact block_sum;
+    Exact not_finite;
+    ProductSum finite;
+    ProductSum magnitudes;
+    ProductSum weights;
     Terms products;
     for (std::size_t k = 0; k < a.codes.size(); ++k) {
       if ((is_zero_code(a.format, a.codes[k]) && b.format.is_finite(b.codes[k])) ||
           (is_zero_code(b.format, b.codes[k]) && a.format.is_finite(a.codes[k])))
         continue;
-      const Exact left = value_of(a.format, a.codes[k]);
-      const Exact right = value_of(b.format, b.codes[k]);
-      const Exact product = left * right;
-      block_sum = block_sum + product;
       const bool underflows =
-          scale_underflows ||
-          (operands_can_underflow && (a.underflows(left, *range) || b.underflows(right, *range)));
-      if (!product.is_finite()) {
+          scale_underflows || (operands_can_underflow && (a.underflows(a.element(k), *range) ||
+                                                          b.underflows(b.element(k), *range)));
+      if (!a.format.is_finite(a.codes[k]) || !b.format.is_finite(b.codes[k])) {
+        not_finite = not_finite + a.element(k) * b.element(k);
         infinity_may_meet_zero |= underflows;
         continue;
       }
-      products.add(product, weight_of(left, a.format) * weight_of(right, b.format));
+      const Dyadic left = dyadic_of(a.format, a.codes[k]);
+      const Dyadic right = dyadic_of(b.format, b.codes[k]);
+      const auto [count, unit] = Dyadic{left.count * right.count, left.unit + right.unit};
+      const auto size = static_cast<std::uint64_t>(std::abs(count));
+      finite.add(count, unit);
+      magnitudes.add(std::abs(count), unit);
+      weights.add(weight_of(left, a.format) * weight_of(right, b.format), unit);
+      ++products.count;
+      products.last_bit = std::min(products.last_bit, unit + std::countr_zero(size));
       // Each of two subnormal factors may vanish, or round up to twice itself.
-      if (underflows) underflow = underflow + times(3, 0) * (product * scale).magnitude();
+      if (underflows) underflow = underflow + times(3 * size, unit) * scale.magnitude();
     }
-    const Exact scaled = block_sum * scale;
+    products.magnitudes = magnitudes.total();
+    products.weights = weights.total();
+    const Exact scaled = (finite.total() + not_finite) * scale;
     sum = sum + scaled;
     if (products.count > 0 || !scaled.is_finite()) ++parts;
     if (!scale.is_finite()) return;

@@ -62,6 +62,17 @@ TEST(Dot, ALoneProductIsBothScalesTimesTheProduct) {
   EXPECT_FALSE(sums.contains(kF32.nan_code()));
 }
 
+TEST(Dot, ATermSurvivesBetweenTwoThatCancelAtAnyDistance) {
+  constexpr std::uint16_t kFirst = 0x3fff;  // the widest bf16 below 2
+  for (std::uint16_t between = 0x00ff; between < 0x7e00; between += 0x80) {
+    const PermittedSums sums =
+        permitted("e4m3/bf16/f32:accumulate=exact",
+                  {{0x3f, 0x3f, 0xbf}, {kFirst, between, kFirst}, {127}, {}});
+    EXPECT_EQ(sums.lowest, bits(1.875F * std::bit_cast<float>(std::uint32_t{between} << 16)));
+    EXPECT_EQ(sums.highest, sums.lowest);
+  }
+}
+
 TEST(Dot, ElevenBitsAreExactAndTwelveAreOpenUnlessDeclared) {
   const Inputs eleven{{0x60, 0x38}, {0x60, 0x38}};  // 32 x 32 + 1
   const Inputs twelve{{0x68, 0x38}, {0x60, 0x38}};

@@ -27,6 +27,7 @@ Exact operator+(const Exact& left, const Exact& right) {
   if (left.is_infinity())
     return right.is_infinity() && left.negative != right.negative ? Exact::nan() : left;
   if (right.is_infinity()) return right;
+  if (left.is_zero() != right.is_zero()) return left.is_zero() ? right : left;
   const int exponent = std::min(left.exponent, right.exponent);
   const Integer first = aligned(left, exponent);
   const Integer second = aligned(right, exponent);
@@ -44,7 +45,9 @@ Exact operator*(const Exact& left, const Exact& right) {
   if (left.is_infinity() || right.is_infinity()) {
     return left.is_zero() || right.is_zero() ? Exact::nan() : Exact::infinity(negative);
   }
-  return {negative, left.significand * right.significand, left.exponent + right.exponent};
+  const int exponent = left.exponent + right.exponent;
+  if (right.significand == 1) return {negative, left.significand, exponent};  // as most scales are
+  return {negative, left.significand * right.significand, exponent};
 }
 
 Exact operator/(const Exact& left, const Exact& right) {

@@ -34,11 +34,13 @@ class CodeRange {
   Bits positive(Random& random) const { return first_ + random.below(last_ - first_ + 1); }
   Bits operator()(Random& random) const {
     const Bits drawn = random.below(2 * (last_ - first_ + 1));
-    return drawn % 2 == 0 ? first_ + drawn / 2 : negated(format_, first_ + drawn / 2);
+    // A branch on the sign would be mispredicted half of the time.
+    const Bits code = first_ + drawn / 2;
+    return code ^ ((code ^ negated(format_, code)) & -(drawn % 2));
   }
 
  private:
-  const Format& format_;
+  Format format_;  // a copy, which the loops that write codes need not read again
   Bits first_;
   Bits last_;
 };

@@ -94,11 +94,13 @@ ProductJudge::ProductJudge(const Operation& operation)
       least_(least_accumulator(operation)) {}
 
 // A result that some legal accumulator could give breaks only the declaration.
-const Clause* ProductJudge::broken_by(const DotRow& row, Bits result) const {
+const Clause* ProductJudge::broken_by(const DotRow& row, const Estimate& estimate,
+                                      Bits result) const {
   const PermittedSums permitted = permitted_sums(operation_, declared_, row);
   if (permitted.contains(result)) return nullptr;
-  const bool is_legal =
-      !operation_.accumulate.empty() && permitted_sums(operation_, least_, row).contains(result);
+  const bool is_legal = !operation_.accumulate.empty() &&
+                        (is_surely_permitted(operation_, least_, estimate, result) ||
+                         permitted_sums(operation_, least_, row).contains(result));
   return is_legal ? &clause::kDeclaredPrecision : permitted.clause;
 }
 
@@ -145,7 +147,7 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Clause* broken = is_surely_permitted(operation_, declared_, estimates[i], results[i])
                                ? nullptr
-                               : broken_by(batch.row(i), results[i]);
+                               : broken_by(batch.row(i), estimates[i], results[i]);
     if (broken != nullptr && provenance.layout_fault) {
       if (!layout_fault) layout_fault = provenance.layout_fault();
       if (!layout_fault->empty()) broken = &clause::kLayout;

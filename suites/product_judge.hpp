@@ -9,6 +9,8 @@
 
 namespace mxconform {
 
+struct Estimate;
+
 // Where the results came from. The arguments number a result in its batch.
 struct Provenance {
   std::function<Site(std::size_t)> site;
@@ -39,7 +41,7 @@ class ProductJudge {
   bool permits_all(const ProductBatch& batch, Results results) const;
 
  private:
-  const Clause* broken_by(const DotRow& row, Bits result) const;
+  const Clause* broken_by(const DotRow& row, const Estimate& estimate, Bits result) const;
   Example example(const Clause& clause, const DotRow& row, Bits result) const;
 
   const Operation& operation_;
