@@ -20,6 +20,8 @@ class MapRecorder {
     if (!too_many_) record_step(input, output, permitted);
   }
 
+  bool is_full() const { return too_many_; }
+
   // `end` is the first input after the slice.
   std::vector<MapStep> finish(Bits end);
 

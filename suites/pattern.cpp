@@ -207,10 +207,16 @@ Pattern at_site(Pattern pattern, const Site& site) {
   return pattern;
 }
 
+void narrow_to_position(Pattern& pattern, std::uint64_t position, std::uint64_t length) {
+  pattern.traits &= at_site({~kSiteTraits}, {.length = length, .position = position}).traits;
+}
+
 Pattern without_site(Pattern pattern) {
   if (tells_site(pattern)) pattern.traits &= ~kSiteTraits;
   return pattern;
 }
+
+bool has_site_traits(const Pattern& pattern) { return (pattern.traits & kSiteTraits) != 0; }
 
 bool tells_site(const Pattern& pattern) {
   return pattern.traits != Pattern().traits &&

@@ -19,8 +19,11 @@ Pattern pattern_of_state(bool flushes);
 
 Pattern under_scale(Pattern pattern, Bits scale_code);
 Pattern at_site(Pattern pattern, const Site& site);
+// As narrowing by the same pattern at this other position of an aligned batch.
+void narrow_to_position(Pattern& pattern, std::uint64_t position, std::uint64_t length);
 
 Pattern without_site(Pattern pattern);
+bool has_site_traits(const Pattern& pattern);
 bool tells_site(const Pattern& pattern);
 
 // "is an exact tie and gives the next larger magnitude"; empty if no judge has narrowed it.

@@ -81,13 +81,4 @@ void PermittedMap::add(Bits first, const Permitted& permitted) {
   answers_.push_back(&permitted);
 }
 
-PermittedMap::Span PermittedMap::at(Bits input) const {
-  // A binary search without branches: shuffled inputs would mispredict half of them.
-  std::size_t step = 0;
-  for (std::size_t count = starts_.size(); count > 1; count -= count / 2) {
-    step += starts_[step + count / 2] <= input ? count / 2 : 0;
-  }
-  return {starts_[step], step + 1 < starts_.size() ? starts_[step + 1] - 1 : last_, answers_[step]};
-}
-
 }  // namespace mxconform

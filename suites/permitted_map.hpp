@@ -25,7 +25,16 @@ class PermittedMap {
   // Over inputs up to `last`. The steps must outlive the map.
   PermittedMap(const std::vector<PermittedStep>& steps, Bits last);
 
-  Span at(Bits input) const;
+  Span at(Bits input) const {
+    // A binary search without branches: shuffled inputs would mispredict half of them.
+    std::size_t step = 0;
+    for (std::size_t count = starts_.size(); count > 1; count -= count / 2) {
+      step += starts_[step + count / 2] <= input ? count / 2 : 0;
+    }
+    return {starts_[step], step + 1 < starts_.size() ? starts_[step + 1] - 1 : last_,
+            answers_[step]};
+  }
+
   // The first input of each span.
   const std::vector<Bits>& starts() const { return starts_; }
 

@@ -85,6 +85,7 @@ class TensorJudge {
   void start_scale(std::uint8_t scale) {
     cached_scale_ = scale;
     elements_ = maps_.elements(scale);
+    element_span_ = neighbour_span_ = {};
     accepted_ = {};
   }
 
@@ -136,7 +137,8 @@ class TensorJudge {
     const Bits code = block.codes[i];
     if (source_.is_nan(value))
       return element_.is_nan(code) ? Miss() : Miss{&clause::kNanKept, i, nullptr, 2};
-    const PermittedMap::Span span = elements_->at(value);
+    if (!element_span_.contains(value)) element_span_ = elements_->at(value);
+    const PermittedMap::Span& span = element_span_;
     const Permitted& permitted = *span.permitted;
     if (source_.is_infinity(value)) return judge_infinity(block, i, permitted);
     if (!permitted.contains(code)) return classify(block, i, permitted);
@@ -183,7 +185,9 @@ class TensorJudge {
       return {block.has_wrong_scale ? &clause::kBlockElements : element_.conversion_clause, i,
               &permitted, 3};
     }
-    const Permitted& neighbours = *maps_.neighbours(block.scale)->at(block.values[i]).permitted;
+    if (!neighbour_span_.contains(block.values[i]))
+      neighbour_span_ = maps_.neighbours(block.scale)->at(block.values[i]);
+    const Permitted& neighbours = *neighbour_span_.permitted;
     if (neighbours.contains(code) && !block.has_wrong_scale)
       return {&clause::kBlockRounding, i, &permitted, 4};
     const bool is_clamped = (right & element_.magnitude_mask()) == element_.largest_code() &&
@@ -310,6 +314,8 @@ class TensorJudge {
   PermittedMap::Span scale_span_;
   int cached_scale_ = -1;
   const PermittedMap* elements_ = nullptr;
+  PermittedMap::Span element_span_;
+  PermittedMap::Span neighbour_span_;
   Accepted accepted_;
   std::pair<Bits, Bits> converted_amax_{0, 0};
   std::pair<int, Bits> reciprocal_{-1, 0};

@@ -9,6 +9,7 @@
 #include "suites/element_call.hpp"
 #include "suites/element_inputs.hpp"
 #include "suites/map_recorder.hpp"
+#include "suites/repeated_faults.hpp"
 #include "suites/sweep_loop.hpp"
 
 namespace mxconform {
@@ -52,6 +53,7 @@ class Sweep {
                  return Site{first_index_ + input / plan_.inputs_per_index(), plan_.batch,
                              input % plan_.batch};
                }),
+        repeats_(*conversion_of(plan.declaration.operation).from, scale_, plan.batch, trial.tally),
         next_((trial.index() - first_index_) * plan.inputs_per_index()),
         run_start_(next_) {}
 
@@ -70,7 +72,7 @@ class Sweep {
     for (Finding& finding : trial_.tally.findings) {
       if (finding.requirement == clause::kStaysInOutput.requirement) finding.example.site = {};
     }
-    if (plan_.keeps_map()) trial_.tally.map = recorder_.finish(next_);
+    if (keeps_map_) trial_.tally.map = recorder_.finish(next_);
   }
 
  private:
@@ -82,17 +84,48 @@ class Sweep {
       const PermittedMap::Span& span = judge_.span_at(run_start_);
       const InputRange run{run_start_, std::min(span.last, input - 1)};
       Finding* finding = judge_.judge(run, output_);
-      if (finding != nullptr && !is_scaled()) finding->add_range(run);
-      if (plan_.keeps_map()) recorder_.record(run.first, output_, *span.permitted);
+      if (keeps_map_) recorder_.record(run.first, output_, *span.permitted);
+      if (finding != nullptr) {
+        if (!is_scaled()) finding->add_range(run);
+        if (!keeps_map_ || recorder_.is_full())
+          repeats_.remember(run, output_, span.last, *finding);
+      }
       run_start_ = run.last + 1;
     }
     output_ = output;
   }
 
+  // Stochastic rounding flickers between two neighbours, and no map keeps its runs. True if the
+  // chunk from `first` on holds only those two, and is thereby judged.
+  bool pass_neighbours(const std::uint8_t* chunk, Bits first) {
+    if (keeps_map_) return false;
+    const PermittedMap::Span span = judge_.span_at(first);
+    const std::span codes = span.permitted->codes();
+    const Bits last = first + kSweepChunk - 1;
+    if (span.last < last || span.permitted->choice() != nullptr || codes.size() != 2) return false;
+    const auto nearer = static_cast<std::uint8_t>(codes[0]);
+    const auto farther = static_cast<std::uint8_t>(codes[1]);
+    std::uint8_t others = 0;
+    for (std::size_t i = 0; i < kSweepChunk; ++i)
+      others |= static_cast<std::uint8_t>((chunk[i] != nearer) & (chunk[i] != farther));
+    if (others != 0) return false;
+    change_output(first, chunk[kSweepChunk - 1]);
+    trial_.tally.checked += last - first;
+    run_start_ = last;
+    return true;
+  }
+
   template <class T>
   void find_steps(const T* outputs, std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
-      if (outputs[i] != output_) change_output(next_ + i, outputs[i]);
+      if (outputs[i] == output_) continue;
+      change_output(next_ + i, outputs[i]);
+      const auto [repeated, finding] = repeats_.count<T>({outputs + i, end - i}, run_start_);
+      if (repeated == 0) continue;
+      if (!is_scaled()) finding->add_range({run_start_, run_start_ + repeated - 1});
+      run_start_ += repeated;
+      i += repeated;
+      output_ = outputs[i];
     }
   }
 
@@ -126,7 +159,8 @@ class Sweep {
     std::size_t done = poison_while_equal(outputs, length, output_, output_ ^ kPoisonMask);
     if (done == length) return;
     while (done < length) {
-      find_steps(outputs, done, done + kSweepChunk);
+      if (!pass_neighbours(outputs + done, next_ + done))
+        find_steps(outputs, done, done + kSweepChunk);
       done += kSweepChunk;
       done += poison_while_equal(outputs + done, length - done, output_, 0);
     }
@@ -172,11 +206,13 @@ class Sweep {
   }
 
   const SweepPlan& plan_;
+  bool keeps_map_ = plan_.keeps_map();
   Trial& trial_;
   Bits scale_;
   std::uint64_t first_index_;  // of this scale
   Random random_;
   ElementJudge judge_;
+  RepeatedFaults repeats_;
   MapRecorder recorder_;
   Bits next_;
   Bits run_start_;

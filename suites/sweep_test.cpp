@@ -4,7 +4,9 @@
 
 #include <functional>
 
+#include "suites/element_judge.hpp"
 #include "suites/map_recorder.hpp"
+#include "suites/random.hpp"
 
 namespace mxconform {
 namespace {
@@ -71,6 +73,60 @@ TEST(Sweep, NoiseIsCountedInFullAndStoredInPart) {
   EXPECT_TRUE(tally.findings.at(0).ranges_cut);
   ASSERT_EQ(tally.map.size(), 1U);
   EXPECT_TRUE(tally.map[0].outputs.empty());
+}
+
+TEST(Sweep, NoiseGivesTheFindingsThatJudgingEachRunGives) {
+  const std::function<std::uint8_t(Bits)> faults[] = {
+      [](Bits input) { return Random(1, "", input).below(20); },
+      [](Bits input) { return 1 + input / 3 % 7; },
+      [](Bits input) { return input % 16 == 3 || (input > 9000 && input % 16 == 11) ? 1 : 0; }};
+  for (const auto& fault : faults) {
+    constexpr Bits kBatch = 4096;
+    constexpr Bits kInputs = 8 * kBatch;
+    const Operation operation = parse_operation("encode/f32/e2m1/sat");
+    Tally expected;
+    ElementJudge judge(operation, 0, expected,
+                       [](Bits input) { return Site{input / kBatch, kBatch, input % kBatch}; });
+    for (Bits first = 0, end = 1; end <= kInputs; ++end) {
+      if (end > 1 && end < kInputs && fault(end) == fault(first)) continue;
+      if (Finding* finding = judge.judge({first, end - 1}, fault(first)))
+        finding->add_range({first, end - 1});
+      first = end;
+    }
+    const auto essence = [](const Tally& tally) {
+      std::vector<Bits> numbers{tally.checked, tally.wrong};
+      for (const Finding& found : tally.findings) {
+        numbers.insert(numbers.end(), {found.count, found.digest, found.rank, found.pattern.traits,
+                                       found.pattern.magnitudes.first,
+                                       found.pattern.magnitudes.last, found.ranges_cut});
+        for (const auto [first, last] : found.ranges) numbers.insert(numbers.end(), {first, last});
+      }
+      return numbers;
+    };
+    const Tally swept = run_first_batches(
+        kInputs / kBatch, [&](Bits input, std::uint8_t& output) { output = fault(input); });
+    EXPECT_EQ(essence(swept), essence(expected));
+  }
+}
+
+TEST(Sweep, OneWrongOutputIsFoundAmongStochasticNeighbours) {
+  for (const Bits planted : {256, 511, 512, 700, 8191}) {
+    FakeTarget target;
+    target.on_call = [&](Batch& batch) {
+      for (std::size_t i = 0; i < batch.call().length; ++i) {
+        const Bits input = batch.inputs()[0].get(i, 0);
+        batch.outputs()[0].set(i, 0, input == planted ? 2 : input % 2);
+      }
+    };
+    Batch batch;
+    Tally tally;
+    Trial trial({0, 2}, target, batch, tally);
+    sweep_case({.operation = parse_operation("encode/f32/e2m1/sat:round=stochastic")}, 1)
+        .run(trial);
+    EXPECT_EQ(tally.checked, 8192U);
+    ASSERT_EQ(tally.wrong, 1U) << planted;
+    EXPECT_EQ(tally.findings.at(0).ranges.at(0).first, planted);
+  }
 }
 
 TEST(Sweep, ATargetsOwnStepsMustAccountForEveryInput) {
