@@ -58,12 +58,9 @@ portable: build
 	rm -rf $(BUILD)/portable
 	scripts/portable.sh $(BUILD) $(BUILD)/portable
 
-# The benchmarks behind docs/speed.md.
+# The table of docs/speed.md. `make bench FILTER=Python` times only some rows.
 bench: build
 	$(COMPILE) --target bench/all
-	$(BUILD)/bench/judging
-	$(BUILD)/bench/products
-	python3 bench/runs.py $(BUILD)
 	python3 bench/main.py --build $(BUILD) '$(FILTER)'
 
 lint: test-packages build

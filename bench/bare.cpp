@@ -1,11 +1,8 @@
 // The baselines: each conversion in the fastest loop that feeds it the same inputs, with no
 // judging.
-#include <benchmark/benchmark.h>
-
 #include <array>
 #include <cstdio>
 #include <string_view>
-#include <vector>
 
 #include "converters.hpp"
 
@@ -15,6 +12,12 @@
 
 namespace {
 
+// The compiler must take it that `object` is read and changed here.
+template <class T>
+void touch(T& object) {
+  asm volatile("" : : "r"(&object) : "memory");
+}
+
 // Inputs never touch memory.
 template <class Convert>
 void every_float(Convert convert) {
@@ -23,7 +26,7 @@ void every_float(Convert convert) {
   do {
     for (std::uint32_t i = 0; i < codes.size(); ++i)
       codes[i] = convert(std::bit_cast<float>(first + i));
-    benchmark::DoNotOptimize(codes);
+    touch(codes);
     first += codes.size();
   } while (first != 0);
 }
@@ -39,9 +42,9 @@ void every_pair() {
         for (std::uint32_t i = 0; i < values.size(); ++i)
           values[i] = std::min(first + i, amax) | sign;
         values[kOthers] = amax;
-        benchmark::DoNotOptimize(values);
-        benchmark::DoNotOptimize(bench::quantize_e2m1(values.data(), codes.data()));
-        benchmark::DoNotOptimize(codes);
+        touch(values);
+        bench::quantize_e2m1(values.data(), codes.data());
+        touch(codes);
       }
     }
   }
@@ -51,8 +54,10 @@ void every_pair() {
 
 int main(int argc, char** argv) {
   const std::string_view loop = argc == 2 ? argv[1] : "";
-  if (loop == "encode") {
+  if (loop == "e4m3") {
     every_float([](float value) { return bench::to_e4m3(value); });
+  } else if (loop == "e8m0") {
+    every_float([](float value) { return bench::to_e8m0(value); });
   } else if (loop == "quantize") {
     every_pair();
 #ifdef WITH_CUDA_HOST
@@ -61,7 +66,7 @@ int main(int argc, char** argv) {
         [](float value) { return __nv_cvt_float_to_fp8(value, __NV_SATFINITE, __NV_E4M3); });
 #endif
   } else {
-    std::fputs("usage: bare encode|quantize|cuda-host (the last needs make sdks)\n", stderr);
+    std::fputs("usage: bare e4m3|e8m0|quantize|cuda-host (the last needs make sdks)\n", stderr);
     return 2;
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -19,6 +20,16 @@ inline std::uint8_t to_e4m3(float value) {
       std::bit_cast<std::uint32_t>(std::bit_cast<float>(small) + 0x1p14F) - (141U << 23);
   const std::uint32_t finite = std::min(magnitude < (121U << 23) ? subnormal : normal, 0x7eU);
   return (magnitude > 0x7f800000 ? 0x7f : finite) | (bits >> 24 & 0x80);
+}
+
+// About as little as a conversion can do.
+inline std::uint8_t to_e8m0(float value) { return std::bit_cast<std::uint32_t>(value) >> 23; }
+
+inline float from_e4m3(std::uint8_t code) {
+  const float magnitude = (code & 0x78) == 0
+                              ? static_cast<float>(code & 7) * 0x1p-9F
+                              : std::bit_cast<float>(((code & 0x7fU) << 20) + (120U << 23));
+  return (code & 0x7f) == 0x7f ? NAN : (code & 0x80) != 0 ? -magnitude : magnitude;
 }
 
 inline float from_bf16(std::uint16_t bits) {
@@ -43,6 +54,20 @@ inline float from_bf16(std::uint16_t bits) {
     codes[i] = code | (values[i] >> 12 & 8);
   }
   return is_finite ? exponent + 127 : 255;
+}
+
+// One pair of MXFP8 blocks, summed in float32.
+inline double dot_e4m3(std::uint8_t a_scale, const std::uint8_t* a, std::uint8_t b_scale,
+                       const std::uint8_t* b) {
+  static const auto kValues = [] {
+    std::array<float, 256> values{};
+    for (int code = 0; code < 256; ++code) values[code] = from_e4m3(code);
+    return values;
+  }();
+  float sum = 0;
+  for (int i = 0; i < 32; ++i) sum += kValues[a[i]] * kValues[b[i]];
+  const double scale = std::bit_cast<double>((std::uint64_t{a_scale} + b_scale - 254 + 1023) << 52);
+  return a_scale == 255 || b_scale == 255 ? NAN : sum * scale;
 }
 
 }  // namespace bench

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from frame import MEASUREMENTS, Bench, Comparison, Failed, Skipped
 
-MOST_ROUNDS = 15
-SECONDS_FOR_ROUNDS = 3  # no further round of a row starts after this long
+SECONDS_FOR_ROUNDS = 2.5  # no further round of a row starts after this long
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,11 @@ class Row:
     cells: tuple[str, ...]
 
 
-def least_seconds(comparison: Comparison) -> tuple[float, float]:
+def least_seconds(comparison: Comparison, rounds: int) -> tuple[float, float]:
     """Ours and the baseline's, in turns, so that a change in the machine's speed meets both."""
     ours, baseline = [], []
     deadline = time.monotonic() + SECONDS_FOR_ROUNDS
-    for _ in range(MOST_ROUNDS):
+    for _ in range(rounds):
         ours.append(getattr(comparison.ours(), comparison.clock))
         baseline.append(getattr(comparison.baseline(), comparison.clock))
         if time.monotonic() > deadline:
@@ -41,8 +40,8 @@ def duration(seconds: float) -> str:
     return f"{three_digits(seconds)} s" if seconds >= 1 else f"{three_digits(seconds * 1e3)} ms"
 
 
-def row_of(interface: str, work: str, comparison: Comparison) -> Row:
-    ours, baseline = least_seconds(comparison)
+def row_of(interface: str, work: str, comparison: Comparison, rounds: int) -> Row:
+    ours, baseline = least_seconds(comparison, rounds)
     ratio = ours / baseline
     clock = " wall" if comparison.clock == "wall" else ""
     times = duration(ours) + clock, comparison.beside, duration(baseline) + clock
@@ -63,6 +62,7 @@ def main() -> int:
         help="only rows whose 'INTERFACE: WORK' holds this regular expression",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--rounds", type=int, default=9, help="the most times that a row is run")
     parser.add_argument("--list", action="store_true", help="name the rows, and time nothing")
     arguments = parser.parse_args()
 
@@ -82,7 +82,8 @@ def main() -> int:
         for number, (name, entry) in enumerate(chosen.items(), 1):
             print(f"[{number}/{len(chosen)}] {name}", file=sys.stderr)
             try:
-                rows.append(row_of(entry.interface, entry.work, entry.prepare(bench)))
+                comparison = entry.prepare(bench)
+                rows.append(row_of(entry.interface, entry.work, comparison, arguments.rounds))
             except Skipped as reason:
                 missing.append(("skipped", entry.work, entry.interface, "", str(reason), ""))
             except (Failed, FileNotFoundError) as error:

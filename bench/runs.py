@@ -1,68 +1,84 @@
-"""Times whole runs of the program beside their baselines: bench/runs.py [BUILD_FOLDER]."""
+"""`mxconform run` with one job, beside what the target takes with no judging."""
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
-REPEATS = 3
+from frame import Bench, Comparison, Cost, command, measurement
+from targets import ROOT, FindTarget, built_in, ours
 
-
-@dataclass(order=True)
-class Cost:
-    wall: float
-    cpu: float  # of the program and its workers
-    mebibytes: float  # the largest of them
+C, CPP, REFERENCE = ours("c_adapter"), ours("adapter"), built_in("reference")
+QUICK = "--tier quick"
+# Every so-manyth slice, where the whole case would take too long.
+EIGHTH = "--shard 3/8"
+PASSES, FAILS = 0, 1
 
 
-def measure(command: list[str], status: int = 0) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, ended, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(ended)
-    if process.returncode != status:
-        sys.exit(f"{' '.join(command)}: exit status {process.returncode}")
-    wall = time.perf_counter() - start
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+def beside_bare_loop(find: FindTarget, operation: str, loop: str, bench: Bench) -> Comparison:
+    run = bench.run(find(bench).file, "--only", operation, "--jobs", 1)
+    program, argument = loop.split()
+    return Comparison(run, "bare loop", command(bench.build / "bench" / program, argument))
 
 
-def best(*commands: list[str]) -> list[Cost]:
-    """In turns, so that a change in the machine's speed meets all alike."""
-    rounds = [[measure(command) for command in commands] for _ in range(REPEATS)]
-    return [min(costs) for costs in zip(*rounds, strict=True)]
+def beside_own_time(find: FindTarget, options: str, status: int, bench: Bench) -> Comparison:
+    target = find(bench)
+    words = ["--only", *options.split(), "--jobs", 1]
+    seconds = bench.folder() / "seconds"
+    stopwatch = bench.run(
+        ROOT / "bench/python/stopwatch.py"
+        if target.file.suffix == ".py"
+        else bench.build / "bench/stopwatch.so",
+        *words,
+        status=status,
+        environment=target.environment
+        | {"STOPWATCH_ADAPTER": str(target.file), "STOPWATCH_FILE": str(seconds)},
+    )
+
+    def own_time() -> Cost:
+        seconds.unlink(missing_ok=True)
+        return Cost(stopwatch().wall, float(seconds.read_text()))
+
+    run = bench.run(target.file, *words, status=status, environment=target.environment)
+    return Comparison(run, "target alone", own_time)
 
 
-def main(build: Path, out: str) -> None:
-    def run(target: str, *options: str) -> list[str]:
-        return [str(build / "bin/mxconform"), "run", target, "--out", out, *options]
+for work, find, operation, loop in [
+    ("a vectorised `encode`", CPP, "encode/f32/e4m3/sat", "bare e4m3"),
+    ("an `encode` that is one shift", CPP, "encode/f32/e8m0/*", "bare e8m0"),
+    ("a scalar `quantize`", CPP, "quantize/bf16/e2m1/floor", "bare quantize"),
+    ("`cuda-host`", built_in("cuda-host"), "encode/f32/e4m3/sat", "bare_cuda_host cuda-host"),
+]:
+    measurement("C++", f"{work}, full")(partial(beside_bare_loop, find, operation, loop))
 
-    def compare(name: str, loop: str, command: list[str]) -> None:
-        program = build / "bench" / ("bare_cuda_host" if loop == "cuda-host" else "bare")
-        bare, judged = best([str(program), loop], [*command, "--jobs", "1"])
-        print(
-            f"{name}: {judged.cpu:.3f} s CPU, bare {bare.cpu:.3f} s: {judged.cpu / bare.cpu:.2f}x"
-        )
-
-    adapter = str(build / "bench/adapter.so")
-    encode = ["--only", "encode/f32/e4m3/sat"]
-    compare("vectorised encode, tier full", "encode", run(adapter, *encode))
-    compare("scalar quantize, tier full", "quantize", run(adapter, "--only", "quantize/*"))
-    if (build / "lib/mxconform/cuda-host.so").exists():
-        compare("cuda-host encode, tier full", "cuda-host", run("cuda-host", *encode))
-
-    one, two = best(*(run(adapter, *encode, "--jobs", jobs) for jobs in "12"))
-    print(f"two jobs: {two.wall:.3f} s, one job {one.wall:.3f} s: {one.wall / two.wall:.2f}x")
-    (quick,) = best(run("reference", "--tier", "quick"))
-    print(f"reference, tier quick: {quick.wall:.2f} s")
-    blocks = measure(run("reference", "--only", "quantize/bf16/e4m3/floor"))
-    print(f"reference quantize/bf16, tier full: {blocks.wall:.1f} s, {blocks.mebibytes:.0f} MiB")
-    noise = measure(run("faulty:noise", *encode, "--case", "every-input"), status=1)
-    print(f"a target that returns noise: {noise.wall:.1f} s, {noise.mebibytes:.0f} MiB")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if len(sys.argv) > 1 else "build"), scratch)
+DOT = "dot/e4m3/e4m3/f32:accumulate=f32"
+SWEEP = "--case every-input"
+ROWS: list[tuple[str, str, FindTarget, str, int]] = [
+    ("C", "a scalar `encode`, quick", C, f"* {QUICK}", PASSES),
+    ("C", "a scalar `encode`, full", C, "*", PASSES),
+    ("C++", "`encode` from `f64`, quick", REFERENCE, "encode/f64/e2m3/sat", PASSES),
+    ("C++", "`decode`, quick", REFERENCE, "decode/e5m2/bf16", PASSES),
+    ("C++", "stochastic `encode`, full", REFERENCE, "encode/f32/e5m2/sat:round=stochastic", PASSES),
+    ("C++", "`scaled-encode`, full", REFERENCE, "scaled-encode/f16/e3m2/sat", PASSES),
+    ("C++", "`pack`, quick", REFERENCE, "pack/e2m3", PASSES),
+    ("C++", "`quantize`, quick", REFERENCE, f"quantize/f32/e3m2/rceil {QUICK}", PASSES),
+    ("C++", "a vectorised `quantize`, full", REFERENCE, "quantize/f16/e5m2/floor", PASSES),
+    ("C++", "`dequantize`, quick", REFERENCE, "dequantize/e5m2/bf16", PASSES),
+    ("C++", "`affine`, full", REFERENCE, "affine/bf16/uint8", PASSES),
+    ("C++", "`dot`, quick", CPP, f"{DOT} {QUICK}", PASSES),
+    ("C++", "`dot`, full", CPP, DOT, PASSES),
+    ("C++", "`dot` bit for bit, full", REFERENCE, "dot/e4m3/e4m3/f32:accumulate=ada", PASSES),
+    ("C++", "`gemm`, quick", CPP, f"gemm/* {QUICK}", PASSES),
+    ("C++", "`gemm`, full", CPP, "gemm/*", PASSES),
+    ("C++", "an `encode` that returns noise, 1/8 sweep", CPP, f"*noise {SWEEP} {EIGHTH}", FAILS),
+    ("C++", "a `quantize` wrong everywhere, quick", CPP, f"*flipped {QUICK}", FAILS),
+    ("C++", "a `dot` wrong everywhere, quick", CPP, f"*doubled {QUICK}", FAILS),
+]
+for name, interface, operation in [
+    ("cubecl", "Rust", "encode/f32/e2m1/sat"),
+    ("ml-dtypes", "Python", "encode/f32/e5m2/ovf"),
+    ("torch", "Python", "encode/f32/e5m2/ovf"),
+]:
+    ROWS += [
+        (interface, f"`{name}`, one `encode`, quick", built_in(name), f"{operation} {QUICK}", 0),
+        (interface, f"`{name}`, 1/8 sweep", built_in(name), f"{operation} {SWEEP} {EIGHTH}", 0),
+    ]
+for interface, work, find, options, status in ROWS:
+    measurement(interface, work)(partial(beside_own_time, find, options, status))
