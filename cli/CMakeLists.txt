@@ -8,7 +8,8 @@ mxconform_embed_templates(templates
   rust/src/abi.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/abi.rs"
   rust/src/library.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/library.rs")
 
-add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp run.cpp saved.cpp usage.cpp)
+add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp run.cpp saved.cpp usage.cpp
+  vectors.cpp)
 target_link_libraries(mxconform PRIVATE mxconform_reports CLI11::CLI11)
 set_source_files_properties(init.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
 # Optimising CLI11 takes most of a minute and gains microseconds.

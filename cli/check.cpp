@@ -10,7 +10,7 @@ namespace mxconform {
 ExitStatus check_command(const CheckCommand& command) {
   retire_results(command.out);
   prepare_for_result(command.out);
-  const Result result = check_recorded_dots(command.options);
+  const Result result = check_recording(command.options);
   print_recorded(result);
   fmt::print("Report: {}\n", printable(write_result(command.out, result).string()));
   return exit_status_of(result);

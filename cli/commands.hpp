@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "cli/gate.hpp"
-#include "harness/recorded_dots.hpp"
+#include "harness/check.hpp"
 #include "harness/run.hpp"
 #include "harness/verdicts.hpp"
+#include "tables/vectors.hpp"
 
 namespace mxconform {
 
@@ -43,6 +44,14 @@ struct RunCommand {
 };
 
 ExitStatus run_command(const RunCommand& command);
+
+struct VectorsCommand {
+  VectorOptions options;
+  std::optional<SheetFormat> format;  // empty for that of the file's name
+  std::filesystem::path out = "-";
+};
+
+ExitStatus vectors_command(const VectorsCommand& command);
 
 struct CheckCommand {
   CheckOptions options;

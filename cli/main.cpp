@@ -134,14 +134,34 @@ void add_run_options(CLI::App& command, RunCommand& run) {
   add_gate_options(command, run.gate);
 }
 
+void add_plan_options(CLI::App& command, std::string& operation, Tier& tier, std::uint64_t& seed) {
+  command.add_option("OPERATION", operation, "Such as encode/f32/e4m3/sat")->required();
+  add_parsed(command, "--tier", "TIER", "Of the planned inputs: quick (the default) or full",
+             [&](const std::string& text) { tier = parse_name<Tier>("tier", text); });
+  add_number<std::uint64_t>(command, "--seed", "Seed of the random inputs (default: 1)", seed, 0);
+}
+
+void add_vectors_options(CLI::App& command, VectorsCommand& vectors) {
+  VectorOptions& options = vectors.options;
+  add_plan_options(command, options.operation, options.tier, options.seed);
+  add_number<std::uint64_t>(command, "--count", "Only the N most telling rows", options.count, 1);
+  add_number<std::size_t>(command, "--length", "Elements in a row of dot (32) or gemm (128)",
+                          options.length, 1);
+  add_parsed(
+      command, "--format", "csv|memh|npy", "Default: by the file's name, or else csv",
+      [&](const std::string& text) { vectors.format = parse_name<SheetFormat>("format", text); });
+  command.add_option("--out", vectors.out, "The file to write (default: standard output)")
+      ->type_name("FILE");
+}
+
 void add_check_options(CLI::App& command, CheckCommand& check) {
-  CheckOptions& options = check.options;
-  command.add_option("OPERATION", options.operation, "Such as dot/e4m3/e4m3/f32")->required();
+  RecordingOptions& options = check.options.recording;
+  add_plan_options(command, options.operation, options.tier, options.seed);
   command.add_option("FILE", options.file, "A table of inputs and outputs; - for standard input")
       ->required();
   command
       .add_option("--columns", options.table.columns,
-                  "The columns of a file with no header, such as a,b,c,output; - skips one")
+                  "The columns of a file with no header, such as input,output; - skips one")
       ->type_name("NAMES");
   add_parsed(command, "--radix", "hex|decimal", "Of digits that have no prefix",
              [&](const std::string& text) {
@@ -153,7 +173,11 @@ void add_check_options(CLI::App& command, CheckCommand& check) {
       ->type_name("VECTORS");
   command.add_option("--out", check.out, "Folder for the results (default: mxconform-results)")
       ->type_name("DIR");
-  command.add_flag("--strict", options.strict, "Treat warnings as failures");
+  command
+      .add_option("--name", check.options.name, "Of what gave the outputs (default: the file's)")
+      ->type_name("NAME");
+  command.add_option("--version", check.options.version, "Its version")->type_name("VERSION");
+  command.add_flag("--strict", check.options.strict, "Treat warnings as failures");
 }
 
 // CLI11 reports an unknown word without saying what is near it.
@@ -221,8 +245,12 @@ ExitStatus dispatch(int argc, char** argv) {
   report.add_option("--out", report_folder, "Folder for the reports")->type_name("DIR")->required();
   CLI::App& diff = add_saved("diff", "Show where two saved results differ", 2, 2);
   CLI::App& verify = add_saved("verify", "Judge a saved result again, with no target", 1, 1);
+  VectorsCommand vectors_arguments;
+  CLI::App& vectors =
+      *program.add_subcommand("vectors", "Write inputs and their permitted results");
+  add_vectors_options(vectors, vectors_arguments);
   CheckCommand check_arguments;
-  CLI::App& check = *program.add_subcommand("check", "Judge dot products recorded elsewhere");
+  CLI::App& check = *program.add_subcommand("check", "Judge outputs recorded elsewhere");
   add_check_options(check, check_arguments);
   // Its words are taken as they come, since -inf looks like an option.
   CLI::App& explain =
@@ -258,6 +286,7 @@ ExitStatus dispatch(int argc, char** argv) {
     run_arguments.out = out_folder(run);
     return run_command(run_arguments);
   }
+  if (vectors) return vectors_command(vectors_arguments);
   if (check) return check_command(check_arguments);
   throw InputError("name a command; --help lists them");
 }

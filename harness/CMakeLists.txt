@@ -8,26 +8,25 @@ add_library(mxconform_harness STATIC
   adapter_target.cpp
   baseline.cpp
   catalog.cpp
+  check.cpp
   declarations.cpp
   frames.cpp
   gate.cpp
   hashes.cpp
   machine.cpp
   record_json.cpp
-  recorded_dots.cpp
   replay.cpp
   run.cpp
   schedule.cpp
   selection.cpp
   serve.cpp
   stored_plan.cpp
-  table.cpp
   verdicts.cpp
   verify.cpp
   worker.cpp
 )
 target_link_libraries(mxconform_harness
-  PUBLIC mxconform_suites PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PUBLIC mxconform_tables PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(mxconform_harness PRIVATE tomlplusplus::tomlplusplus PkgConfig::nettle)
 set_source_files_properties(baseline.cpp gate.cpp verify.cpp PROPERTIES COMPILE_OPTIONS -Og)
 target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")

@@ -50,22 +50,6 @@ void copy_block(const BlockTensor& from, BlockPlace place, BlockTensor& to, std:
   copy_padded(from.scales, place.number, 1, to.scales, number, 1);
 }
 
-// Only the wrong blocks: the rest, and a layout's padding, may change while the fault stays.
-std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<BlockPlace>& blocks) {
-  std::uint64_t sum = 0;
-  for (const BlockPlace& block : blocks) {
-    std::uint64_t digest = digest_of(std::span(tensor.values).subspan(block.first, block.size));
-    digest = digest_of(std::span(tensor.codes).subspan(block.first, block.size), digest);
-    const auto of_block = [&](const auto& items) -> Bits {
-      return block.number < items.size() ? items[block.number] : 0;
-    };
-    sum += digest_of(
-        std::array{of_block(tensor.scales), of_block(tensor.amax), of_block(tensor.reciprocals)},
-        digest);
-  }
-  return sum;
-}
-
 }  // namespace
 
 std::size_t block_size(const Operation& operation) {
@@ -84,6 +68,21 @@ void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
   tensor.scales.resize(operation.a.is_scaled() ? tensor.blocks : 0);
   tensor.amax.resize(operation.returns_amax ? tensor.blocks : 0);
   tensor.reciprocals.resize(operation.returns_reciprocal ? tensor.blocks : 0);
+}
+
+std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<BlockPlace>& blocks) {
+  std::uint64_t sum = 0;
+  for (const BlockPlace& block : blocks) {
+    std::uint64_t digest = digest_of(std::span(tensor.values).subspan(block.first, block.size));
+    digest = digest_of(std::span(tensor.codes).subspan(block.first, block.size), digest);
+    const auto of_block = [&](const auto& items) -> Bits {
+      return block.number < items.size() ? items[block.number] : 0;
+    };
+    sum += digest_of(
+        std::array{of_block(tensor.scales), of_block(tensor.amax), of_block(tensor.reciprocals)},
+        digest);
+  }
+  return sum;
 }
 
 void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {

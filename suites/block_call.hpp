@@ -63,6 +63,9 @@ struct Judging {
   std::vector<BlockPlace> failed_blocks;
 };
 
+// Only the wrong blocks: the rest, and a layout's padding, may change while the fault stays.
+std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<BlockPlace>& blocks);
+
 using BlockJudge = std::function<void(Judging&)>;
 
 // Calls the target and judges what it gives, for the batches of one slice.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "oracle/limits.hpp"
 #include "oracle/notation.hpp"
 #include "suites/tape.hpp"
 
@@ -23,18 +22,14 @@ void judge_limits(const Format& format, Trial& trial) {
   std::vector<std::string> faults;
   Example example{.site = trial.site(0)};
   for (std::size_t i = 0; i < limits.size(); ++i) {
-    const Limit& limit = limits[i];
-    const Bits got = published.get(i) == kF64.sign_bit() ? 0 : published.get(i);
-    if (kF64.is_nan(got) || limit.permitted.empty()) continue;
+    if (kF64.is_nan(published.get(i)) || limits[i].permitted.empty()) continue;
     ++judged;
-    if (std::ranges::find(limit.permitted, got) != limit.permitted.end()) continue;
-    std::vector<std::string> permitted;
-    for (const Bits value : limit.permitted) permitted.push_back(decimal(kF64, value));
-    faults.push_back(fmt::format("{} is {}, permitted {}", limit.name, decimal(kF64, got),
-                                 fmt::join(permitted, " or ")));
+    const std::optional<Example> fault = fault_in(limits[i], published.get(i));
+    if (!fault) continue;
+    faults.push_back(fault->description);
     if (faults.size() > 1) continue;
-    example.got = decimal(kF64, got);
-    example.permitted = permitted;
+    example.got = fault->got;
+    example.permitted = fault->permitted;
   }
   if (judged == 0)
     throw TargetError(fmt::format("it set none of the limits that {} has", format.name));
@@ -50,6 +45,16 @@ void judge_limits(const Format& format, Trial& trial) {
 }
 
 }  // namespace
+
+std::optional<Example> fault_in(const Limit& limit, Bits published) {
+  const Bits got = published == kF64.sign_bit() ? 0 : published;
+  if (std::ranges::find(limit.permitted, got) != limit.permitted.end()) return std::nullopt;
+  Example fault{.got = decimal(kF64, got)};
+  for (const Bits value : limit.permitted) fault.permitted.push_back(decimal(kF64, value));
+  fault.description = fmt::format("{} is {}, permitted {}", limit.name, fault.got,
+                                  fmt::join(fault.permitted, " or "));
+  return fault;
+}
 
 Case limits_case(const Declaration& declaration) {
   return taped({.name = "constants",

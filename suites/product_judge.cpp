@@ -88,6 +88,17 @@ std::string terms_text(const Operation& operation, const DotRow& row) {
 
 }  // namespace
 
+std::vector<std::string> permitted_list(const PermittedSums& permitted) {
+  const Format& format = *permitted.format;
+  std::vector<std::string> list;
+  if (!permitted.only_nan) list.push_back(hex(format, permitted.lowest));
+  if (!permitted.only_nan && permitted.lowest != permitted.highest)
+    list[0] += ".." + hex(format, permitted.highest);
+  if (permitted.may_overflow) list.emplace_back("inf");
+  if (permitted.only_nan || permitted.may_be_nan) list.emplace_back("nan");
+  return list;
+}
+
 ProductJudge::ProductJudge(const Operation& operation)
     : operation_(operation),
       declared_(declared_accumulator(operation)),
@@ -113,13 +124,8 @@ Example ProductJudge::example(const Clause& clause, const DotRow& row, Bits resu
     const Bits expected = modelled.result(*declared_.model);
     permitted = {&format, &clause, expected, expected, format.is_nan(expected)};
   }
-  std::vector<std::string> list;
-  if (!permitted.only_nan) list.push_back(hex(format, permitted.lowest));
-  if (permitted.lowest != permitted.highest) list[0] += ".." + hex(format, permitted.highest);
-  if (permitted.may_overflow) list.emplace_back("inf");
-  if (permitted.only_nan || permitted.may_be_nan) list.emplace_back("nan");
   return {row.a.codes.size() <= kLongestInput ? input_text(operation_, row) : "",
-          hex(format, result), list,
+          hex(format, result), permitted_list(permitted),
           fmt::format("{} gave {}, {} {}", terms_text(operation_, row), value_text(format, result),
                       is_about_model(&clause) ? "the model gives" : "permitted", permitted.text())};
 }
@@ -176,7 +182,7 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
     if (!finding.takes_example(provenance.rank)) continue;
     const std::size_t first = wrong.front();
     finding.example = example(*clause, batch.row(first), results[first]);
-    finding.example.description.insert(0, provenance.place(first) + ": ");
+    if (provenance.place) finding.example.description.insert(0, provenance.place(first) + ": ");
     finding.example.site = provenance.site(first);
     const bool is_structural = clause == &clause::kDot || clause == &clause::kLongDot;
     finding.diagnosis = clause == &clause::kLayout ? *layout_fault

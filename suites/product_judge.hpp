@@ -14,7 +14,7 @@ struct Estimate;
 // Where the results came from. The arguments number a result in its batch.
 struct Provenance {
   std::function<Site(std::size_t)> site;
-  std::function<std::string(std::size_t)> place;  // "Line 7"
+  std::function<std::string(std::size_t)> place;  // "Row 7, with K = 32". Optional.
   // Of the batch; the example comes from the lowest.
   std::uint64_t rank = 0;
   // What about the memory layout explains the wrong results; empty if nothing does. Optional.
@@ -48,6 +48,9 @@ class ProductJudge {
   Accumulator declared_;
   Accumulator least_;
 };
+
+// A range, "inf" and "nan", as far as they are permitted.
+std::vector<std::string> permitted_list(const PermittedSums& permitted);
 
 // Records the worst error and the median, from the counters of a whole case.
 void note_worst_error(Tally& tally);

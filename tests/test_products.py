@@ -183,7 +183,7 @@ def test_check_takes_one_or_two_digits_for_an_fp4_code(check, codes):
     ("row", "message"),
     [
         (f"{ONES[2:]},{ONES},0", "rows.csv:2: column a: it has 31 codes"),
-        (f"{ONES},{ONES}{ONES},0", "rows.csv:2: a has 32 codes and b has 64"),
+        (f"{ONES},{ONES}{ONES},0", "rows.csv:2: column b: it has 64 codes, not 32"),
         (f"{ONES},1f3 {SPACED},0", "rows.csv:2: column b: 1f3 does not fit e4m3"),
         (f"{ONES},{ONES},32.0", "rows.csv:2: column output: '32.0' is not a bit pattern"),
         (f"{ONES},{ONES}", "rows.csv:2: column output: the cell is empty"),

@@ -1,0 +1,40 @@
+// Which of the planned inputs a table holds, in memory that does not grow with the table.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "tables/rows.hpp"
+
+namespace mxconform {
+
+// The inputs of a tier, or those of --expect.
+enum class Checklist { kQuick, kFull, kExpected };
+
+struct Share {
+  std::uint64_t covered = 0;
+  std::uint64_t planned = 0;
+
+  bool is_whole() const { return planned > 0 && covered == planned; }
+};
+
+// All planning comes before the first tick.
+class Coverage {
+ public:
+  virtual ~Coverage() = default;
+
+  virtual void plan(Checklist list, const Rows& rows) = 0;
+  virtual void tick(const Rows& rows) = 0;
+  virtual bool is_ticked(const Rows& rows, std::size_t row) const = 0;
+  virtual Share share(Checklist list) const = 0;
+
+  // Of an element operation that takes no random words.
+  virtual void plan_every_input(Checklist /*list*/, Bits /*scale*/) {}
+  // Of one that does: whether that row of the last tick was planned, and not ticked before.
+  virtual bool was_fresh(std::size_t /*row*/) const { return true; }
+};
+
+std::unique_ptr<Coverage> coverage_of(const Operation& operation);
+
+}  // namespace mxconform

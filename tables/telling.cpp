@@ -1,0 +1,202 @@
+#include "tables/telling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+
+#include "suites/random.hpp"
+
+namespace mxconform {
+namespace {
+
+enum Grain { kCoarse, kMedium, kFine, kGrains };
+enum Class : Bits { kZero, kSubnormal, kLeastBinade, kNormal, kTopBinade, kLargest, kInf, kNan };
+
+Bits exponent_of(const Format& format, Bits code) {
+  return (code & format.magnitude_mask()) >> format.mantissa_bits;
+}
+
+Bits class_of(const Format& format, Bits code) {
+  if (!format.is_finite(code)) return format.is_nan(code) ? kNan : kInf;
+  const Bits magnitude = code & format.magnitude_mask();
+  if (magnitude == 0 || magnitude == format.largest_code())
+    return magnitude == 0 ? kZero : kLargest;
+  const Bits exponent = exponent_of(format, code);
+  if (exponent <= 1) return exponent == 0 ? kSubnormal : kLeastBinade;
+  return exponent == exponent_of(format, format.largest_code()) ? kTopBinade : kNormal;
+}
+
+Bits signed_class(const Format& format, Bits code) {
+  return 2 * class_of(format, code) + (format.is_negative(code) ? 1 : 0);
+}
+
+// A value's mantissa, cut after the bit that makes a tie.
+struct Cut {
+  Bits head;
+  // 0 for no bit set; 1 + k for bit k alone; kOnes + k for all bits from k up; or kMixed.
+  Bits tail;
+
+  static constexpr Bits kOnes = 64;
+  static constexpr Bits kMixed = 128;
+
+  Cut(const Format& source, const Format& element, Bits value) {
+    const int low_bits = std::max(source.mantissa_bits - element.mantissa_bits - 1, 0);
+    const Bits low = value & ((Bits{1} << low_bits) - 1);
+    head = (value & source.mantissa_mask()) >> low_bits;
+    tail = low == 0                                           ? 0
+           : std::has_single_bit(low)                         ? 1 + std::countr_zero(low)
+           : std::has_single_bit((Bits{1} << low_bits) - low) ? kOnes + std::countr_zero(low)
+                                                              : kMixed;
+  }
+
+  // On a boundary, just above one, just below one, or elsewhere.
+  Bits side() const { return tail <= 1 || tail == kOnes ? tail : kMixed; }
+};
+
+class Traits {
+ public:
+  Traits(const Operation& operation, const Rows& sheet)
+      : operation_(operation),
+        sheet_(sheet),
+        expected_(sheet["expected"]),
+        scales_(sheet.find(operation.kind == Kind::kQuantize ? "expected_scale" : "scale")),
+        seen_(std::size_t{1} << kSeenBits) {}
+
+  // If the row has a trait of that grain that none before had, all of its traits count as seen.
+  bool take_if_new(std::size_t row, std::size_t case_number, Grain grain) {
+    keys_.clear();
+    add_traits(row, case_number);
+    if (std::ranges::all_of(keys_, [&](Key key) { return key.grain != grain || seen_[key.bit]; }))
+      return false;
+    for (const Key key : keys_) seen_[key.bit] = true;
+    return true;
+  }
+
+ private:
+  static constexpr int kSeenBits = 26;
+  struct Key {
+    Grain grain;
+    std::uint32_t bit;
+  };
+
+  template <class... Parts>
+  void add(Grain grain, char name, Parts... parts) {
+    Bits hash = name;
+    ((hash = (std::rotl(hash, 23) + parts) * 0x9e3779b97f4a7c15), ...);
+    keys_.push_back({grain, static_cast<std::uint32_t>(hash >> (64 - kSeenBits))});
+  }
+
+  void add_traits(std::size_t row, std::size_t case_number) {
+    if (operation_.is_product()) return add_products(row, case_number);
+    const Column& inputs = sheet_["input"];
+    const Bits scale = scales_ == nullptr ? 0 : scales_->items[row];
+    const Bits scale_class = scales_ == nullptr ? 0 : class_of(*scales_->format, scale);
+    add(kMedium, 's', scale);
+    if (operation_.kind == Kind::kQuantize) add_amax(inputs.cell(row), scale_class);
+    for (std::size_t i = 0; i < std::min(inputs.width, expected_.width); ++i) {
+      const Bits input = inputs.cell(row)[i];
+      const Bits output = expected_.cell(row)[i];
+      add(kCoarse, 'c', signed_class(*inputs.format, input), class_of(*expected_.format, output),
+          scale_class);
+      if (inputs.format->bits > 8) {
+        add_rounding(*inputs.format, input, output, scale);
+      } else {
+        add(kMedium, 'k', input);
+        add(kFine, 'p', i, input);
+        add(kFine, 'u', scale, class_of(*inputs.format, input));
+      }
+    }
+  }
+
+  void add_rounding(const Format& source, Bits value, Bits code, Bits scale) {
+    const Format& element = *expected_.format;
+    const Cut cut(source, element, value);
+    const Bits kind = class_of(element, code);
+    const Bits scale_exponent = scales_ == nullptr ? 0 : exponent_of(*scales_->format, scale);
+    // Among the subnormals, and at both ends, one code comes from several binades.
+    const Bits binade = (exponent_of(source, value) - scale_exponent) % 4;
+    add(kCoarse, 'r', signed_class(element, code), cut.head % 4, cut.side());
+    if (kind <= kSubnormal) add(kCoarse, 'b', code & element.magnitude_mask(), binade, cut.side());
+    add(kMedium, 't', kind <= kSubnormal, cut.head % 4, cut.tail);
+    if (scales_ == nullptr) add(kMedium, 'e', exponent_of(source, value));
+    add(kFine, 'f', code, cut.head % 2, cut.side(), kind <= kSubnormal ? binade : 0);
+  }
+
+  void add_amax(std::span<const Bits> values, Bits scale_class) {
+    const Format& source = *operation_.value;
+    const auto amax =
+        std::ranges::max_element(values, {}, [&](Bits v) { return v & source.magnitude_mask(); });
+    const Cut cut(source, *expected_.format, *amax);
+    const bool is_alone = std::ranges::count(values, *amax) == 1;
+    add(kCoarse, 'a', signed_class(source, *amax), scale_class, is_alone);
+    add(kCoarse, 'm', cut.head, cut.side());
+    add(kMedium, 'w', amax - values.begin(), source.is_finite(*amax), source.is_negative(*amax));
+    add(kFine, 'x', exponent_of(source, *amax), cut.head == 0, cut.side());
+  }
+
+  void add_products(std::size_t row, std::size_t case_number) {
+    const Column& a = sheet_["a"];
+    const Column& b = sheet_["b"];
+    const Bits result = signed_class(*expected_.format, expected_.items[row]);
+    Bits scale_classes = 0;
+    for (const Column& column : sheet_.inputs()) {
+      if (column.elements_each <= 1) continue;
+      scale_classes = 8 * scale_classes + class_of(*column.format, column.cell(row)[0]);
+      add(kFine, 's', &column - sheet_.columns.data(), column.cell(row)[0]);
+    }
+    add(kCoarse, 'c', case_number, result, scale_classes);
+    for (std::size_t k = 0; k < a.width; ++k) {
+      const Bits left = a.cell(row)[k];
+      const Bits right = b.cell(row)[k];
+      if (left == 0 && right == 0) continue;
+      add(kCoarse, 'p', case_number, class_of(*a.format, left), class_of(*b.format, right));
+      if (left == 0 || right == 0) continue;
+      add(kMedium, 'k', case_number, k);
+      add(kFine, 'a', case_number, left);
+      add(kFine, 'b', case_number, right);
+    }
+  }
+
+  const Operation& operation_;
+  const Rows& sheet_;
+  const Column& expected_;
+  const Column* scales_;
+  std::vector<bool> seen_;
+  std::vector<Key> keys_;
+};
+
+// Shuffled, and then one row of each case in turn, so that small cases come early.
+std::vector<std::size_t> by_turns(const std::vector<std::size_t>& case_of_row) {
+  std::vector<Bits> shuffled(case_of_row.size());
+  std::iota(shuffled.begin(), shuffled.end(), 0);
+  Random(0, "turns").shuffle(shuffled);
+  std::map<std::size_t, std::vector<std::size_t>> by_case;
+  for (const Bits row : shuffled) by_case[case_of_row[row]].push_back(row);
+  std::vector<std::size_t> order;
+  for (std::size_t turn = 0; order.size() < shuffled.size(); ++turn) {
+    for (const auto& [number, rows] : by_case) {
+      if (turn < rows.size()) order.push_back(rows[turn]);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+std::vector<std::size_t> telling_order(const Operation& operation, const Rows& sheet,
+                                       const std::vector<std::size_t>& case_of_row) {
+  std::vector<std::size_t> rest = by_turns(case_of_row);
+  std::vector<std::size_t> order;
+  Traits traits(operation, sheet);
+  for (const Grain grain : {kCoarse, kMedium, kFine}) {
+    std::vector<std::size_t> passed_over;
+    for (const std::size_t row : rest)
+      (traits.take_if_new(row, case_of_row[row], grain) ? order : passed_over).push_back(row);
+    rest = std::move(passed_over);
+  }
+  order.insert(order.end(), rest.begin(), rest.end());
+  return order;
+}
+
+}  // namespace mxconform
