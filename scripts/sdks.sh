@@ -43,7 +43,8 @@ from_conda_forge() {
 }
 
 # from_debian_experimental PACKAGE=VERSION: unpacks it into $prefix, from this machine's own
-# mirror. apt gets lists of its own, so nothing changes on the system.
+# mirror. apt gets lists of its own, so nothing changes on the system. Debian drops a version at the
+# next upload, to experimental or to unstable; the newest one there then takes its place.
 from_debian_experimental() {
   local mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
   # shellcheck disable=SC2016 # apt expands it
@@ -51,14 +52,19 @@ from_debian_experimental() {
   [[ $mirror ]] || fail "$1 needs a Debian mirror, and apt knows of none; run apt-get update," \
     "or name your own copy of the library (docs/targets.md)"
   mkdir -p "$scratch/lists/partial"
-  echo "deb [signed-by=$keyring] $mirror experimental main" >"$scratch/sources.list"
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
+  printf 'deb [signed-by=%s] %s %s main\n' "$keyring" "$mirror" experimental \
+    "$keyring" "$mirror" unstable >"$scratch/sources.list"
+  local apt=(-qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
     -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update --error-on=any
-  (cd "$scratch" && "${apt[@]}" download "$1") || fail "could not download $1 from Debian" \
-    "experimental, which keeps only its newest version; pin that one in scripts/sdks/, or name" \
-    "your own copy of the library (docs/targets.md)"
-  dpkg-deb --extract "$scratch/${1%%=*}"_*.deb "$prefix"
+  apt-get "${apt[@]}" update --error-on=any
+  local package=${1%%=*} pinned=${1#*=} versions version
+  versions=$(apt-cache "${apt[@]}" madison "$package" | awk '{ print $3 }') # newest first
+  version=$(grep -Fxm1 -- "$pinned" <<<"$versions" || sed -n 1p <<<"$versions")
+  dpkg --compare-versions "$version" ge "$pinned" || fail "Debian has no $package from $pinned on;" \
+    "name your own copy of the library (docs/targets.md)"
+  [[ $version == "$pinned" ]] || echo "sdks: Debian has replaced $1; taking $version"
+  (cd "$scratch" && apt-get "${apt[@]}" download "$package=$version")
+  dpkg-deb --extract "$scratch/$package"_*.deb "$prefix"
 }
 
 # Runs in a process of its own, so that recipes do not meet and `set -e` holds inside them.

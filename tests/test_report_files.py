@@ -1,10 +1,12 @@
 """What `run` leaves in --out."""
 
 import json
+import os
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+import xmlschema
 from conftest import ROOT
 
 QUICK = ("--tier", "quick", "--jobs", "1")
@@ -12,6 +14,7 @@ DECODE = ("reference", "--only", "decode/e2m1/f32", *QUICK)
 FILES = ["junit.xml", "report.html", "result.json", "summary.md"]
 SCHEMA = json.loads((ROOT / "docs/result.schema.json").read_text())
 
+JUNIT_SCHEMA = ROOT / ".sdk/junit-schema/junit.xsd"
 HOSTILE_ADAPTER = r"""
 #include <mxconform/adapter.hpp>
 #include <stdexcept>
@@ -53,6 +56,26 @@ def test_junit_has_one_test_for_each_case(mxconform):
     assert failed == {case["case"]: case["verdict"] == "fail" for case in run.result["cases"]}
     assert int(suites.get("tests")) == len(failed)
     assert int(suites.get("failures")) == sum(failed.values()) > 0
+
+
+@pytest.mark.skipif(
+    not JUNIT_SCHEMA.exists() and os.environ.get("MXCONFORM_REQUIRE_SDKS") != "1",
+    reason="run: make sdks SDKS=junit-schema",
+)
+@pytest.mark.parametrize(
+    ("arguments", "element"),
+    [
+        (["faulty:nan-as-480"], "failure"),
+        (["faulty:throw-at=0x0", "--case", "lanes"], "error"),
+        (["faulty:minus-zero-decodes-positive"], "system-out"),
+        (["faulty:nan-as-480", "--baseline", "known.toml", "--update-baseline"], "skipped"),
+        ([*DECODE[:3], "--require", "mxfp4-e2m1"], "testsuite[@name='gate']"),
+    ],
+)
+def test_junit_fits_jenkins_schema(mxconform, arguments, element):
+    suites = ElementTree.parse(mxconform("run", *arguments, *QUICK).out / "junit.xml").getroot()
+    assert suites.find(f".//{element}") is not None
+    xmlschema.validate(suites, str(JUNIT_SCHEMA))
 
 
 def test_a_targets_own_words_stay_text(mxconform, compile_adapter):
