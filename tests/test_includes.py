@@ -7,7 +7,7 @@ import re
 import pytest
 from conftest import ROOT
 
-LAYERS = ["spec", "oracle", "suites", "harness", "reports", "cli"]
+LAYERS = ["spec", "oracle", "suites", "tables", "harness", "reports", "cli"]
 PUBLIC = "adapters/include"
 # Code that stands for a user's own.
 CLIENTS = ("cli/templates/", "examples/")
