@@ -8,7 +8,8 @@
 
 namespace mxconform {
 
-enum class Packing { kBytes, kLowFirst, kHighFirst, kSplit, kDense };
+// GGUF splits each block in halves, so `split` means kSplit16 where a block has 16 elements.
+enum class Packing { kBytes, kLowFirst, kHighFirst, kSplit, kDense, kSplit16 };
 enum class ScaleLayout { kLinear, kCublas, kAiter, kZz, kNn, kOwn, kNone };
 
 template <>
@@ -51,15 +52,27 @@ constexpr bool can_pack(Packing packing, const Format& element) {
   return packing == Packing::kBytes || packed_bits(packing) == element.bits;
 }
 
+// The codes whose first half shares its bytes with the second; 1 if the packing splits nothing.
+constexpr std::size_t split_length(Packing packing) {
+  return packing == Packing::kSplit ? 32 : packing == Packing::kSplit16 ? 16 : 1;
+}
+
+// `packing` as it applies to blocks of this format, if any.
+constexpr Packing packing_in(const BlockFormat* block, Packing packing) {
+  const bool is_short = block != nullptr && block->size == split_length(Packing::kSplit16);
+  return packing == Packing::kSplit && is_short ? Packing::kSplit16 : packing;
+}
+
 // The bytes that a row of `length` codes takes.
 constexpr std::size_t packed_bytes(Packing packing, std::size_t length) {
-  return divide_up(round_up(length, packing == Packing::kSplit ? 32 : 1) * packed_bits(packing), 8);
+  return divide_up(round_up(length, split_length(packing)) * packed_bits(packing), 8);
 }
 
 // Where code `i` starts in its row, read as a little-endian stream of bits.
 constexpr std::size_t bit_offset(Packing packing, std::size_t i) {
   if (packing == Packing::kHighFirst) return (i ^ 1) * 4;
-  if (packing == Packing::kSplit) return (i / 32 * 16 + i % 16) * 8 + i / 16 % 2 * 4;
+  if (const std::size_t half = split_length(packing) / 2; half > 0)
+    return (i / (2 * half) * half + i % half) * 8 + i / half % 2 * 4;
   return i * packed_bits(packing);
 }
 

@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "spec/operation.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -27,6 +29,12 @@ TEST(Packing, HighFirstSwapsEachByte) {
 
 TEST(Packing, SplitIsTheGgufOrder) {
   EXPECT_EQ(packed_check_vector(Packing::kSplit), "f0e1d2c3b4a5968778695a4b3c2d1e0f");
+}
+
+TEST(Packing, GgufSplitsEachNvfp4BlockByItself) {
+  const Packing packing = parse_operation("dequantize/nvfp4/f32:pack=split").a.layout.packing;
+  EXPECT_EQ(packed_check_vector(packing), "8091a2b3c4d5e6f77f6e5d4c3b2a1908");
+  EXPECT_EQ(packed_bytes(packing, 17), 16U);
 }
 
 TEST(Packing, OddLengthsRoundUp) {

@@ -100,6 +100,7 @@ void take_packing(Options& options, const std::string& prefix, bool has_axis, Op
   require(can_pack(layout.packing, *operand.element),
           fmt::format("{} packs {}-bit codes, and {} has {} bits", name_of(layout.packing),
                       packed_bits(layout.packing), operand.element->name, operand.element->bits));
+  layout.packing = packing_in(operand.block, layout.packing);
   if (has_axis && options.is(prefix + "axis", {"0", "1"})) layout.axis = 0;
 }
 
@@ -219,7 +220,7 @@ void parse_fields(std::span<const std::string> fields, Options& options, Operati
 bool is_default(const Operation& operation, std::string_view option) {
   constexpr std::string_view kDefaults[] = {"round=ties-to-even", "random=given",  "random-bits=4",
                                             "scale=e8m0",         "scales=linear", "axis=1",
-                                            "padding=hostile"};
+                                            "padding=hostile",    "scale-tile=1x1"};
   if (option.starts_with("a-") || option.starts_with("b-")) option.remove_prefix(2);
   const bool only_packs = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
   if (option == "pack=low-first" || option == "pack=dense") return only_packs;

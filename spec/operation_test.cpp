@@ -18,6 +18,11 @@ std::string refusal_of(std::string_view name) {
   }
 }
 
+TEST(Operation, TheDefaultScaleTileMayBeLeftUnsaid) {
+  EXPECT_EQ(parse_operation("dequantize/e2m1/f32:scales=own:scale-tile=1x1").sorted_name,
+            "dequantize/e2m1/f32:scales=own");
+}
+
 TEST(Operation, FieldsAndOptionsAreRead) {
   const Operation operation =
       parse_operation("quantize/bf16/e2m1/rceil:scales=cublas:pack=split:axis=0:as=x2");

@@ -17,7 +17,8 @@ constexpr ScaleLayout kScaleLayouts[] = {ScaleLayout::kLinear, ScaleLayout::kCub
 std::optional<std::string> find_other_layout(const Operand& declared, Shape shape,
                                              const std::function<bool(const Operand&)>& fits) {
   const Layout& own = declared.layout;
-  for (const auto& [packing, description] : kPackings) {
+  for (const auto& [named, description] : kPackings) {
+    const Packing packing = packing_in(declared.block, named);
     if (packing == own.packing || !can_pack(packing, *declared.element) ||
         packed_bytes(packing, shape.length) > packed_bytes(own.packing, shape.length))
       continue;

@@ -17,8 +17,8 @@ void with_packing(Packing packing, Action action) {
   const auto attempt = [&]<Packing... kEach>() {
     ((packing == kEach ? action(std::integral_constant<Packing, kEach>()) : void()), ...);
   };
-  attempt.template
-  operator()<Packing::kLowFirst, Packing::kHighFirst, Packing::kSplit, Packing::kDense>();
+  attempt.template operator()<Packing::kLowFirst, Packing::kHighFirst, Packing::kSplit,
+                              Packing::kSplit16, Packing::kDense>();
 }
 
 }  // namespace

@@ -178,6 +178,9 @@ def test_the_reference_offers_operations_that_it_does_not_list(mxconform):
         "affine/bf16/uint8",
         "scaled-encode/f32/int8/sat:round=upward:scale=f32",
         "quantize/f16/e3m2/rceil:round=toward-zero:pack=dense:axis=0:scales=nn",
+        "quantize/f32/nvfp4/nearest:pack=split",
+        "dequantize/nvfp4/f32:pack=split:axis=0",
+        "dot/nvfp4/nvfp4/f32:a-pack=split",
         "dot/e2m1/f16/bf16:a-pack=split:a-scales=cublas:accumulate=fused-8-25-23-ties-to-even",
     }
     outcome = mxconform("run", "reference", *QUICK, "--strict", *(f"--only={op}" for op in wanted))
