@@ -9,6 +9,10 @@ foreach(source IN ITEMS adapter.cpp c_adapter.c stopwatch.cpp)
   target_link_libraries(bench_${name} PRIVATE mxconform::adapter ${CMAKE_DL_LIBS})
 endforeach()
 
+add_executable(journals journals.cpp)
+target_link_libraries(journals PRIVATE mxconform_harness)
+target_compile_options(journals PRIVATE -Og)
+
 add_executable(with_mpfr with_mpfr.cpp)
 target_link_libraries(with_mpfr PRIVATE mpfr)
 

@@ -8,12 +8,13 @@ mxconform_embed_templates(templates
   rust/src/abi.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/abi.rs"
   rust/src/library.rs "${PROJECT_SOURCE_DIR}/adapters/cubecl/src/library.rs")
 
-add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp run.cpp saved.cpp usage.cpp
-  vectors.cpp)
+add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp merge.cpp run.cpp saved.cpp
+  usage.cpp vectors.cpp)
 target_link_libraries(mxconform PRIVATE mxconform_reports CLI11::CLI11)
 set_source_files_properties(init.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
 # Optimising CLI11 takes most of a minute and gains microseconds.
 set_source_files_properties(main.cpp usage.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(merge.cpp PROPERTIES COMPILE_OPTIONS -Og)
 # Where an install puts the libraries that it needs. Linking with the installed path spares the
 # build's copy the padding that CMake adds, which the loader reads as the working directory.
 set_target_properties(mxconform PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/mxconform/runtime"

@@ -40,6 +40,7 @@ struct RunCommand {
   std::vector<std::string> targets;
   RunOptions options;
   GateOptions gate;
+  bool resume = false;
   std::filesystem::path out = "mxconform-results";
 };
 

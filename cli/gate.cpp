@@ -25,6 +25,11 @@ Baseline read_baseline(const fs::path& file) {
   }
 }
 
+void check_baseline_folder(const GateOptions& options) {
+  if (options.baseline && !fs::is_directory(*options.baseline))
+    throw InputError("with several targets, --baseline names a folder that holds a file for each");
+}
+
 Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
                        const std::string& name)
     : options_(options) {

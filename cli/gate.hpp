@@ -17,6 +17,9 @@ struct GateOptions {
 
 Baseline read_baseline(const std::filesystem::path& file);
 
+// For several targets. Throws InputError if --baseline names anything else.
+void check_baseline_folder(const GateOptions& options);
+
 class Gatekeeper {
  public:
   // Before the run, so that a bad baseline costs no time. `name` picks one from a folder.

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/init.hpp"
+#include "cli/merge.hpp"
 #include "cli/saved.hpp"
 #include "cli/usage.hpp"
 #include "harness/gate.hpp"
@@ -84,9 +85,47 @@ std::filesystem::path out_folder(const CLI::App& command) {
 // A command that was refused must not leave an earlier result where its own is looked for.
 void retire_unwritten(const CLI::App& program) {
   for (const CLI::App* command : program.get_subcommands()) {
-    if (command->get_name() != "run" && command->get_name() != "check") continue;
+    const std::string& name = command->get_name();
+    if (name != "run" && name != "check" && name != "merge") continue;
+    if (name == "merge" &&
+        overwrites_input(command->get_option("DIR")->results(), out_folder(*command)))
+      continue;
     retire_results(out_folder(*command));
   }
+}
+
+Shard parse_shard(const std::string& text) {
+  const std::vector<std::string> numbers = split(text, '/');
+  if (numbers.size() != 2)
+    throw InputError(fmt::format("--shard takes I/N, such as 0/8, not '{}'", text));
+  const auto count = parse_number<std::size_t>("N in --shard I/N", numbers[1], 1, Shard::kMost);
+  return {parse_number<std::size_t>("I in --shard I/N", numbers[0], 0, count - 1), count};
+}
+
+void add_long_run_options(CLI::App& command, RunCommand& run) {
+  command.add_flag("--resume", run.resume, "Go on from the journal in --out, if there is one");
+  add_parsed(command, "--shard", "I/N", "Only share I of N, from 0; `merge` joins them",
+             [&](const std::string& text) {
+               run.options.selection.shard = parse_shard(text);
+               if (command.count("--baseline") + command.count("--require") > 0)
+                 throw InputError("a shard has no verdict: give --baseline and --require to merge");
+             })
+      ->excludes("--input", "--index");
+}
+
+void add_merge_options(CLI::App& command, MergeCommand& merge) {
+  command.add_option("DIR", merge.folders, "A shard's folder, or one that holds them; or a part's")
+      ->required();
+  command.add_option("--out", merge.out, "Folder for the results (default: mxconform-results)")
+      ->type_name("DIR");
+  add_gate_options(command, merge.gate);
+  CLI::Option* product =
+      add_parsed(command, "--product", "NAME", "Join whole results of run and check, as its parts",
+                 [&](const std::string& text) { merge.product = text; })
+          ->excludes("--baseline");
+  command.add_option("--version", merge.version, "The product's version")
+      ->type_name("V")
+      ->needs(product);
 }
 
 void add_run_options(CLI::App& command, RunCommand& run) {
@@ -132,6 +171,7 @@ void add_run_options(CLI::App& command, RunCommand& run) {
       ->type_name("DIR");
   command.add_flag("--strict", selection.strict, "Treat warnings as failures");
   add_gate_options(command, run.gate);
+  add_long_run_options(command, run);
 }
 
 void add_plan_options(CLI::App& command, std::string& operation, Tier& tier, std::uint64_t& seed) {
@@ -234,6 +274,9 @@ ExitStatus dispatch(int argc, char** argv) {
   RunCommand run_arguments;
   CLI::App& run = *program.add_subcommand("run", "Test targets");
   add_run_options(run, run_arguments);
+  MergeCommand merge_arguments;
+  CLI::App& merge = *program.add_subcommand("merge", "Join a run's shards, or a product's parts");
+  add_merge_options(merge, merge_arguments);
   std::vector<std::string> saved;
   std::filesystem::path report_folder;
   const auto add_saved = [&](const char* name, const char* help, int least, int most) -> CLI::App& {
@@ -278,6 +321,7 @@ ExitStatus dispatch(int argc, char** argv) {
     throw InputError(error.what());
   }
   if (init) return init_command(init_arguments);
+  if (merge) return merge_command(merge_arguments);
   if (report) return report_command(saved, report_folder);
   if (diff) return diff_command(saved[0], saved[1]);
   if (verify) return verify_command(saved[0]);

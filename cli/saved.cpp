@@ -19,13 +19,6 @@ namespace fs = std::filesystem;
 
 void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
 
-// A run of several targets stands for the result of each.
-std::vector<fs::path> results_in(const fs::path& folder) {
-  std::vector<fs::path> found = indexed_folders(folder);
-  if (found.empty() || fs::exists(folder / kResultFile)) found.push_back(folder);
-  return found;
-}
-
 void check_pages(const fs::path& folder, const Result& result, std::vector<Objection>& objections) {
   for (const Page& page : kPages) {
     if (!fs::exists(folder / page.file)) {

@@ -13,13 +13,21 @@ add_library(mxconform_harness STATIC
   frames.cpp
   gate.cpp
   hashes.cpp
+  journal.cpp
+  journal_file.cpp
+  libraries.cpp
   machine.cpp
+  merge.cpp
+  product.cpp
+  recall.cpp
   record_json.cpp
   replay.cpp
   run.cpp
   schedule.cpp
   selection.cpp
   serve.cpp
+  shards.cpp
+  sittings.cpp
   stored_plan.cpp
   verdicts.cpp
   verify.cpp
@@ -29,7 +37,11 @@ target_link_libraries(mxconform_harness
   PUBLIC mxconform_tables PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(mxconform_harness PRIVATE tomlplusplus::tomlplusplus PkgConfig::nettle)
 set_source_files_properties(baseline.cpp gate.cpp verify.cpp PROPERTIES COMPILE_OPTIONS -Og)
+set_source_files_properties(journal.cpp merge.cpp product.cpp sittings.cpp
+  PROPERTIES COMPILE_OPTIONS -Og)
 target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
+
+mxconform_add_test(long_runs_test SOURCES journal_file_test.cpp shards_test.cpp LIBRARIES mxconform_harness)
 
 add_library(mxconform_worker MODULE worker_library.cpp)
 target_link_libraries(mxconform_worker PRIVATE mxconform_harness)

@@ -26,6 +26,7 @@ struct Start {
 struct Greeting {
   std::string refusal;  // why the file is no adapter
   Description description;
+  std::map<std::string, std::string> libraries;  // see loaded_libraries
 };
 
 struct Request {
@@ -59,8 +60,9 @@ struct Heartbeat {
 
 template <class Message>
 std::string serialize(const Message& message);
+// Throws InputError if the bytes are no such message.
 template <class Message>
-Message deserialize(const std::string& bytes);
+Message deserialize(std::string_view bytes);
 
 // Length-prefixed. False if the other end is gone.
 bool send_frame(int socket, const std::string& bytes);

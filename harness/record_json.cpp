@@ -1,4 +1,4 @@
-// The protocol's messages are here too: they carry the same structures.
+// The protocol's messages and the journal's records are here too: they carry the same structures.
 #include "harness/record_json.hpp"
 
 #include <fmt/core.h>
@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "harness/journal_file.hpp"
+#include "harness/product.hpp"
 #include "harness/protocol.hpp"
 #include "oracle/notation.hpp"
 
@@ -74,6 +76,33 @@ void read_field(const json& in, const char* key, T& value) {
   }
 }
 
+// For a field that is written only where it says something.
+template <class T>
+void read_if_present(const json& in, const char* key, T& value) {
+  if (in.contains(key)) read_field(in, key, value);
+}
+
+// The binary reader recurses for each level.
+class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<json> {
+ public:
+  using json_sax_dom_parser::json_sax_dom_parser;
+
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the reader is a template.
+  bool start_object(std::size_t size) {
+    return descend() && json_sax_dom_parser::start_object(size);
+  }
+  bool start_array(std::size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
+  bool end_object() { return ascend() && json_sax_dom_parser::end_object(); }
+  bool end_array() { return ascend() && json_sax_dom_parser::end_array(); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+ private:
+  bool descend() { return ++depth_ <= kDeepestNesting; }
+  bool ascend() { return --depth_ >= 0; }
+
+  int depth_ = 0;
+};
+
 }  // namespace
 
 template <class Enum>
@@ -140,6 +169,28 @@ void from_json(const json& in, Tape& tape) {
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))      \
   }
 
+// As NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, with a field that is left out while it has its default.
+#define MXCONFORM_DEFINE_WITH_OPTIONAL(Type, optional, ...)                         \
+  void to_json(json& nlohmann_json_j, const Type& nlohmann_json_t) {                \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))        \
+    if (nlohmann_json_t.optional != Type().optional) NLOHMANN_JSON_TO(optional)     \
+  }                                                                                 \
+  void from_json(const json& nlohmann_json_j, Type& nlohmann_json_t) { /* NOLINT */ \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))      \
+    read_if_present(nlohmann_json_j, #optional, nlohmann_json_t.optional);          \
+  }
+
+void to_json(json& out, const Shard& shard) {
+  out = {{"index", shard.index}, {"count", shard.count}};
+}
+
+void from_json(const json& in, Shard& shard) {
+  read_field(in, "index", shard.index);
+  read_field(in, "count", shard.count);
+  if (shard.index >= shard.count || shard.count > Shard::kMost)
+    throw InputError("there is no such shard");
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, index, length, position, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexRange, first, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pattern, traits, magnitudes)
@@ -149,16 +200,16 @@ MXCONFORM_DEFINE_FLATTENED(Finding, example, clause, level, requirement, count, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chosen, count, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoiceMade, clause, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, checked, wrong, findings, choices, counters, map, tapes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OfferedOperation, name, not_offered, engine, signature, batch,
-                                   shapes, finds_steps, has_scale_offset)
+MXCONFORM_DEFINE_WITH_OPTIONAL(OfferedOperation, part, name, not_offered, engine, signature, batch,
+                               shapes, finds_steps, has_scale_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, name, version, unavailable, device_count,
                                    operations, facts, variants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SliceError, kind, message, slice, input, site, replay)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, tier, seed, only, cases, input, index, strict)
+MXCONFORM_DEFINE_WITH_OPTIONAL(Selection, shard, tier, seed, only, cases, input, index, strict)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Objection, verdict, operation, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, has_baseline, required, objections)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, variant, device, wanted, seed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, refusal, description)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, refusal, description, libraries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, operation, case_number, input, slice, suspects, call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, tally)
 
@@ -172,6 +223,7 @@ void to_json(json& out, const CaseResult& result) {
   out["not_run"] = result.not_run;
   out["errors"] = result.errors;
   out["verdict"] = result.verdict;
+  if (result.part > 0) out["part"] = result.part;
 }
 
 void from_json(const json& in, CaseResult& result) {
@@ -193,6 +245,7 @@ void from_json(const json& in, CaseResult& result) {
     read_field(in, "not_run", result.not_run);
     read_field(in, "errors", result.errors);
     read_field(in, "verdict", result.verdict);
+    read_if_present(in, "part", result.part);
     const std::vector<MapStep>& map = result.tally.map;
     if (std::ranges::adjacent_find(map, std::greater_equal(), &MapStep::input) != map.end())
       throw InputError("map: its inputs do not ascend");
@@ -206,12 +259,95 @@ void from_json(const json& in, CaseResult& result) {
                                            machine, selection, seconds, cases, adapter_sha256,    \
                                            plan_sha256, meta, gate))
 
-void from_json(const json& nlohmann_json_j, Result& nlohmann_json_t) {
-  MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_FROM)
+void to_json(json& out, const Part& part);
+void from_json(const json& in, Part& part);
+
+// Every case and operation of a product is of one of its parts, and labelled as that part says.
+static void check_parts(const json& in, const Result& result) {
+  const auto check = [&](std::size_t part, const std::string& operation) {
+    if (part > result.parts.size() || (part == 0) != result.parts.empty())
+      throw InputError(fmt::format("{}: there is no part {}", operation, part));
+  };
+  for (const CaseResult& finished : result.cases) check(finished.part, finished.operation);
+  for (std::size_t i = 0; i < result.target.operations.size(); ++i) {
+    const OfferedOperation& offered = result.target.operations[i];
+    check(offered.part, offered.name);
+    if (offered.part == 0) continue;
+    std::string label;
+    read_field(in["target"]["operations"][i], "label", label);
+    if (label != label_of(result.run_of(offered.part), offered))
+      throw InputError(fmt::format("{}: its label does not follow from its engine", offered.name));
+  }
 }
 
-void to_json(json& nlohmann_json_j,
-             const Result& nlohmann_json_t){MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_TO)}
+void from_json(const json& nlohmann_json_j, Result& nlohmann_json_t) {
+  MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_FROM)
+  const json& in = nlohmann_json_j;
+  Result& result = nlohmann_json_t;
+  std::map<std::string, Conformance> formats;
+  std::map<std::string, std::vector<std::string>> reasons;
+  read_field(in, "formats", formats);
+  read_field(in, "format_reasons", reasons);
+  for (const auto& [format, conformance] : formats)
+    result.formats[format] = {conformance, reasons[format]};
+  read_if_present(in, "lacks", result.lacks);
+  read_if_present(in, "parts", result.parts);
+  check_parts(in, result);
+}
+
+void to_json(json& nlohmann_json_j, const Result& nlohmann_json_t) {
+  MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_TO)
+  json& out = nlohmann_json_j;
+  const Result& result = nlohmann_json_t;
+  out["formats"] = out["format_reasons"] = json::object();
+  for (const auto& [format, verdict] : result.formats) {
+    out["formats"][format] = verdict.conformance;
+    out["format_reasons"][format] = verdict.reasons;
+  }
+  if (!result.lacks.empty()) out["lacks"] = result.lacks;
+  if (result.parts.empty()) return;
+  out["parts"] = result.parts;
+  for (std::size_t i = 0; i < result.target.operations.size(); ++i) {
+    const OfferedOperation& offered = result.target.operations[i];
+    out["target"]["operations"][i]["label"] = label_of(result.run_of(offered.part), offered);
+  }
+}
+
+void to_json(json& out, const Part& part) {
+  out = part.result;
+  out["result_sha256"] = part.result_sha256;
+}
+
+void from_json(const json& in, Part& part) {
+  in.get_to(part.result);
+  read_field(in, "result_sha256", part.result_sha256);
+  if (!part.result.cases.empty() || !part.result.parts.empty())
+    throw InputError("a part has no cases or parts of its own");
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, run, variant, libraries, folders)
+
+void to_json(json& out, const FinishedSlice& finished) {
+  out["operation"] = finished.operation;
+  out["case_number"] = finished.case_number;
+  out["slice"] = finished.slice;
+  out["tally"] = finished.tally;
+  out["seconds"] = finished.seconds;
+  if (!finished.error) return;
+  out["error"] = *finished.error;
+  out["was_interrupted"] = finished.was_interrupted;
+}
+
+void from_json(const json& in, FinishedSlice& finished) {
+  read_field(in, "operation", finished.operation);
+  read_field(in, "case_number", finished.case_number);
+  read_field(in, "slice", finished.slice);
+  read_field(in, "tally", finished.tally);
+  read_field(in, "seconds", finished.seconds);
+  if (!in.contains("error")) return;
+  read_field(in, "error", finished.error.emplace());
+  read_field(in, "was_interrupted", finished.was_interrupted);
+}
 
 Result from_json_text(std::string_view text) {
   check_nesting(text);
@@ -231,47 +367,43 @@ Result from_json_text(std::string_view text) {
     throw InputError(
         fmt::format("it has schema {}, and this mxconform reads {}", schema, kSchemaVersion));
   }
-  auto result = in.get<Result>();
-  std::map<std::string, Conformance> formats;
-  std::map<std::string, std::vector<std::string>> reasons;
-  read_field(in, "formats", formats);
-  read_field(in, "format_reasons", reasons);
-  for (const auto& [format, conformance] : formats)
-    result.formats[format] = {conformance, reasons[format]};
-  return result;
+  return in.get<Result>();
 }
 
 std::string to_json_text(const Result& result) {
   json out = result;
   out["about"] = kMaker;
   out["schema"] = kSchemaVersion;
-  out["formats"] = out["format_reasons"] = json::object();
-  for (const auto& [format, verdict] : result.formats) {
-    out["formats"][format] = verdict.conformance;
-    out["format_reasons"][format] = verdict.reasons;
-  }
   return out.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
 }
 
 template <class Message>
 std::string serialize(const Message& message) {
   std::string bytes;
-  json::to_cbor(json(message), bytes);
+  json::to_msgpack(json(message), bytes);
   return bytes;
 }
 
 template <class Message>
-Message deserialize(const std::string& bytes) {
-  return json::from_cbor(bytes).get<Message>();
+Message deserialize(std::string_view bytes) {
+  json in;
+  ShallowBuilder builder(in, false);
+  if (!json::sax_parse(bytes, &builder, json::input_format_t::msgpack))
+    throw InputError(fmt::format("this is no MessagePack of at most {} levels", kDeepestNesting));
+  return in.get<Message>();
 }
 
 template std::string serialize(const Start&);
 template std::string serialize(const Greeting&);
 template std::string serialize(const Request&);
 template std::string serialize(const Reply&);
-template Start deserialize(const std::string&);
-template Greeting deserialize(const std::string&);
-template Request deserialize(const std::string&);
-template Reply deserialize(const std::string&);
+template std::string serialize(const Opening&);
+template std::string serialize(const FinishedSlice&);
+template Start deserialize(std::string_view);
+template Greeting deserialize(std::string_view);
+template Request deserialize(std::string_view);
+template Reply deserialize(std::string_view);
+template Opening deserialize(std::string_view);
+template FinishedSlice deserialize(std::string_view);
 
 }  // namespace mxconform

@@ -26,8 +26,8 @@ Request Replayer::request_for(IndexRange slice) const {
   return {planned_.operation_number, planned_.case_number, selection_.input, slice};
 }
 
-SliceError Replayer::narrow(IndexRange slice, Mishap mishap) {
-  const Heartbeat& heartbeat = worker_.heartbeat();
+SliceError Replayer::narrow(Worker& worker, IndexRange slice, Mishap mishap) const {
+  const Heartbeat& heartbeat = worker.heartbeat();
   SliceError error{mishap.kind,
                    std::move(mishap.message),
                    slice,
@@ -40,7 +40,7 @@ SliceError Replayer::narrow(IndexRange slice, Mishap mishap) {
   request.call = heartbeat.calls_begun - 1;
   request.suspects = {0, heartbeat.rows};
   do {
-    if (!worker_.ask(request).mishap || heartbeat.suspects.end == 0) return error;
+    if (!worker.ask(request).mishap || heartbeat.suspects.end == 0) return error;
     request.suspects = heartbeat.suspects;
   } while (request.suspects.end - request.suspects.first > 1);
   error.input = heartbeat.suspect_input.data();
@@ -48,12 +48,12 @@ SliceError Replayer::narrow(IndexRange slice, Mishap mishap) {
   return error;
 }
 
-std::string Replayer::command_for(const Finding& finding) {
+std::string Replayer::command_for(Worker& worker, const Finding& finding) const {
   const std::string& input = finding.example.input;
   if (input.empty() || !selection_.input.empty()) return batch_command(finding.example.site);
   const std::uint64_t indices =
       plan_input_case(planned_.declaration, selection_.seed, input).indices;
-  const Tally alone = worker_.ask({planned_.operation_number, 0, input, {0, indices}}).tally;
+  const Tally alone = worker.ask({planned_.operation_number, 0, input, {0, indices}}).tally;
   const bool shows_alone = std::ranges::find(alone.findings, finding.requirement,
                                              &Finding::requirement) != alone.findings.end();
   return shows_alone ? command("--input " + input) : batch_command(finding.example.site);
@@ -62,8 +62,7 @@ std::string Replayer::command_for(const Finding& finding) {
 std::string Replayer::command(const std::string& options) const {
   const std::string seed =
       selection_.seed == Selection().seed ? "" : fmt::format(" --seed {}", selection_.seed);
-  const std::string device =
-      worker_.device() == 0 ? "" : fmt::format(" --device {}", worker_.device());
+  const std::string device = device_ == 0 ? "" : fmt::format(" --device {}", device_);
   return fmt::format("mxconform run {} --only {} {}{}{}", shell_quoted(target_),
                      shell_quoted(planned_.operation().name), options, seed, device);
 }

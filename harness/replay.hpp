@@ -17,25 +17,25 @@ std::string shell_quoted(const std::string& word);
 class Replayer {
  public:
   Replayer(const std::string& target, const Selection& selection, const PlannedCase& planned,
-           Worker& worker)
-      : target_(target), selection_(selection), planned_(planned), worker_(worker) {}
+           std::uint32_t device)
+      : target_(target), selection_(selection), planned_(planned), device_(device) {}
 
   Request request_for(IndexRange slice) const;
 
   // The worker has just had `mishap` in `slice`.
-  SliceError narrow(IndexRange slice, Mishap mishap);
+  SliceError narrow(Worker& worker, IndexRange slice, Mishap mishap) const;
 
   // By its input if that shows the fault alone, and otherwise by its whole batch.
-  std::string command_for(const Finding& finding);
+  std::string command_for(Worker& worker, const Finding& finding) const;
+  std::string batch_command(const Site& site) const;
 
  private:
   std::string command(const std::string& options) const;
-  std::string batch_command(const Site& site) const;
 
   const std::string& target_;
   const Selection& selection_;
   const PlannedCase& planned_;
-  Worker& worker_;
+  std::uint32_t device_;
 };
 
 }  // namespace mxconform

@@ -12,16 +12,19 @@
 
 #include "harness/declarations.hpp"
 #include "harness/hashes.hpp"
+#include "harness/journal.hpp"
 #include "harness/machine.hpp"
+#include "harness/recall.hpp"
 #include "harness/replay.hpp"
 #include "harness/schedule.hpp"
+#include "harness/shards.hpp"
 #include "harness/verdicts.hpp"
-#include "suites/plan.hpp"
 
 namespace mxconform {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 const Description& available_description(const Launch& launch, Worker& worker) {
   const Description& description = worker.description();
@@ -34,11 +37,23 @@ const Description& available_description(const Launch& launch, Worker& worker) {
   return description;
 }
 
+// The journal, what earlier sittings left in it, and the time of all of them.
+struct Sitting {
+  Journal& journal;
+  Recall recall;
+  Clock::time_point began;
+  double earlier_seconds;
+
+  double seconds() const { return earlier_seconds + Worker::Seconds(Clock::now() - began).count(); }
+};
+
 class Pool {
  public:
-  Pool(const Result& result, const std::vector<PlannedCase>& planned, Observer& observer)
+  Pool(const Result& result, const std::vector<PlannedCase>& planned, Sitting& sitting,
+       Observer& observer)
       : result_(result),
         planned_(planned),
+        sitting_(sitting),
         observer_(observer),
         schedule_(planned),
         concluded_(planned.size()) {
@@ -84,33 +99,54 @@ class Pool {
     const Job job = *running;
     const PlannedCase& planned = planned_[job.case_number];
     const IndexRange slice = planned.slices[job.slice_number];
-    Replayer replayer(result_.argument, result_.selection, planned, worker);
-    Answer answer;
-    std::optional<SliceError> error;
-    if (!schedule_.is_given_up(job.case_number)) {
+    std::optional<FinishedSlice> finished = sitting_.recall.take(job);
+    if (finished && finished->was_interrupted) finished.reset();
+    if (!finished && !schedule_.is_given_up(job.case_number)) {
       lock.unlock();
-      answer = worker.ask(replayer.request_for(slice));
-      if (answer.mishap) error = replayer.narrow(slice, *answer.mishap);
+      finished = run_slice(worker, job);
+      sitting_.journal.append(*finished);
       lock.lock();
     }
+    if (!finished) finished.emplace();
     running.reset();
     advance(done_, job, slice.end - slice.first);
-    if (!schedule_.finish(job, std::move(answer.tally), std::move(error))) return;
+    if (!schedule_.finish(job, std::move(finished->tally), std::move(finished->error))) return;
 
     lock.unlock();
-    conclude_case(planned, replayer, schedule_.results()[job.case_number]);
+    conclude_case(result_, planned, worker.device(), schedule_.results()[job.case_number]);
     lock.lock();
     concluded_[job.case_number] = true;
     announce();
   }
 
-  void conclude_case(const PlannedCase& planned, Replayer& replayer, CaseResult& result) const {
-    // One batch has no count of its own in the plan.
-    if (result_.selection.index >= 0 && result.errors.empty())
-      result.planned = result.tally.checked;
-    conclude(planned.operation(), planned.plan, result.tally);
-    for (Finding& finding : result.tally.findings) finding.replay = replayer.command_for(finding);
-    result.verdict = verdict_of(result, result_.selection.strict);
+  // All that needs the target is done here, so that a journal is enough to conclude the case.
+  FinishedSlice run_slice(Worker& worker, Job job) {
+    const PlannedCase& planned = planned_[job.case_number];
+    const IndexRange slice = planned.slices[job.slice_number];
+    const Replayer replayer(result_.argument, result_.selection, planned, worker.device());
+    Answer answer = worker.ask(replayer.request_for(slice));
+    FinishedSlice finished{planned.operation_number, planned.case_number, slice,
+                           std::move(answer.tally)};
+    if (answer.mishap) {
+      finished.was_interrupted = answer.mishap->was_interrupted;
+      finished.error = replayer.narrow(worker, slice, *answer.mishap);
+    }
+    for (Finding& finding : finished.tally.findings) {
+      if (may_give_example(job, finding)) finding.replay = replayer.command_for(worker, finding);
+    }
+    finished.seconds = sitting_.seconds();
+    return finished;
+  }
+
+  // False if the case will keep the example of another slice.
+  bool may_give_example(Job job, const Finding& finding) {
+    const std::lock_guard lock(mutex_);
+    const std::pair place(finding.rank, job.slice_number);
+    auto& best =
+        examples_.try_emplace({job.case_number, finding.clause, finding.requirement}, place)
+            .first->second;
+    best = std::min(best, place);
+    return best == place;
   }
 
   void announce() {
@@ -148,11 +184,15 @@ class Pool {
 
   const Result& result_;
   const std::vector<PlannedCase>& planned_;
+  Sitting& sitting_;
   Observer& observer_;
   std::mutex mutex_;
   Schedule schedule_;
   std::vector<std::optional<Job>> running_;
   std::vector<bool> concluded_;
+  // By case, clause and requirement: the rank and the slice of the best example so far.
+  std::map<std::tuple<std::size_t, std::string, std::string>, std::pair<std::uint64_t, std::size_t>>
+      examples_;
   std::size_t announced_ = 0;
   std::size_t slice_count_ = 0;
   Headway done_;
@@ -175,8 +215,9 @@ Description describe_target(const Launch& launch) {
   return description;
 }
 
-Result run_target(const Launch& launch, const RunOptions& options, Observer& observer) {
-  const auto began = std::chrono::steady_clock::now();
+Result run_target(const Launch& launch, const RunOptions& options, Journal& journal,
+                  Observer& observer) {
+  const auto began = Clock::now();
   Start start{launch.variant, options.device.value_or(0), named_in_full(options.selection),
               options.selection.seed};
   std::deque<Worker> workers;
@@ -196,9 +237,18 @@ Result run_target(const Launch& launch, const RunOptions& options, Observer& obs
                                  target.device_count));
   }
 
-  const std::vector<PlannedCase> planned = select_cases(target, options.selection);
+  std::vector<PlannedCase> planned = select_cases(target, options.selection);
   result.adapter_sha256 = sha256_of_file(launch.file);
   result.plan_sha256 = sha256_of_plan(planned, options.selection.seed);
+  if (options.selection.is_shard()) planned = share_of(std::move(planned), options.selection.shard);
+
+  Journal::Earlier earlier = journal.begin({result, launch.variant, workers.front().libraries()});
+  Sitting sitting{journal, Recall(planned), began, earlier.seconds};
+  try {
+    for (FinishedSlice& finished : earlier.slices) sitting.recall.add(std::move(finished));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot resume {}: {}", journal.path().string(), error.what()));
+  }
 
   const unsigned count = target.device_count == 0 ? options.jobs
                          : options.device         ? 1
@@ -208,9 +258,13 @@ Result run_target(const Launch& launch, const RunOptions& options, Observer& obs
     workers.emplace_back(launch, start, options.timeout).expect(target);
   }
   observer.started(result);
-  result.cases = Pool(result, planned, observer).run(workers);
+  if (!earlier.notice.empty()) observer.noted(earlier.notice);
+  result.cases = Pool(result, planned, sitting, observer).run(workers);
+  const Result joint = journal.end();
+  result.machine = joint.machine;
+  result.target.facts = joint.target.facts;
   result.formats = judge_formats(result);
-  result.seconds = Worker::Seconds(std::chrono::steady_clock::now() - began).count();
+  result.seconds = sitting.seconds();
   return result;
 }
 

@@ -10,6 +10,8 @@
 
 namespace mxconform {
 
+class Journal;
+
 struct RunOptions {
   Selection selection;
   unsigned jobs = 1;
@@ -29,6 +31,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void started(const Result& result) = 0;
+  virtual void noted(const std::string& notice) = 0;
   virtual void progressed(Headway headway) = 0;
   // The cases of one operation at one tier, in the plan's order.
   virtual void finished(std::span<const CaseResult> cases) = 0;
@@ -39,6 +42,7 @@ unsigned available_cores();
 
 // Both throw InputError for a bad adapter or selection, and Unavailable if nothing can run.
 Description describe_target(const Launch& launch);
-Result run_target(const Launch& launch, const RunOptions& options, Observer& observer);
+Result run_target(const Launch& launch, const RunOptions& options, Journal& journal,
+                  Observer& observer);
 
 }  // namespace mxconform

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/replay.hpp"
+#include "harness/verdicts.hpp"
+#include "suites/plan.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -36,17 +40,34 @@ bool Schedule::is_given_up(std::size_t case_number) const {
 
 bool Schedule::finish(Job job, Tally tally, std::optional<SliceError> error) {
   CaseResult& result = results_[job.case_number];
-  if (error) {
-    result.errors.push_back(std::move(*error));
-    std::ranges::sort(result.errors, {}, [](const SliceError& lost) { return lost.slice.first; });
-  }
   Merging& merging = merging_[job.case_number];
-  merging.waiting.emplace(job.slice_number, std::move(tally));
-  while (auto next = merging.waiting.extract(merging.merged)) {
-    result.tally.merge(std::move(next.mapped()));
-    ++merging.merged;
+  merging.waiting.try_emplace(job.slice_number, std::move(tally), std::move(error));
+  for (; auto next = merging.waiting.extract(merging.merged); ++merging.merged) {
+    auto& [next_tally, next_error] = next.mapped();
+    // Another worker or shard may have run on. A fault that it found is still a fault.
+    const bool is_late = is_given_up(job.case_number);
+    if (!is_late || !next_tally.findings.empty()) result.tally.merge(std::move(next_tally));
+    if (!is_late && next_error) result.errors.push_back(std::move(*next_error));
   }
   return merging.merged == planned_[job.case_number].slices.size();
+}
+
+void conclude_case(const Result& run, const PlannedCase& planned, std::uint32_t device,
+                   CaseResult& result) {
+  std::uint64_t indices = 0;
+  for (const IndexRange slice : planned.slices) indices += slice.end - slice.first;
+  if (indices < planned.plan.indices) {
+    // One batch, or a shard's share, has no count of its own in the plan.
+    if (result.errors.empty()) result.planned = result.tally.checked;
+    // Nothing follows from a map full of holes; the shard's journal keeps the pieces.
+    if (run.selection.is_shard()) result.tally.map.clear();
+  }
+  conclude(planned.operation(), planned.plan, result.tally);
+  const Replayer replayer(run.argument, run.selection, planned, device);
+  for (Finding& finding : result.tally.findings) {
+    if (finding.replay.empty()) finding.replay = replayer.batch_command(finding.example.site);
+  }
+  result.verdict = verdict_of(result, run.selection.strict);
 }
 
 }  // namespace mxconform

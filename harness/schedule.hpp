@@ -23,6 +23,7 @@ class Schedule {
 
   std::optional<Job> take();
   // A case is given up once this much has gone wrong in it, so that a dead target ends soon.
+  // Only slices that are merged count, so that it falls at the same slice whoever runs them.
   bool is_given_up(std::size_t case_number) const;
   // True if that was the case's last slice. A slice given up has neither tally nor error.
   bool finish(Job job, Tally tally, std::optional<SliceError> error);
@@ -32,7 +33,7 @@ class Schedule {
  private:
   struct Merging {
     std::size_t merged = 0;
-    std::map<std::size_t, Tally> waiting;
+    std::map<std::size_t, std::pair<Tally, std::optional<SliceError>>> waiting;
   };
 
   const std::vector<PlannedCase>& planned_;
@@ -40,5 +41,9 @@ class Schedule {
   std::vector<Merging> merging_;
   std::vector<CaseResult> results_;
 };
+
+// Once its last slice is merged: gives a case of `run` its diagnoses and its verdict.
+void conclude_case(const Result& run, const PlannedCase& planned, std::uint32_t device,
+                   CaseResult& result);
 
 }  // namespace mxconform

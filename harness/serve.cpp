@@ -12,6 +12,7 @@
 
 #include "harness/adapter_target.hpp"
 #include "harness/declarations.hpp"
+#include "harness/libraries.hpp"
 #include "harness/protocol.hpp"
 #include "suites/plan.hpp"
 
@@ -134,6 +135,7 @@ int serve_loaded(const std::function<Entry()>& load) {
   try {
     adapter = load()(&request);
     greeting.description = describe(adapter);
+    greeting.libraries = loaded_libraries();
   } catch (const InputError& error) {
     greeting.refusal = error.what();
   }

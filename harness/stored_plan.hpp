@@ -18,7 +18,7 @@ class StoredPlan {
 
  private:
   const Result& result_;
-  std::map<std::string, std::vector<Case>> by_operation_;
+  std::map<std::pair<std::size_t, std::string>, std::vector<Case>> by_operation_;
 };
 
 }  // namespace mxconform

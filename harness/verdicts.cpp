@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "harness/product.hpp"
 #include "spec/conformance.hpp"
 
 namespace mxconform {
@@ -12,7 +14,10 @@ namespace {
 // What a run showed of one operation that the target offers.
 struct Evidence {
   Operation operation;
+  std::string title;
   bool ran = false;
+  // In a product, by a part that did not try it in full. It can break a "must", and meets none.
+  bool sampled = false;
   bool complete = true;
   bool ties_judged = false;
   // That breaks no "must", but results so far off cannot show that one is met.
@@ -21,15 +26,20 @@ struct Evidence {
   std::string broken_must;
 };
 
-std::vector<Evidence> gather(const Description& target, const std::vector<CaseResult>& cases) {
+std::vector<Evidence> gather(const Result& run) {
   std::vector<Evidence> all;
-  for (const OfferedOperation& offered : target.operations) {
+  for (const OfferedOperation& offered : run.target.operations) {
     if (!offered.not_offered.empty()) continue;
-    Evidence& evidence = all.emplace_back(Evidence{parse_operation(offered.name)});
+    Evidence& evidence = all.emplace_back(Evidence{parse_operation(offered.name), offered.name});
+    if (offered.part > 0) {
+      evidence.title +=
+          fmt::format(" ({}, part {})", label_of(run.run_of(offered.part), offered), offered.part);
+    }
     evidence.longest = offered.shapes.length.most;
-    for (const CaseResult& result : cases) {
-      if (result.operation != offered.name) continue;
-      evidence.ran = true;
+    for (const CaseResult& result : run.cases) {
+      if (result.part != offered.part || result.operation != offered.name) continue;
+      evidence.sampled = offered.part > 0 && !is_exhaustive(run.run_of(offered.part));
+      evidence.ran = !evidence.sampled;
       evidence.complete &= result.is_complete();
       evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
       for (const Finding& finding : result.tally.findings) {
@@ -51,7 +61,9 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
   if (!is_offered(all, need)) return "not offered";
   std::string gap = "not run";
   for (const Evidence& evidence : all) {
-    if (!evidence.ran || !meets(evidence.operation, need)) continue;
+    if (!meets(evidence.operation, need)) continue;
+    if (evidence.sampled) gap = "not run in full";
+    if (!evidence.ran) continue;
     if (evidence.longest != 0 && evidence.longest < BlockFormat().size) {
       gap = "it takes no whole block";
       continue;
@@ -65,7 +77,8 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
 }
 
 FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence>& all,
-                           const Selection& selection) {
+                           const Result& result) {
+  const Selection& selection = result.selection;
   if (std::ranges::none_of(
           all, [&](const Evidence& evidence) { return concerns(evidence.operation, format); }))
     return {};
@@ -80,23 +93,33 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
     const Operation& operation = evidence.operation;
     if (!bears_on_format(operation)) continue;
     if (!evidence.broken_must.empty())
-      broken.push_back(fmt::format("{}: breaks {}", operation.name, evidence.broken_must));
+      broken.push_back(fmt::format("{}: breaks {}", evidence.title, evidence.broken_must));
     if (!evidence.complete && is_bound_by_specification(operation))
-      gaps.push_back(operation.name + ": in error");
+      gaps.push_back(evidence.title + ": in error");
   }
   if (!broken.empty()) return {Conformance::kNonconformant, broken};
+  if (selection.is_shard()) return {Conformance::kPartial, {"other shards: not run"}};
+  if (!result.lacks.empty()) gaps.insert(gaps.begin(), "some shards: missing or unfinished");
 
   for (const Need& need : needs_of(format)) {
     const std::string gap = gap_in(all, need);
     if (!gap.empty()) gaps.push_back(fmt::format("{}: {}", need.pattern, gap));
   }
-  const auto left_out = std::ranges::count_if(all, [&](const Evidence& evidence) {
-    return !evidence.ran && is_bound_by_specification(evidence.operation) &&
-           bears_on_format(evidence.operation);
-  });
-  if (gaps.empty() && left_out > 0)
-    gaps.push_back(fmt::format("{} other operations: not run", left_out));
-  if (selection.tier == Tier::kQuick) gaps.emplace_back("tier full: not run");
+  // In a product, what one part leaves out another may have run.
+  std::set<std::string> left_out;
+  for (const Evidence& evidence : all) {
+    if (is_bound_by_specification(evidence.operation) && bears_on_format(evidence.operation))
+      left_out.insert(evidence.operation.sorted_name);
+  }
+  for (const Evidence& evidence : all) {
+    if (evidence.ran) left_out.erase(evidence.operation.sorted_name);
+  }
+  const bool is_product = !result.parts.empty();
+  if (gaps.empty() && !left_out.empty()) {
+    gaps.push_back(fmt::format("{} other operations: not run{}", left_out.size(),
+                               is_product ? " in full, such as " + *left_out.begin() : ""));
+  }
+  if (selection.tier == Tier::kQuick && !is_product) gaps.emplace_back("tier full: not run");
   if (!selection.keeps_every_case()) gaps.emplace_back("some cases: not run");
   return {gaps.empty() ? Conformance::kConformant : Conformance::kPartial, gaps};
 }
@@ -119,7 +142,7 @@ Verdict verdict_of(const CaseResult& result, bool strict) {
 
 ExitStatus exit_status_of(const Result& result) {
   if (result.cases.empty()) return ExitStatus::kIncomplete;
-  Verdict worst = Verdict::kPass;
+  Verdict worst = result.lacks.empty() ? Verdict::kPass : Verdict::kError;
   for (const CaseResult& finished : result.cases) {
     const bool is_known = std::ranges::all_of(finished.tally.findings, [&](const Finding& finding) {
       return !finding.known.empty() || !(result.selection.strict || fails(finding.level));
@@ -134,16 +157,16 @@ ExitStatus exit_status_of(const Result& result) {
 }
 
 std::map<std::string, FormatVerdict> judge_formats(const Result& result) {
-  const std::vector<Evidence> all = gather(result.target, result.cases);
+  const std::vector<Evidence> all = gather(result);
   std::map<std::string, FormatVerdict> verdicts;
   for (const BlockFormat& format : kBlockFormats) {
-    if (format.is_mx()) verdicts.emplace(format.title, judge_format(format, all, result.selection));
+    if (format.is_mx()) verdicts.emplace(format.title, judge_format(format, all, result));
   }
   return verdicts;
 }
 
 std::vector<std::string> missing_operations(const Description& target, const BlockFormat& format) {
-  const std::vector<Evidence> all = gather(target, {});
+  const std::vector<Evidence> all = gather({.target = target});
   std::vector<std::string> missing;
   for (const Need& need : needs_of(format)) {
     if (!is_offered(all, need)) missing.push_back(need.pattern);

@@ -9,6 +9,8 @@
 
 #include "harness/gate.hpp"
 #include "harness/hashes.hpp"
+#include "harness/product.hpp"
+#include "harness/record_json.hpp"
 #include "harness/run.hpp"
 #include "harness/selection.hpp"
 #include "harness/verdicts.hpp"
@@ -177,6 +179,38 @@ void check_formats(const Result& result, bool none_missing, std::vector<Objectio
   }
 }
 
+// Each part as the run that it was, and then the joining.
+Verification verify_product(const Result& product) {
+  Verification all;
+  std::vector<Part> parts = parts_of(product);
+  for (std::size_t number = 1; number <= parts.size(); ++number) {
+    const Result& run = parts[number - 1].result;
+    const auto object = [&](const Objection& objection) {
+      all.objections.push_back({objection.verdict, objection.operation,
+                                fmt::format("part {}: {}", number, objection.message)});
+    };
+    if (const std::string reason = why_no_part(run); !reason.empty()) {
+      object({Verdict::kFail, "", reason});
+    } else if (std::ranges::all_of(run.target.operations, [&](const OfferedOperation& offered) {
+                 return label_of(run, offered) == kRecordedFile;
+               })) {
+      all.not_judged[fmt::format("part {}, a {}", number, kRecordedFile)] = 1;
+    } else {
+      const Verification own = verify(run);
+      std::ranges::for_each(own.objections, object);
+      all.cases_judged += own.cases_judged;
+      all.checks_judged += own.checks_judged;
+      for (const auto& [name, count] : own.not_judged) all.not_judged[name] += count;
+    }
+  }
+  const Result again = join_product(
+      {product.target.name, product.target.version, product.gate.required, product.meta},
+      std::move(parts));
+  if (to_json_text(again) != to_json_text(product))
+    all.objections.push_back({Verdict::kFail, "", "the product does not follow from its parts"});
+  return all;
+}
+
 }  // namespace
 
 Verification verify(const Result& result) {
@@ -186,6 +220,9 @@ Verification verify(const Result& result) {
           fmt::format("it was made by mxconform {}, and this is {}; verify it with that version",
                       result.suite_version, MXCONFORM_VERSION)}}};
   }
+  if (!result.parts.empty()) return verify_product(result);
+  if (result.selection.is_shard())
+    return {{{Verdict::kError, "", "it is one shard; verify what `merge` makes of them all"}}};
   if (result.plan_sha256.empty())
     return {
         {{Verdict::kError, "", "it has no plan; for a result of `check`, check the file again"}}};
@@ -195,6 +232,7 @@ Verification verify(const Result& result) {
 
   Verification verification;
   std::vector<Objection>& objections = verification.objections;
+  for (const std::string& lack : result.lacks) objections.push_back({Verdict::kError, "", lack});
   const std::vector<PlannedCase> plan = select_cases(result.target, result.selection);
   if (sha256_of_plan(plan, result.selection.seed) != result.plan_sha256 ||
       result.specification != kSpecificationRevision)

@@ -63,8 +63,9 @@ bool same_offer(const OfferedOperation& first, const OfferedOperation& second) {
 Mishap death(int status) {
   if (WIFEXITED(status))
     return {Accident::kExit, fmt::format("called exit({})", WEXITSTATUS(status))};
-  return {Accident::kCrash,
-          fmt::format("crashed: {} (signal {})", strsignal(WTERMSIG(status)), WTERMSIG(status))};
+  const int signal = WTERMSIG(status);
+  return {Accident::kCrash, fmt::format("crashed: {} (signal {})", strsignal(signal), signal),
+          signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP};
 }
 
 }  // namespace
@@ -180,6 +181,7 @@ const Description& Worker::description() {
             ? "it offers other operations in another worker; register them in a fixed order"
             : reason);
   }
+  libraries_ = std::move(greeting.libraries);
   return description_ = std::move(greeting.description);
 }
 

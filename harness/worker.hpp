@@ -22,6 +22,8 @@ class Unavailable : public std::runtime_error {
 struct Mishap {
   Accident kind;
   std::string message;
+  // By a signal that a user, a scheduler or the kernel sends to stop a job: no fault of the target.
+  bool was_interrupted = false;
 };
 
 struct Answer {
@@ -43,6 +45,8 @@ class Worker {
 
   // Throws InputError if the file is no adapter, and Unavailable if the process does not start.
   const Description& description();
+  // Once it has given its description.
+  const std::map<std::string, std::string>& libraries() const { return libraries_; }
   // Requests name operations by number, so every worker must offer the same ones.
   void expect(const Description& description) { description_ = description; }
   Answer ask(const Request& request);
@@ -67,6 +71,7 @@ class Worker {
   pid_t process_ = 0;
   int socket_ = -1;
   Description description_;
+  std::map<std::string, std::string> libraries_;
 };
 
 }  // namespace mxconform

@@ -12,6 +12,7 @@ add_library(mxconform_reports STATIC
   explain.cpp
   faults.cpp
   files.cpp
+  folder_lock.cpp
   index_page.cpp
   junit.cpp
   overview.cpp

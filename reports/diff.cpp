@@ -147,18 +147,22 @@ Lines compare_summaries(Summary first, Summary second) {
   return lines;
 }
 
+auto inputs_of(const Result& run) {
+  const Selection& selection = run.selection;
+  return std::tie(run.suite_version, selection.seed, selection.input, selection.index,
+                  selection.shard);
+}
+
 class Comparer {
  public:
   Comparer(const Result& first, const Result& second)
-      : first_plan_(first),
-        second_plan_(second),
-        same_inputs_(first.suite_version == second.suite_version &&
-                     first.selection.seed == second.selection.seed &&
-                     first.selection.input == second.selection.input &&
-                     first.selection.index == second.selection.index) {}
+      : first_(first), second_(second), first_plan_(first), second_plan_(second) {}
 
   void compare(const CaseResult& first, const CaseResult& second, Differences& all) {
-    const std::string heading = first.operation + "  " + first.name;
+    same_inputs_ = inputs_of(first_.run_of(first.part)) == inputs_of(second_.run_of(second.part));
+    const std::string origin = origin_text(first_, first);
+    const std::string heading =
+        first.operation + "  " + first.name + (origin.empty() ? "" : " (" + origin + ")");
     const bool both_ended = first.is_complete() && second.is_complete();
     std::optional<Lines> lines = both_ended ? compare_outputs(first, second) : std::nullopt;
     if (lines) {
@@ -197,9 +201,11 @@ class Comparer {
     return compare_calls(calls_of(*left_plan, first.tally), calls_of(*right_plan, second.tally));
   }
 
+  const Result& first_;
+  const Result& second_;
   StoredPlan first_plan_;
   StoredPlan second_plan_;
-  bool same_inputs_;
+  bool same_inputs_ = false;  // of the two cases in hand
 };
 
 std::pair<std::string, std::string> key_of(const CaseResult& result) {
@@ -209,14 +215,15 @@ std::pair<std::string, std::string> key_of(const CaseResult& result) {
 }  // namespace
 
 Differences differences_between(const Result& first, const Result& second) {
-  std::map<std::pair<std::string, std::string>, const CaseResult*> unmatched;
-  for (const CaseResult& result : second.cases) unmatched[key_of(result)] = &result;
+  // Several parts of a product may hold one case; they are paired in order.
+  std::multimap<std::pair<std::string, std::string>, const CaseResult*> unmatched;
+  for (const CaseResult& result : second.cases) unmatched.emplace(key_of(result), &result);
   Differences all;
   Comparer comparer(first, second);
   std::map<std::string, Lines> alone;
   for (const CaseResult& result : first.cases) {
-    if (const auto other = unmatched.extract(key_of(result))) {
-      comparer.compare(result, *other.mapped(), all);
+    if (const auto [other, end] = unmatched.equal_range(key_of(result)); other != end) {
+      comparer.compare(result, *unmatched.extract(other).mapped(), all);
     } else {
       alone[result.operation + ": only the first has"].push_back(result.name);
     }

@@ -38,9 +38,10 @@ bool Fault::is_known() const {
 
 std::vector<OperationResult> by_operation(std::span<const CaseResult> cases) {
   std::vector<OperationResult> operations;
-  std::map<std::string, std::size_t> numbers;
+  std::map<std::pair<std::size_t, std::string>, std::size_t> numbers;
   for (const CaseResult& finished : cases) {
-    const auto [number, is_new] = numbers.try_emplace(finished.operation, operations.size());
+    const auto [number, is_new] =
+        numbers.try_emplace({finished.part, finished.operation}, operations.size());
     if (is_new) {
       operations.push_back({parse_operation(finished.operation),
                             fmt::format("operation-{}", operations.size() + 1)});

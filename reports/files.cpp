@@ -108,6 +108,12 @@ std::vector<fs::path> indexed_folders(const fs::path& folder) {
   return folders;
 }
 
+std::vector<fs::path> results_in(const fs::path& folder) {
+  std::vector<fs::path> found = indexed_folders(folder);
+  if (found.empty() || fs::exists(folder / kResultFile)) found.push_back(folder);
+  return found;
+}
+
 void retire_results(const fs::path& folder) {
   for (const fs::path& indexed : indexed_folders(folder)) retire_results(indexed);
   retire(folder / kIndexFile);

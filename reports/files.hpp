@@ -29,6 +29,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_mebiby
 // The folders that its index.html links to, in that order; none if it has no index of ours.
 std::vector<std::filesystem::path> indexed_folders(const std::filesystem::path& folder);
 
+// A run of several targets stands for the result of each.
+std::vector<std::filesystem::path> results_in(const std::filesystem::path& folder);
+
 // Renames an earlier run's files to NAME.old, so that none can pass for the coming run's.
 void retire_results(const std::filesystem::path& folder);
 

@@ -31,7 +31,7 @@ void add_outcome(pugi::xml_node test, const char* kind, std::string_view message
 }
 
 void add_result(pugi::xml_node suite, const CaseResult& result, bool strict) {
-  pugi::xml_node test = add_case(suite, result.operation, result.name);
+  pugi::xml_node test = add_case(suite, suite.attribute("name").value(), result.name);
   std::vector<std::string> details;
   const Finding* unexpected = nullptr;
   const Finding* known = nullptr;
@@ -77,9 +77,16 @@ std::string junit_xml(const Result& result) {
   set(suites, "time", fmt::format("{:.3f}", result.seconds));
   for (const OperationResult& operation : by_operation(result.cases)) {
     const pugi::xml_node suite = suites.append_child("testsuite");
-    set(suite, "name", operation.operation.name);
+    const std::string origin = origin_text(result, *operation.cases.front());
+    set(suite, "name", operation.operation.name + (origin.empty() ? "" : " (" + origin + ")"));
     for (const CaseResult* finished : operation.cases)
       add_result(suite, *finished, result.selection.strict);
+    add_counts(suite);
+  }
+  if (!result.lacks.empty()) {
+    const pugi::xml_node suite = suites.append_child("testsuite");
+    set(suite, "name", "shards");
+    add_outcome(add_case(suite, "shards", "all-finished"), "error", result.lacks[0], result.lacks);
     add_counts(suite);
   }
   if (!result.gate.objections.empty()) {

@@ -39,16 +39,6 @@ std::vector<View> format_views(const Result& result) {
   return views;
 }
 
-std::string filter_text(const Selection& selection) {
-  std::vector<std::string> parts;
-  parts.reserve(selection.only.size());
-  for (const std::string& glob : selection.only) parts.push_back("--only " + glob);
-  for (const std::string& glob : selection.cases) parts.push_back("--case " + glob);
-  if (!selection.input.empty()) parts.push_back("--input " + selection.input);
-  if (selection.index >= 0) parts.push_back(fmt::format("--index {}", selection.index));
-  return fmt::to_string(fmt::join(parts, " "));
-}
-
 }  // namespace
 
 View overview(const Result& result) {
@@ -58,6 +48,7 @@ View overview(const Result& result) {
     checked += finished.tally.checked;
     if (finished.is_complete()) continue;
     View& view = errors.emplace_back(View{{{"operation", finished.operation},
+                                           {"origin", origin_text(result, finished)},
                                            {"case", finished.name},
                                            {"coverage", coverage_text(finished)}}});
     for (const SliceError& error : finished.errors)
@@ -85,10 +76,13 @@ View overview(const Result& result) {
            {"checked", grouped(checked)},
            {"case_counts", case_counts_text(result)},
            {"seconds", fmt::format("{:.1f}", result.seconds)}},
-          {{"formats", format_views(result)}, {"errors", errors}, {"objections", objections}}};
+          {{"formats", format_views(result)},
+           {"errors", errors},
+           {"lacks", lines(result.lacks)},
+           {"objections", objections}}};
 }
 
-View fault_view(const Fault& fault, bool strict) {
+View fault_view(const Result& whole, const Fault& fault) {
   const Finding& finding = fault.finding();
   std::vector<View> sightings;
   sightings.reserve(fault.sightings.size());
@@ -98,8 +92,9 @@ View fault_view(const Fault& fault, bool strict) {
                           {"diagnosis", seen->diagnosis}}});
   }
   return {{{"anchor", fault.anchor},
-           {"verdict", strict || fails(finding.level) ? "fail" : "warn"},
+           {"verdict", whole.selection.strict || fails(finding.level) ? "fail" : "warn"},
            {"operation", fault.result().operation},
+           {"origin", origin_text(whole, fault.result())},
            {"case", fault.result().name},
            {"count", count_text(fault.result(), finding)},
            {"clause", clause_text(finding)},

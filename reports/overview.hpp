@@ -9,6 +9,6 @@ namespace mxconform {
 // The target, the run, and the verdict of each format.
 View overview(const Result& result);
 
-View fault_view(const Fault& fault, bool strict);
+View fault_view(const Result& whole, const Fault& fault);
 
 }  // namespace mxconform

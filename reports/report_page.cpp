@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "harness/product.hpp"
 #include "oracle/notation.hpp"
 #include "reports/clause_table.hpp"
 #include "reports/overview.hpp"
@@ -47,15 +49,19 @@ std::vector<View> statement(const std::vector<OperationResult>& operations) {
   return rows;
 }
 
-View operation_view(const OperationResult& result, const Description& target) {
+View operation_view(const OperationResult& result, const Result& whole) {
+  const CaseResult& first = *result.cases.front();
+  const Description& target = whole.run_of(first.part).target;
   const auto offered =
       std::ranges::find(target.operations, result.operation.name, &OfferedOperation::name);
-  View view{{{"operation", result.operation.name},
-             {"anchor", result.anchor},
-             {"verdict", std::string(name_of(result.verdict))},
-             {"checked", grouped(result.checked)},
-             {"engine", offered == target.operations.end() ? "" : offered->engine},
-             {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};
+  View view{
+      {{"operation", result.operation.name},
+       {"anchor", result.anchor},
+       {"verdict", std::string(name_of(result.verdict))},
+       {"checked", grouped(result.checked)},
+       {"engine", offered == target.operations.end() || first.part > 0 ? "" : offered->engine},
+       {"origin", origin_text(whole, first)},
+       {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};
   view.lists["figures"] = pictures_of(result);
   for (const CaseResult* finished : result.cases) {
     std::vector<std::string> notes;
@@ -77,12 +83,37 @@ std::vector<View> illustrated_faults(const Result& result,
   StoredPlan plan(result);
   std::vector<View> views;
   for (const Fault* fault : gravest_first(operations)) {
-    View& view = views.emplace_back(fault_view(*fault, result.selection.strict));
+    View& view = views.emplace_back(fault_view(result, *fault));
     if (views.size() > kMostIllustrated) continue;
     const auto owner = std::ranges::find_if(operations, [&](const OperationResult& candidate) {
-      return candidate.operation.name == fault->result().operation;
+      return std::ranges::count(candidate.cases, &fault->result()) > 0;
     });
     view.lists["figures"] = pictures_of(*owner, *fault, plan);
+  }
+  return views;
+}
+
+std::vector<View> part_views(const Result& product) {
+  std::vector<View> views;
+  for (const auto& [run, result_sha256] : product.parts) {
+    const std::size_t number = views.size() + 1;
+    std::set<std::string_view> labels;
+    for (const CaseResult& finished : product.cases) {
+      if (finished.part == number) labels.insert(label_of(product, finished));
+    }
+    std::map<std::string, std::string> details = run.target.facts;
+    details.insert(run.machine.begin(), run.machine.end());
+    views.push_back({{{"number", std::to_string(number)},
+                      {"title", title_text(run)},
+                      {"labels", fmt::to_string(fmt::join(labels, ", "))},
+                      {"sampled", is_exhaustive(run) ? "" : "not in full"},
+                      {"filter", filter_text(run.selection)},
+                      {"argument", run.argument},
+                      {"suite_version", run.suite_version},
+                      {"result_sha256", result_sha256},
+                      {"adapter_sha256", run.adapter_sha256},
+                      {"plan_sha256", run.plan_sha256}},
+                     {{"facts", pairs(details)}, {"meta", pairs(run.meta)}}});
   }
   return views;
 }
@@ -99,11 +130,12 @@ std::string report_html(const Result& result) {
                      {"plan_sha256", result.plan_sha256}});
   page.lists["facts"] = pairs(result.target.facts);
   page.lists["meta"] = pairs(result.meta);
+  page.lists["parts"] = part_views(result);
   page.lists["clauses"] = clause_table(operations);
   page.lists["choices"] = statement(operations);
   page.lists["faults"] = illustrated_faults(result, operations);
   for (const OperationResult& operation : operations)
-    page.lists["operations"].push_back(operation_view(operation, result.target));
+    page.lists["operations"].push_back(operation_view(operation, result));
   for (const OfferedOperation& offered : result.target.operations) {
     if (!offered.not_offered.empty())
       page.lists["not_offered"].push_back(
@@ -115,9 +147,10 @@ std::string report_html(const Result& result) {
 std::string summary_markdown(const Result& result) {
   const std::vector<OperationResult> operations = by_operation(result.cases);
   View page = overview(result);
+  page.lists["parts"] = part_views(result);
   for (const Fault* fault : gravest_first(operations))
-    page.lists["faults"].push_back(fault_view(*fault, result.selection.strict));
-  for (const std::string list : {"objections", "faults", "errors"}) {
+    page.lists["faults"].push_back(fault_view(result, *fault));
+  for (const std::string list : {"lacks", "objections", "faults", "errors"}) {
     std::vector<View>& items = page.lists[list];
     if (items.size() <= kMostInSummary) continue;
     page.texts["more_" + list] = grouped(items.size() - kMostInSummary);

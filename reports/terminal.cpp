@@ -128,6 +128,11 @@ void TerminalReport::started(const Result& result) {
   progress_.emplace();
 }
 
+void TerminalReport::noted(const std::string& notice) {
+  fmt::print("{}\n", printable(notice));
+  std::fflush(stdout);
+}
+
 void TerminalReport::progressed(Headway headway) { progress_->show(headway); }
 
 void TerminalReport::finished(std::span<const CaseResult> cases) {
@@ -138,6 +143,7 @@ void TerminalReport::finished(std::span<const CaseResult> cases) {
 
 void TerminalReport::summarize(const Result& result) {
   progress_.reset();
+  for (const std::string& lack : result.lacks) print_heading(Verdict::kError, lack);
   fmt::print("\n");
   print_formats(result);
   std::uint64_t checked = 0;
@@ -164,6 +170,39 @@ void print_recorded(const Result& result) {
   print_facts(result.target);
   print_cases(result.cases);
   TerminalReport().summarize(result);
+}
+
+void print_merged(const Result& result) {
+  fmt::print("{}\n", printable(title_text(result)));
+  print_facts(result.target);
+  for (std::span rest(result.cases); !rest.empty();) {
+    const auto end = std::ranges::find_if(rest, [&](const CaseResult& next) {
+      return next.operation != rest.front().operation || next.tier != rest.front().tier;
+    });
+    print_cases({rest.begin(), end});
+    rest = {end, rest.end()};
+  }
+  TerminalReport().summarize(result);
+}
+
+void print_product(const Result& product) {
+  fmt::print("{}\n", printable(title_text(product)));
+  for (std::size_t number = 1; number <= product.parts.size(); ++number) {
+    const auto& [run, result_sha256] = product.parts[number - 1];
+    fmt::print("\nPart {}: {}\n", number, printable(title_text(run)));
+    print_facts(run.target);
+    print_detail("SHA-256 of its result: " + result_sha256);
+    if (!run.adapter_sha256.empty()) print_detail("SHA-256 of its adapter: " + run.adapter_sha256);
+    const std::span cases(std::ranges::equal_range(product.cases, number, {}, &CaseResult::part));
+    for (const OperationResult& operation : by_operation(cases)) {
+      print_heading(operation.verdict, fmt::format("{}   {}   {} checks", operation.operation.name,
+                                                   origin_text(product, *operation.cases.front()),
+                                                   grouped(operation.checked)));
+    }
+    print_findings(cases);
+    print_errors(cases);
+  }
+  TerminalReport().summarize(product);
 }
 
 void print_objections(std::span<const Objection> objections) {

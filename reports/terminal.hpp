@@ -12,6 +12,7 @@ namespace mxconform {
 class TerminalReport : public Observer {
  public:
   void started(const Result& result) override;
+  void noted(const std::string& notice) override;
   void progressed(Headway headway) override;
   void finished(std::span<const CaseResult> cases) override;
   void summarize(const Result& result);
@@ -22,6 +23,10 @@ class TerminalReport : public Observer {
 
 // The whole of a result that was read from a table, not run.
 void print_recorded(const Result& result);
+
+// The whole of a result that `merge` made: of shards, and of parts.
+void print_merged(const Result& result);
+void print_product(const Result& product);
 
 void print_formats(const Result& result);
 void print_objections(std::span<const Objection> objections);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 
+#include "harness/product.hpp"
+#include "harness/shards.hpp"
 #include "oracle/notation.hpp"
 
 namespace mxconform {
@@ -31,12 +33,36 @@ std::string printable(std::string_view text) {
 }
 
 std::string title_text(const Result& result) {
-  std::string title =
-      fmt::format("{} {}, tier {}, seed {}", result.target.name, result.target.version,
-                  name_of(result.selection.tier), result.selection.seed);
+  const Selection& selection = result.selection;
+  std::string title = fmt::format("{} {}", result.target.name, result.target.version);
+  if (result.parts.empty()) {
+    title += fmt::format(", tier {}, seed {}", name_of(selection.tier), selection.seed);
+  } else {
+    if (result.target.version.empty()) title.pop_back();
+    title += fmt::format(", a product of {} part{}", result.parts.size(),
+                         result.parts.size() == 1 ? "" : "s");
+  }
+  if (selection.is_shard()) title += ", shard " + shard_text(selection.shard);
   // A name must not be able to forge the next line.
   std::ranges::replace(title, '\n', ' ');
   return title;
+}
+
+std::string origin_text(const Result& result, const CaseResult& finished) {
+  if (finished.part == 0) return "";
+  return fmt::format("{}, part {}{}", label_of(result, finished), finished.part,
+                     is_exhaustive(result.run_of(finished.part)) ? "" : ", not in full");
+}
+
+std::string filter_text(const Selection& selection) {
+  std::vector<std::string> parts;
+  parts.reserve(selection.only.size());
+  for (const std::string& glob : selection.only) parts.push_back("--only " + glob);
+  for (const std::string& glob : selection.cases) parts.push_back("--case " + glob);
+  if (!selection.input.empty()) parts.push_back("--input " + selection.input);
+  if (selection.index >= 0) parts.push_back(fmt::format("--index {}", selection.index));
+  if (selection.is_shard()) parts.push_back("--shard " + shard_text(selection.shard));
+  return fmt::to_string(fmt::join(parts, " "));
 }
 
 std::string count_text(const CaseResult& result, const Finding& finding) {

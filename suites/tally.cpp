@@ -24,6 +24,7 @@ void merge_finding(Finding& into, Finding later) {
   if (into.takes_example(later.rank)) {
     into.example = std::move(later.example);
     into.diagnosis = std::move(later.diagnosis);
+    into.replay = std::move(later.replay);
   }
   for (const InputRange range : later.ranges) into.add_range(range);
   into.ranges_cut |= later.ranges_cut;

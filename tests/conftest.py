@@ -3,14 +3,23 @@
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from long_runs import OBEDIENT, SWEEP, timeless
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("MXCONFORM_BUILD", "build")
 PROGRAM = BUILD / "bin" / "mxconform"
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @dataclass
@@ -71,3 +80,17 @@ def compile_adapter(tmp_path_factory):
         return folder / "mine.so"
 
     return build
+
+
+@pytest.fixture(scope="session")
+def obedient(compile_adapter):
+    return compile_adapter(OBEDIENT)
+
+
+@pytest.fixture(scope="session")
+def unbroken_sweep(tmp_path_factory):
+    """The plain run that resumed and sharded ones must equal."""
+    out = tmp_path_factory.mktemp("unbroken")
+    done = subprocess.run([PROGRAM, "run", *SWEEP, "--out", out], capture_output=True, check=False)
+    assert done.returncode == 1
+    return timeless(out)

@@ -5,11 +5,10 @@ import pty
 import shlex
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, wait_until
 
 ADAPTER = r"""
 #include <mxconform/adapter.hpp>
@@ -57,13 +56,6 @@ def is_running(process):
         return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
     except OSError:
         return False
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
