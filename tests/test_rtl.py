@@ -1,8 +1,10 @@
 """The design in examples/rtl, through both simulators, by its own Makefile."""
 
 import os
+import re
 import subprocess
 
+import pytest
 from conftest import PROGRAM, ROOT, Outcome
 
 EXAMPLE = ROOT / "examples/rtl"
@@ -22,6 +24,10 @@ def make(target, out, *variables):
     return Outcome(done.returncode, done.stdout, done.stderr, out / target)
 
 
+def rows_that_differ(run):
+    return int(re.search(r"^(\d+) rows differ", run.stdout, re.MULTILINE)[1])
+
+
 def test_under_verilator_the_design_passes_and_the_converter_sees_every_input(tmp_path):
     run = make("verilator", tmp_path)
     assert run.status == 0, run.stdout + run.stderr
@@ -39,3 +45,20 @@ def test_under_verilator_the_planted_fault_is_found_and_named(tmp_path):
     assert THE_PLANTED_FAULT in run.stdout, run.stderr
     failed = {case["operation"] for case in run.result["cases"] if case["verdict"] == "fail"}
     assert failed == {*ENCODERS, QUANTIZER}
+
+
+@pytest.mark.parametrize("target", ["icarus-encode", "icarus-quantize"])
+def test_under_icarus_the_design_passes_every_vector(target, tmp_path):
+    run = make(target, tmp_path)
+    assert run.status == 0, run.stdout + run.stderr
+    assert rows_that_differ(run) == 0
+    assert sum(case["checked"] for case in run.result["cases"]) == 2000
+    assert run.result["target"]["name"] == "example-rtl"
+
+
+@pytest.mark.parametrize("target", ["icarus-encode", "icarus-quantize"])
+def test_under_icarus_the_masks_and_check_both_find_the_planted_fault(target, tmp_path):
+    run = make(target, tmp_path, "FAULT=1")
+    assert run.status != 0
+    assert rows_that_differ(run) > 0
+    assert run.result["formats"]["mxfp8-e4m3"] == "nonconformant"
