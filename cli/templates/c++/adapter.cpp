@@ -8,14 +8,14 @@
 namespace {
 
 // Counts the midpoints that x has passed. A tie goes to the even code.
-std::uint8_t to_e2m1(float x) {
+inline std::uint8_t to_e2m1(float x) {
   const float size = std::fabs(x);
   const int magnitude = (size > 0.25F) + (size >= 0.75F) + (size > 1.25F) + (size >= 1.75F) +
                         (size > 2.5F) + (size >= 3.5F) + (size > 5.0F);
   return (std::signbit(x) ? 8 : 0) | magnitude;
 }
 
-float from_e2m1(std::uint8_t code) {
+inline float from_e2m1(std::uint8_t code) {
   constexpr float kMagnitudes[] = {0, 0.5F, 1, 1.5F, 2, 3, 4, 6};
   return code >= 8 ? -kMagnitudes[code & 7] : kMagnitudes[code];
 }
