@@ -41,6 +41,7 @@ add_subdirectory(distribution)
 
 if(MXCONFORM_TESTS)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
+  add_subdirectory(bench/mutation)
 endif()
 
 # All that `make demo` needs.

@@ -10,7 +10,7 @@ COMPILE = cmake --build $(BUILD) -j $(shell nproc)
 PYTEST = MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs
 
 .PHONY: build configure packages test-packages demo test test-installs sdks install dist portable
-.PHONY: lint bench clean
+.PHONY: lint bench mutation clean
 
 build: configure
 	$(COMPILE)
@@ -62,6 +62,14 @@ portable: build
 bench: build
 	$(COMPILE) --target bench/all
 	python3 bench/main.py --build $(BUILD) '$(FILTER)'
+
+# The figures of docs/mutation.md.
+mutation: test-packages configure
+	$(COMPILE) --target mxconform differential
+	for name in integer floating; do \
+	  /usr/bin/python3 bench/mutation/measure.py bench/mutation/$$name.c --build $(BUILD) \
+	    --out $(BUILD)/bench/mutation/$$name.jsonl || exit; \
+	done
 
 lint: test-packages build
 	scripts/sdks.sh linters

@@ -1,0 +1,265 @@
+// differential ORIGINAL.so MUTANT.so: gives both the same stray inputs, and has the suite's judge
+// rule on each call in which they differ. Prints `same`, `legal`, `warned` or `failed`, and why.
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "bench/mutation/stray_inputs.hpp"
+#include "oracle/stochastic.hpp"
+#include "suites/affine_cases.hpp"
+#include "suites/dequantize_cases.hpp"
+#include "suites/element_call.hpp"
+#include "suites/limits_case.hpp"
+#include "suites/pack_cases.hpp"
+#include "suites/product_call.hpp"
+#include "suites/quantize_judge.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::uint64_t kCalls = 4096;
+constexpr std::size_t kValuesInCall = 512;
+
+const mxconform_operation& load(const char* path) {
+  void* library = dlopen(path, RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  const mxconform_request request{MXCONFORM_ABI_VERSION, 0, ""};
+  const auto entry =
+      reinterpret_cast<decltype(&mxconform_entry)>(dlsym(library, "mxconform_entry"));
+  return entry(&request)->operations[0];
+}
+
+std::vector<std::uint8_t> bytes_of(std::span<Buffer> buffers) {
+  std::vector<std::uint8_t> bytes;
+  for (const Buffer& buffer : buffers)
+    bytes.insert(bytes.end(), buffer.storage().begin(), buffer.storage().end());
+  return bytes;
+}
+
+void restore(std::span<Buffer> buffers, std::span<const std::uint8_t> bytes) {
+  for (const Buffer& buffer : buffers) {
+    std::ranges::copy(bytes.first(buffer.storage().size()), buffer.storage().begin());
+    bytes = bytes.subspan(buffer.storage().size());
+  }
+}
+
+// Ends a call that needs no judging.
+struct NoDifference : std::exception {};
+
+class MutantBesideOriginal : public Target {
+ public:
+  MutantBesideOriginal(const mxconform_operation& original, const mxconform_operation& mutant)
+      : original_(original), mutant_(mutant) {}
+
+  std::uint64_t differing_calls() const { return differing_calls_; }
+
+  void begin(std::uint64_t /*index*/) override { is_diagnosing_ = false; }
+
+  void call(Batch& batch) override {
+    if (is_diagnosing_) return void(mutant_.run(mutant_.context, &batch.call()));
+    const std::vector<std::uint8_t> before = bytes_of(batch.outputs());
+    original_.run(original_.context, &batch.call());
+    const auto every_byte = [&] {
+      return std::pair(bytes_of(batch.inputs()), bytes_of(batch.outputs()));
+    };
+    const auto expected = every_byte();
+    restore(batch.outputs(), before);
+    mutant_.run(mutant_.context, &batch.call());
+    if (every_byte() == expected) throw NoDifference();
+    ++differing_calls_;
+    is_diagnosing_ = true;
+  }
+
+  void sweep(mxconform_sweep& /*sweep*/) override { throw TargetError("a subject has no sweep"); }
+  std::size_t scale_offset(ScaleTable /*table*/, std::size_t /*row*/,
+                           std::size_t /*block*/) override {
+    throw TargetError("a subject has no scale layout of its own");
+  }
+
+ private:
+  const mxconform_operation& original_;
+  const mxconform_operation& mutant_;
+  std::uint64_t differing_calls_ = 0;
+  bool is_diagnosing_ = false;
+};
+
+bool has_failed(const Tally& tally) {
+  return std::ranges::any_of(tally.findings, fails, &Finding::level);
+}
+
+void for_each_call(Trial& trial, const std::function<void(Random&)>& call) {
+  while (!has_failed(trial.tally) && trial.next()) {
+    Random random(1, "differential", trial.index());
+    try {
+      call(random);
+    } catch (const NoDifference&) {
+      continue;
+    }
+  }
+}
+
+void try_elements(const Declaration& declaration, Trial& trial) {
+  const Format& source = *declaration.operation.value;
+  const bool is_scaled = declaration.operation.kind == Kind::kScaledEncode;
+  ElementCaller caller(declaration, trial);
+  for_each_call(trial, [&](Random& random) {
+    ElementBatch batch{std::vector<Bits>(kValuesInCall)};
+    if (is_scaled) batch.scale = trial.index() * 256 / kCalls;
+    const int exponent = is_scaled ? static_cast<int>(batch.scale) - kE8m0.bias : 0;
+    for (Bits& input : batch.inputs) {
+      input = random.below(2) == 0
+                  ? stray_value(source, random)
+                  : stray_value_near(source, exponent, 2 << random.below(5), random);
+    }
+    if (trial.index() % 4 == 0) batch.random_word = -random.below(2);
+    caller.call_and_judge(batch, random);
+  });
+}
+
+// The same words go to both, so only the trials in which they differ add noise. That shows a bias
+// down to about 2^-11, where the judge of single results sees none.
+std::string biased_input(const Operation& operation, const mxconform_operation& original,
+                         const mxconform_operation& mutant) {
+  constexpr std::size_t kTrials = 1 << 17;
+  Random random(1, "bias");
+  Batch batch;
+  batch.clear(kTrials);
+  Buffer& values = batch.add_input(MXCONFORM_F32, kTrials);
+  std::generate_n(batch.add_input(MXCONFORM_U32, kTrials).data<std::uint32_t>(), kTrials,
+                  [&] { return random.next(); });
+  const std::span codes(batch.add_output(MXCONFORM_U8, kTrials).data<std::uint8_t>(), kTrials);
+  for (int tried = 0; tried < 2048; ++tried) {
+    const Bits input = stray_value_near(kF32, 0, 2 << random.below(4), random);
+    if (!odds_of(conversion_of(operation), input)) continue;
+    std::fill_n(values.data<std::uint32_t>(), kTrials, input);
+    original.run(original.context, &batch.call());
+    const std::vector<std::uint8_t> expected(codes.begin(), codes.end());
+    mutant.run(mutant.context, &batch.call());
+    if (std::ranges::equal(codes, expected)) continue;
+    double higher = 0;
+    double lower = 0;
+    for (std::size_t i = 0; i < kTrials; ++i) {
+      if (codes[i] != expected[i]) ++(codes[i] > expected[i] ? higher : lower);
+    }
+    // Each of the two may have the declared bias.
+    const double allowed = std::ldexp(2.0 * kTrials, -operation.random_bits);
+    if (std::abs(higher - lower) > allowed + 6 * std::sqrt(higher + lower))
+      return fmt::format("{:#x} has a bias of {:.2g}", input, (higher - lower) / kTrials);
+  }
+  return "";
+}
+
+void try_blocks(const Declaration& declaration, const BlockJudge& judge, Trial& trial) {
+  const Operation& operation = declaration.operation;
+  BlockCaller caller(declaration, judge, trial);
+  for_each_call(trial, [&](Random& random) {
+    BlockTensor tensor;
+    reshape(operation, stray_shape(random), tensor);
+    if (operation.kind == Kind::kQuantize) {
+      for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+        fill_stray_block(*operation.value,
+                         std::span(tensor.values).subspan(block.first, block.size), random);
+      });
+    } else {
+      for (std::uint8_t& scale : tensor.scales)
+        scale = random.next() & operation.a.block->scale->last_code();
+      for (std::size_t i = 0; i < tensor.codes.size(); ++i)
+        tensor.values[i] = tensor.codes[i] = random.next() & operation.a.element->last_code();
+    }
+    caller.call_tensor(tensor, trial.index() % 2 == 0 ? &random : nullptr);
+  });
+}
+
+// One row in each call; the cases' own shapes are left to try the loops.
+void try_affine(const Operation& operation, Trial& trial) {
+  const Format& source = *operation.value;
+  ChoiceLog choices(trial.tally);
+  for_each_call(trial, [&](Random& random) {
+    const int exponent = random.between(-12, 12);
+    const Bits scale = stray_value_near(kF32, exponent, 0, random) & kF32.magnitude_mask();
+    const Bits offset = random.below(2) == 0 ? 0 : stray_value_near(kF32, 4, 4, random);
+    std::vector<Bits> values(1 + random.below(64));
+    for (Bits& value : values) {
+      value = random.below(2) == 0 ? stray_value(source, random)
+                                   : stray_value_near(source, 3 - exponent, 6, random);
+    }
+    Batch& batch = trial.batch;
+    batch.clear(values.size());
+    batch.add_input(type_of(source), 1, values.size()).write<Bits>(values);
+    batch.add_input(MXCONFORM_F32, 1).set(0, 0, scale);
+    if (operation.has_offset) batch.add_input(MXCONFORM_F32, 1).set(0, 0, offset);
+    const Buffer& codes = batch.add_output(MXCONFORM_U8, 1, values.size());
+    trial.call();
+    for (std::size_t i = 0; i < values.size(); ++i)
+      judge_affine(operation, {values[i], scale, offset}, codes.get(0, i), {}, choices,
+                   trial.tally);
+  });
+}
+
+void try_products(const Declaration& declaration, Trial& trial) {
+  ProductCaller caller(declaration, trial);
+  for_each_call(trial, [&](Random& random) {
+    caller.call_and_judge(stray_products(declaration.operation, random), Errors::kIgnored,
+                          trial.index() % 2 == 0 ? &random : nullptr);
+  });
+}
+
+void try_operation(const Declaration& declaration, Trial& trial) {
+  const Operation& operation = declaration.operation;
+  switch (operation.kind) {
+    case Kind::kEncode:
+    case Kind::kScaledEncode:
+      return try_elements(declaration, trial);
+    case Kind::kQuantize:
+      return try_blocks(declaration, quantize_judge_maker(operation)(), trial);
+    case Kind::kDequantize:
+      return try_blocks(declaration, dequantize_judge(operation), trial);
+    case Kind::kPack:
+    case Kind::kUnpack:
+      return try_blocks(declaration, std::bind_front(judge_packing, operation), trial);
+    case Kind::kAffine:
+      return try_affine(operation, trial);
+    case Kind::kDot:
+    case Kind::kGemm:
+      return try_products(declaration, trial);
+    case Kind::kLimits:
+      return for_each_call(trial, [&](Random&) { limits_case(declaration).run(trial); });
+    default:
+      throw InputError("a decode has 256 inputs at most; compare its maps");
+  }
+}
+
+void compare(const mxconform_operation& original, const mxconform_operation& mutant) {
+  const Declaration declaration{parse_operation(original.name)};
+  if (declaration.operation.takes_random_words()) {
+    const std::string bias = biased_input(declaration.operation, original, mutant);
+    if (!bias.empty()) return fmt::print("failed {}\n", bias);
+  }
+  const std::uint64_t calls = declaration.operation.kind == Kind::kLimits ? 1 : kCalls;
+  MutantBesideOriginal target(original, mutant);
+  Batch batch;
+  Tally tally;
+  Trial trial({0, calls}, target, batch, tally);
+  try_operation(declaration, trial);
+  if (tally.findings.empty()) {
+    fmt::print("{} {} of {} calls differ\n", target.differing_calls() == 0 ? "same" : "legal",
+               target.differing_calls(), calls);
+    return;
+  }
+  const Finding& gravest = *std::ranges::min_element(tally.findings, {}, &Finding::level);
+  fmt::print("{} {} (--input {})\n", has_failed(tally) ? "failed" : "warned",
+             gravest.example.description, gravest.example.input);
+}
+
+}  // namespace
+}  // namespace mxconform
+
+int main(int count, char** arguments) try {
+  if (count != 3) throw std::runtime_error("usage: differential ORIGINAL.so MUTANT.so");
+  mxconform::compare(mxconform::load(arguments[1]), mxconform::load(arguments[2]));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
