@@ -14,6 +14,13 @@ namespace {
 
 constexpr std::string_view kHardware = "hardware";
 
+// Cases that are younger than some baselines, which must keep passing. A fault lists such a case
+// even with a count of 0, so one that does not list it was recorded without it.
+bool is_later_case(std::string_view name) {
+  return name == "single-bits" || name == "small-odds" || name == "special-sizes" ||
+         name == "whole-tiles";
+}
+
 FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
   return {result.operation, finding.clause, finding.requirement};
 }
@@ -41,6 +48,7 @@ void update_operations(const Result& result, Baseline& baseline) {
   for (const CaseResult& finished : result.cases) {
     Seen& seen = groups[{finished.operation, finished.tier}];
     seen.is_partial |= !finished.is_complete() || !result.selection.keeps_every_case();
+    if (is_later_case(finished.name)) continue;
     for (const auto& [topic, made] : finished.tally.choices) {
       for (const auto& [value, chosen] : made.values) seen.choices[topic].insert(value);
     }
@@ -75,6 +83,15 @@ void forget_cases(const Result& result, const std::string& operation, KnownFault
   });
 }
 
+bool shows(const KnownFault& known) {
+  return std::ranges::any_of(
+      known.cases, [&](const auto& entry) { return known.unrepeatable || entry.second.count > 0; });
+}
+
+bool predates(const KnownFault& known, const std::string& case_name) {
+  return is_later_case(case_name) && !known.cases.contains(case_name);
+}
+
 void update_faults(const Result& result, Baseline& baseline) {
   const std::map<FaultName, KnownFault> before = baseline.faults;
   for (auto& [name, known] : baseline.faults) forget_cases(result, name.operation, known);
@@ -96,8 +113,15 @@ void update_faults(const Result& result, Baseline& baseline) {
     }
   }
   std::erase_if(baseline.faults, [&](const auto& entry) {
-    return entry.second.cases.empty() || !baseline.operations.contains(entry.first.operation);
+    return !shows(entry.second) || !baseline.operations.contains(entry.first.operation);
   });
+  for (const CaseResult& finished : result.cases) {
+    if (!finished.is_complete() || !is_later_case(finished.name)) continue;
+    for (auto& [name, known] : baseline.faults) {
+      if (name.operation == finished.operation && !known.unrepeatable)
+        known.cases.try_emplace(finished.name);
+    }
+  }
 }
 
 // The value under `key`, or an empty one.
@@ -154,7 +178,7 @@ std::string fault_change(const FaultName& name, const KnownFault& before, const 
   for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
     const Signature was = value_at(before.cases, case_name);
     const Signature is = value_at(after.cases, case_name);
-    if (was == is) continue;
+    if (was == is || predates(before, case_name)) continue;
     parts.push_back(was.count == is.count
                         ? fmt::format("{} has as many wrong, but not the same ones", case_name)
                         : fmt::format("{} had {} wrong and has {}", case_name, grouped(was.count),
@@ -165,7 +189,7 @@ std::string fault_change(const FaultName& name, const KnownFault& before, const 
 }
 
 bool covers(const KnownFault& known, const CaseResult& result, const Finding& finding) {
-  if (known.unrepeatable) return true;
+  if (known.unrepeatable || predates(known, result.name)) return true;
   const Signature signature = value_at(known.cases, result.name);
   // With slices lost it cannot be told, and the run is incomplete in any case.
   if (!result.is_complete()) return finding.count <= signature.count;

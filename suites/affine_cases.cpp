@@ -106,6 +106,29 @@ Bits tie_input(const Operation& operation, RowParameters parameters, long whole)
   return nearest_code(product / value_of(kF32, parameters.scale), *operation.value);
 }
 
+// What a lost bit or a misread exponent needs: the ties on both sides of each power of two, moved
+// by each single bit, and a value in every binade of both signs.
+Case bits_case(const Declaration& declaration, std::uint64_t seed) {
+  const Operation& operation = declaration.operation;
+  const Format& source = *operation.value;
+  std::vector<long> wholes{0};
+  for (long power = 2; power <= 128; power *= 2) wholes.insert(wholes.end(), {power - 1, power});
+  if (!operation.has_offset) {
+    for (const long whole : std::vector(wholes)) wholes.push_back(-1 - whole);
+  }
+  const std::size_t moves = 2 * (source.mantissa_bits - 1);
+  const std::size_t moved_ties = wholes.size() * moves;
+  const auto value = [=, &source](RowParameters parameters, std::size_t i) -> Bits {
+    if (i >= moved_ties) return (2 * (i - moved_ties) + 1) << (source.mantissa_bits - 1);
+    const Bits tie = tie_input(operation, parameters, wholes[i / moves]);
+    const Bits distance = Bits{2} << (i % moves / 2);
+    return (i % 2 == 0 ? tie + distance : tie - distance) & source.last_code();
+  };
+  const std::size_t binades = std::size_t{2} << source.exponent_bits;
+  return make_case(declaration, seed, "single-bits",
+                   under_each(declaration, moved_ties + binades, value));
+}
+
 }  // namespace
 
 Permitted permitted_affine(const Operation& operation, const AffineInput& input) {
@@ -170,7 +193,8 @@ std::vector<Case> affine_cases(const Declaration& declaration, std::uint64_t see
                       },
                       true});
   }
-  std::vector<Case> cases{boundaries, make_case(declaration, seed, "shapes", shaped)};
+  std::vector<Case> cases{boundaries, bits_case(declaration, seed),
+                          make_case(declaration, seed, "shapes", shaped)};
   cases.back().not_run = excluded_shapes(declaration.shapes);
   if (!declaration.on_device) cases.push_back(float_state_case(boundaries));
 

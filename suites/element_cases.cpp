@@ -155,6 +155,7 @@ class ElementPlan {
   }
 
   Case frequencies(Tier tier) const { return frequency_case(declaration_, seed_, scale_, tier); }
+  std::optional<Case> small_odds() const { return small_odds_case(declaration_, seed_, scale_); }
 
  private:
   Case make(const std::string& name, std::uint64_t planned, std::uint64_t indices,
@@ -185,8 +186,10 @@ std::vector<Case> element_cases(const Declaration& declaration, std::uint64_t se
     cases.insert(cases.end(), {is_random ? plan.wide() : taped(plan.wide()), plan.random()});
   if (is_scaled) cases.push_back(plan.every_scale());
   cases.insert(cases.end(), {plan.lanes(), plan.tails(), plan.alone(), plan.properties()});
-  if (is_random)
+  if (is_random) {
     cases.insert(cases.end(), {plan.frequencies(Tier::kQuick), plan.frequencies(Tier::kFull)});
+    if (const std::optional<Case> small_odds = plan.small_odds()) cases.push_back(*small_odds);
+  }
   if (operation.takes_random_words()) cases.push_back(plan.extreme_words());
   if (!declaration.on_device && !operation.seeds_itself) {
     cases.push_back(float_state_case(is_scaled         ? plan.every_scale()

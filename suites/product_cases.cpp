@@ -28,6 +28,9 @@ constexpr ProductShape kQuickShapes[] = {
     {8, 8, 64},    {7, 9, 48},   {9, 8, 96},      {16, 16, 128}, {17, 15, 160},
     {33, 31, 100}, {9, 17, 224}, {1, 65, 256},    {65, 1, 288},  {63, 66, 64},
     {257, 9, 32},  {9, 258, 96}, {129, 130, 160}, {8, 9, 1056},  {17, 16, 4128}};
+// No ragged edge: a count of tiles that is rounded up wrongly shows, and kernels take their fast
+// path.
+constexpr ProductShape kWholeTiles[] = {{256, 16, 256}, {16, 256, 256}, {128, 128, 128}};
 constexpr ProductShape kLargeShapes[] = {{9, 9, 65568}, {513, 515, 544}, {256, 256, 4096}};
 constexpr std::size_t kRandomShapes = 400;
 
@@ -51,6 +54,10 @@ std::size_t telling_count(const Operand& operand) {
 }
 
 Side side_of(std::uint64_t index) { return index % 2 == 0 ? Side::kA : Side::kB; }
+
+bool has_tiled_scales(const Operand& operand) {
+  return operand.is_scaled() && operand.layout.scales != ScaleLayout::kLinear;
+}
 
 std::string excluded_text(const Declaration& declaration) {
   const mxconform_shapes& shapes = declaration.shapes;
@@ -234,6 +241,15 @@ class ProductPlan {
     return made;
   }
 
+  Case whole_tiles() const {
+    std::vector<ProductShape> shapes;
+    for (const ProductShape& shape : kWholeTiles) shapes.push_back(fitted(shape));
+    return make("whole-tiles", results_of(shapes), shapes.size(), {},
+                [shapes, operation = operation()](std::uint64_t index, Random& random) {
+                  return signed_blocks(operation, shapes[index], side_of(index), random);
+                });
+  }
+
   Case random(const std::string& name, Manner manner, const std::vector<Flavour>& flavours) const {
     const bool is_quick = manner.tier == Tier::kQuick;
     std::vector<ProductShape> shapes;
@@ -350,6 +366,8 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
        plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
        plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
        plan.random("many-wide-random", {Tier::kFull}, wide)});
+  if (declaration.operation.kind == Kind::kGemm || has_tiled_scales(a) || has_tiled_scales(b))
+    cases.push_back(plan.whole_tiles());
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
   // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.

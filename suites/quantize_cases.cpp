@@ -155,6 +155,25 @@ Case special_case(const BlockPlan& plan) {
       }));
 }
 
+// Inf, and then NaN, beside finite values of each binade.
+Case special_sizes_case(const BlockPlan& plan) {
+  const Operation& operation = plan.declaration.operation;
+  const Format& source = *operation.value;
+  return plan.list_case(
+      "special-sizes", 1, 2 * (source.infinity_code() >> source.mantissa_bits),
+      with_tensor_scale(
+          operation, [operation, &source](BlockTensor& list, std::uint64_t, Random& random) {
+            for (std::size_t block = 0; block < list.blocks; ++block) {
+              const BlockValues values = block_of(list, block);
+              fill_below(operation, (block / 2 << source.mantissa_bits) | source.mantissa_mask(),
+                         values, random);
+              const Bits special = block % 2 == 0 ? source.infinity_code() : source.nan_code();
+              const Bits sign = random.next() & source.sign_bit();
+              values[random.below(values.size())] = sign | special;
+            }
+          }));
+}
+
 // Neighbouring blocks of very different size.
 Filler random_blocks(const Operation& operation) {
   return with_tensor_scale(
@@ -209,7 +228,7 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                           // Few enough to keep.
                           taped(boundaries_case(plan, "one-amax", {just_below_two}, false)),
                           boundaries_case(plan, "lost-bits", {just_below_two}, true),
-                          positions_case(plan), taped(special_case(plan)),
+                          positions_case(plan), taped(special_case(plan)), special_sizes_case(plan),
                           plan.mixed_rows_case(hard_blocks(operation)),
                           quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));

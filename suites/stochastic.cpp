@@ -58,20 +58,47 @@ std::vector<Bits> quick_sample(std::vector<Bits> points, std::uint64_t seed) {
   return sample;
 }
 
-}  // namespace
-
-// Hoeffding's inequality.
-double frequency_tolerance(std::uint64_t trials) {
-  return std::sqrt(std::log(2 / kFalseAlarmsPerTest) / (2 * static_cast<double>(trials)));
+// 2^-4 to 2^-10 of the way from each end of two gaps: the last subnormal one, and the last of all.
+// Only odds that are well above the declared bias can tell anything.
+std::vector<Bits> points_near_elements(const Conversion& conversion, int random_bits) {
+  const PermittedMap gaps(conversion);
+  PermittedMap::Span chosen[2]{};
+  for (const Bits start : gaps.starts()) {
+    const std::optional<Odds> odds = odds_of(conversion, start);
+    if (odds) chosen[odds->away_code != conversion.to->mantissa_mask() + 1] = gaps.at(start);
+  }
+  std::vector<Bits> points;
+  for (const PermittedMap::Span& gap : chosen) {
+    for (int halvings = 4; halvings <= std::min(10, random_bits - 2); ++halvings) {
+      const Bits distance = (gap.last - gap.first + 2) >> halvings;
+      if (distance > 0)
+        points.insert(points.end(), {gap.first - 1 + distance, gap.last + 1 - distance});
+    }
+  }
+  return points;
 }
 
-void judge_frequency(const Operation& operation, const Conversion& conversion, Bits input,
-                     const Odds& odds, std::uint64_t away, std::uint64_t trials, const Site& site,
-                     Tally& tally) {
-  const double expected = std::ldexp(static_cast<double>(odds.chance), -Odds::kBits);
+double chance_of(const Odds& odds) {
+  return std::ldexp(static_cast<double>(odds.chance), -Odds::kBits);
+}
+
+double bias_of(const Operation& operation) {
+  return std::ldexp(1.0, -operation.random_bits) + std::ldexp(1.0, -Odds::kBits);
+}
+
+// Bernstein's inequality, which is far tighter than Hoeffding's for odds near 0 or 1.
+double small_odds_tolerance(const Operation& operation, const Odds& odds, std::uint64_t trials) {
+  const double variance = std::min(chance_of(odds), 1 - chance_of(odds)) + bias_of(operation);
+  const double nats = std::log(2 / kFalseAlarmsPerTest) / static_cast<double>(trials);
+  return nats / 3 + std::sqrt(nats * nats / 9 + 2 * nats * variance);
+}
+
+void judge_within(double tolerance, const Operation& operation, const Conversion& conversion,
+                  Bits input, const Odds& odds, std::uint64_t away, std::uint64_t trials,
+                  const Site& site, Tally& tally) {
+  const double expected = chance_of(odds);
   const double seen = static_cast<double>(away) / static_cast<double>(trials);
-  const double allowed = frequency_tolerance(trials) + std::ldexp(1.0, -operation.random_bits) +
-                         std::ldexp(1.0, -Odds::kBits);
+  const double allowed = tolerance + bias_of(operation);
   if (std::abs(seen - expected) <= allowed) return;
   Finding& finding = tally.blame(clause::kStochasticFrequency);
   finding.unit = "frequencies";
@@ -79,26 +106,23 @@ void judge_frequency(const Operation& operation, const Conversion& conversion, B
   finding.pattern.narrow(pattern_of(*conversion.from, {input, input}));
   if (!finding.takes_example(input)) return;
   const std::string scale = conversion.divisor ? " / " + decimal(kF32, *conversion.divisor) : "";
+  const int digits = allowed < 0.01 ? 2 : 1;
   finding.example = {
       .got = fmt::format("{:.4f}", seen),
       .permitted = {fmt::format("{:.4f}..{:.4f}", std::max(expected - allowed, 0.0),
                                 std::min(expected + allowed, 1.0))},
       .description = fmt::format(
-          "{}{} gave {} in {:.1f}% of {} trials, permitted {:.1f}% +- {:.1f}",
+          "{}{} gave {} in {:.{}f}% of {} trials, permitted {:.{}f}% +- {:.{}f}",
           value_text(*conversion.from, input), scale, code_text(*conversion.to, odds.away_code),
-          100 * seen, grouped(trials), 100 * expected, 100 * allowed),
+          100 * seen, digits, grouped(trials), 100 * expected, digits, 100 * allowed, digits),
       .site = site};
 }
 
-Case frequency_case(const Declaration& declaration, std::uint64_t seed, Bits scale, Tier tier) {
+Case counting_case(const Declaration& declaration, std::uint64_t seed, Bits scale,
+                   const std::string& name, const std::vector<Bits>& points, std::uint64_t trials,
+                   const std::function<double(const Odds&)>& tolerance) {
   const Conversion conversion = conversion_of(declaration.operation, scale);
-  const bool is_quick = tier == Tier::kQuick;
-  std::vector<Bits> points = points_between_elements(conversion);
-  if (is_quick) points = quick_sample(points, seed);
-  const std::uint64_t trials = is_quick ? 1 << 14 : 1 << 17;
   const std::uint64_t groups = divide_up(points.size(), kSharingLanes);
-  const std::string name = is_quick ? "frequencies" : "every-frequency";
-
   const auto run = [=](Trial& trial) {
     ElementCaller caller(declaration, trial);
     while (trial.next()) {
@@ -115,17 +139,55 @@ Case frequency_case(const Declaration& declaration, std::uint64_t seed, Bits sca
           away[i % kSharingLanes] += outputs[i] == odds[i % kSharingLanes].away_code ? 1 : 0;
       }
       for (std::size_t lane = 0; lane < kSharingLanes; ++lane) {
-        judge_frequency(declaration.operation, conversion, lanes[lane], odds[lane], away[lane],
-                        trials, trial.site(lane), trial.tally);
+        judge_within(tolerance(odds[lane]), declaration.operation, conversion, lanes[lane],
+                     odds[lane], away[lane], trials, trial.site(lane), trial.tally);
       }
     }
   };
   return {.name = name,
-          .tier = tier,
           .planned = groups * kSharingLanes * trials,
           .indices = groups,
           .run = run,
           .indices_per_slice = 4};
+}
+
+}  // namespace
+
+// Hoeffding's inequality.
+double frequency_tolerance(std::uint64_t trials) {
+  return std::sqrt(std::log(2 / kFalseAlarmsPerTest) / (2 * static_cast<double>(trials)));
+}
+
+void judge_frequency(const Operation& operation, const Conversion& conversion, Bits input,
+                     const Odds& odds, std::uint64_t away, std::uint64_t trials, const Site& site,
+                     Tally& tally) {
+  judge_within(frequency_tolerance(trials), operation, conversion, input, odds, away, trials, site,
+               tally);
+}
+
+Case frequency_case(const Declaration& declaration, std::uint64_t seed, Bits scale, Tier tier) {
+  const bool is_quick = tier == Tier::kQuick;
+  std::vector<Bits> points = points_between_elements(conversion_of(declaration.operation, scale));
+  if (is_quick) points = quick_sample(points, seed);
+  const std::uint64_t trials = is_quick ? 1 << 14 : 1 << 17;
+  Case made =
+      counting_case(declaration, seed, scale, is_quick ? "frequencies" : "every-frequency", points,
+                    trials, [=](const Odds&) { return frequency_tolerance(trials); });
+  made.tier = tier;
+  return made;
+}
+
+std::optional<Case> small_odds_case(const Declaration& declaration, std::uint64_t seed,
+                                    Bits scale) {
+  // Enough that odds of 2^-10 cannot pass for none.
+  constexpr std::uint64_t kTrials = 1 << 17;
+  const Operation& operation = declaration.operation;
+  const std::vector<Bits> points =
+      points_near_elements(conversion_of(operation, scale), operation.random_bits);
+  if (points.empty()) return std::nullopt;
+  return counting_case(
+      declaration, seed, scale, "small-odds", points, kTrials,
+      [=](const Odds& odds) { return small_odds_tolerance(operation, odds, kTrials); });
 }
 
 }  // namespace mxconform

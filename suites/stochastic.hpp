@@ -17,4 +17,8 @@ void judge_frequency(const Operation& operation, const Conversion& conversion, B
 
 Case frequency_case(const Declaration& declaration, std::uint64_t seed, Bits scale, Tier tier);
 
+// Inputs a single bit away from an element, where a lost bit of the value or of the random word
+// shows. Empty if the source or the declared random bits are too few to have such inputs.
+std::optional<Case> small_odds_case(const Declaration& declaration, std::uint64_t seed, Bits scale);
+
 }  // namespace mxconform

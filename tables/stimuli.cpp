@@ -10,8 +10,10 @@ namespace mxconform {
 namespace {
 
 // These vary where an input stands and how it is passed, which a row does not say.
-constexpr std::string_view kCasesOfPlacement[] = {"lanes",       "tails",      "alone",
-                                                  "float-state", "properties", "tensor-properties"};
+constexpr std::string_view kCasesOfPlacement[] = {
+    "lanes", "tails", "alone", "float-state", "properties", "tensor-properties", "whole-tiles"};
+// Its 4 million rows would repeat 28 inputs.
+constexpr std::string_view kCaseOfRepeats = "small-odds";
 
 class InputLister : public Target {
  public:
@@ -71,7 +73,8 @@ Stimuli::Stimuli(const Operation& operation, std::uint64_t seed, std::size_t len
     declaration.shapes.length = {blank_.length, blank_.length};
 
   for (Case& planned : plan_cases(declaration, seed)) {
-    if (std::ranges::count(kCasesOfPlacement, planned.name) > 0) continue;
+    if (std::ranges::count(kCasesOfPlacement, planned.name) > 0 || planned.name == kCaseOfRepeats)
+      continue;
     if (!is_element || planned.name != "every-input" || planned.tier != Tier::kFull) {
       cases_.push_back(std::move(planned));
       continue;

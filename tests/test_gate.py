@@ -3,6 +3,7 @@
 import hashlib
 import os
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -221,6 +222,30 @@ def test_no_mutation_of_a_baseline_crashes_the_program(gate, baseline):
         insert = chance.choice([b"", b"[", b"]]", b"{", b".", b'"', b"-", b"\n", b"\xff", b"\0"])
         baseline.write_bytes(text[:place] + insert + text[place + chance.choice([0, 1, 30]) :])
         assert 0 <= gate("--case", "every-input").status <= 3
+
+
+def test_a_baseline_from_before_a_case_was_added_still_passes(mxconform, baseline):
+    gate = ("run", "faulty:affine-symmetric", "--tier", "quick", "--baseline", baseline)
+    assert mxconform(*gate, UPDATE).status == 0
+    text = baseline.read_text()
+    (line,) = re.findall(r"cases.single-bits = \{ count = [1-9].*\n", text)
+
+    baseline.write_text(text.replace(line, ""))
+    assert mxconform(*gate).status == 0
+    assert mxconform(*gate, UPDATE).status == 0
+    assert line in baseline.read_text()
+
+    baseline.write_text(text.replace(line, 'cases.single-bits = { count = 0, digest = "0" }\n'))
+    run = mxconform(*gate)
+    assert (run.status, "single-bits had 0 wrong" in run.stdout) == (1, True)
+
+
+def test_a_fault_lists_a_later_case_that_does_not_show_it(mxconform, baseline):
+    gate = ("run", "faulty:affine-first-offset", "--tier", "quick", "--baseline", baseline)
+    assert mxconform(*gate, UPDATE).status == 0
+    (fault,) = tomllib.loads(baseline.read_text())["fault"]
+    assert fault["cases"]["single-bits"]["count"] == 0
+    assert mxconform(*gate).status == 0
 
 
 def test_a_missing_baseline_is_refused(gate):
