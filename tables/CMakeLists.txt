@@ -25,3 +25,5 @@ target_link_libraries(mxconform_tables PUBLIC mxconform_suites
 # These hold the loops that run for every row.
 set_source_files_properties(coverage.cpp element_rows.cpp text_table.cpp vectors.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
+
+mxconform_add_test(tables_test SOURCES readers_test.cpp LIBRARIES mxconform_tables)

@@ -266,7 +266,7 @@ void Answerer::answer(Sheet& sheet) {
   Rows& rows = sheet.rows;
   texts_.clear();
   sheet.texts.resize(with_texts_ ? rows.count : 0);
-  if (is_element_operation(operation_)) return answer_elements(sheet);
+  if (operation_.is_elementwise()) return answer_elements(sheet);
   if (operation_.is_product()) return answer_products(sheet);
   for (std::size_t row = 0; row < rows.count; ++row) {
     if (operation_.kind == Kind::kQuantize) {

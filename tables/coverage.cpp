@@ -144,7 +144,7 @@ class DigestCoverage : public Coverage {
 
 std::unique_ptr<Coverage> coverage_of(const Operation& operation) {
   const Format& source = *rows_of(operation).columns[0].format;
-  if (is_element_operation(operation) && !operation.takes_random_words() && source.bits <= 32)
+  if (operation.is_elementwise() && !operation.takes_random_words() && source.bits <= 32)
     return std::make_unique<BitmapCoverage>(source);
   return std::make_unique<DigestCoverage>();
 }

@@ -62,7 +62,7 @@ class LimitRowJudge : public RowJudge {
 }  // namespace
 
 std::unique_ptr<RowJudge> row_judge(const Operation& operation, Tally& tally) {
-  if (is_element_operation(operation)) return element_row_judge(operation, tally);
+  if (operation.is_elementwise()) return element_row_judge(operation, tally);
   if (operation.is_product()) return product_row_judge(operation, tally);
   if (operation.kind == Kind::kAffine) return std::make_unique<AffineRowJudge>(operation, tally);
   if (operation.kind == Kind::kLimits)

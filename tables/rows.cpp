@@ -82,7 +82,7 @@ Columns product_columns(const Operation& operation) {
 }
 
 Columns columns_of(const Operation& operation) {
-  if (is_element_operation(operation)) return element_columns(operation);
+  if (operation.is_elementwise()) return element_columns(operation);
   if (operation.is_product()) return product_columns(operation);
   if (operation.kind == Kind::kAffine) return affine_columns(operation);
   if (operation.kind == Kind::kLimits) return {{"input", &kByte}, {"output", &kF64, 1, true}};
@@ -148,11 +148,6 @@ Rows rows_of(const Operation& operation) {
   Rows rows{columns_of(operation)};
   rows.length = rows.block = std::ranges::max(rows.columns, {}, &Column::width).width;
   return rows;
-}
-
-bool is_element_operation(const Operation& operation) {
-  return operation.kind == Kind::kEncode || operation.kind == Kind::kDecode ||
-         operation.kind == Kind::kScaledEncode;
 }
 
 }  // namespace mxconform

@@ -62,6 +62,4 @@ struct Rows {
 // of which a table says nothing.
 Rows rows_of(const Operation& operation);
 
-bool is_element_operation(const Operation& operation);
-
 }  // namespace mxconform

@@ -68,7 +68,7 @@ Stimuli::Stimuli(const Operation& operation, std::uint64_t seed, std::size_t len
   Declaration declaration{operation};
   // A result of a gemm is the dot product of two of its rows.
   if (operation.is_product()) declaration.operation.kind = Kind::kDot;
-  const bool is_element = is_element_operation(operation);
+  const bool is_element = operation.is_elementwise();
   if (!is_element && operation.kind != Kind::kLimits)
     declaration.shapes.length = {blank_.length, blank_.length};
 

@@ -1,0 +1,231 @@
+"""What `check` makes of files as people have them, and of broken ones."""
+
+import io
+import resource
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import PROGRAM
+from converter import record, vectors
+
+ENCODE = "encode/f32/e4m3/sat"
+HALF = "encode/f16/e4m3/sat"
+QUANTIZE = "quantize/f32/e2m1/floor"
+
+# From OFP8's table: 1 is 0x38, 448 is 0x7e, and -2^-9 is 0x81.
+ROWS = [(0x3F800000, 0x38), (0x43E00000, 0x7E), (0xBB000000, 0x81)]
+
+
+@pytest.fixture
+def check(mxconform, tmp_path):
+    def run(content, *options, operation=ENCODE):
+        if isinstance(content, np.ndarray):
+            content = saved(content)
+        (tmp_path / "rows").write_bytes(content.encode() if isinstance(content, str) else content)
+        return mxconform("check", operation, "rows", *options)
+
+    return run
+
+
+def saved(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def lines(pattern, rows=ROWS):
+    return "".join(pattern.format(*row) for row in rows)
+
+
+def structured(*fields):
+    return np.array(ROWS, list(zip(("input", "output"), fields, strict=True)))
+
+
+def as_floats():
+    return structured("<u4", "u1").view([("Input", "<f4"), ("Output", "i1")])
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("input,output\n" + lines("{:#x},{:#x}\n"), ()),
+        ("\ufeffINPUT;Output\r\n" + lines("0X{:X};{:X}\r\n\r\n;\r\n"), ()),
+        ('Run 7, "lot" 3\nsep=;\n\nnote\toutput\tinput\n' + lines('"a\n,b"\t{1:x}\t"{0:x}"\n'), ()),
+        ("// input output\n" + lines("  32'h{:_x}   8'b{:_b} // fine\n# so far\n"), ()),
+        ("// input output\n" + lines("{:08x}_{:02x}\n"), ()),
+        ("| input | output |\n" + lines("| {:x} | 8'd{} |\n"), ()),
+        ("input, output\n" + lines("{}, {}\n"), ("--radix", "decimal")),
+        (lines("7 {1:x} {0:x}\n").rstrip(), ("--columns=-,output,input",)),
+        (structured("<u4", "u1"), ()),
+        (structured(">u4", "<i8"), ()),
+        (structured("<u4", "u1").astype(np.dtype([("input", "u4"), ("output", "u1")], align=True)), ()),
+        (as_floats(), ()),
+        (np.array(ROWS), ()),
+        (np.asfortranarray(np.array(ROWS, "<u4")[:, ::-1]), ("--columns", "output,input")),
+    ],
+    ids=range(14),
+)
+def test_a_table_reads_the_same_however_it_is_saved(check, content, options):
+    outcome = check(content, *options)
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
+    recorded = outcome.case("recorded")
+    assert (recorded["checked"], recorded["counters"]["inputs covered at tier quick"]) == (3, 3)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "rows: it is empty"),
+        ("input,output\n\n", "rows: it has no rows"),
+        ("input,expected\n0x0,0x0\n", "names the columns input,output"),
+        ("input,output,input\n", "rows:1: two columns are named input"),
+        ("input,output\n0x0,0x0\n0x0,0x1F3\n", "rows:3: column output: 1F3 does not fit e4m3"),
+        ("input,output\n1.00E+05,0x0\n", "rows:2: column input: '1.00E+05' is not a bit pattern"),
+        ("input,output\n0x0\n", "rows:2: column output: the cell is empty"),
+        ("input,output\n3f80xxxx,38\n", "rows:2: column input: this input has x or z bits"),
+        ("input,output\n40000000,40\n", "say which with --radix"),
+        ("input,output\n1065353216,56\n", "say --radix decimal"),
+        ("input,output\n".encode("utf-16"), "not UTF-8"),
+        ("input,output\n" + "0" * 2**21, "rows:2: a row has at most 1048576 bytes"),
+        ("title\n" * 200 + "input,output\n0,0\n", "first 100 lines"),
+        (structured("<u4", "u1")[:0], "rows: it has no rows"),
+        (saved(structured("<u4", "u1"))[:-2], "rows: row 2: the file ends here"),
+        (2 * saved(structured("<u4", "u1")), "more follows the array"),
+        (np.array([(0, 0), (0, 256)]), "rows: row 1: column output: 0x100 does not fit e4m3"),
+        (structured("<f8", "u1"), "column input: its type '<f8' does not hold the bits of f32"),
+        (np.zeros((3, 3), "u4"), "a row has 3 items, where its columns take 2"),
+        (np.zeros(3, "u4"), "save a structured array with the fields input,output"),
+        (np.array([[None, None]]), "which is no number"),
+        (b"\x93NUMPY\x02\x00\xff\xff\xff\x7f", "a header has at most 65535 bytes"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 70 else "",
+)
+def test_a_bad_table_is_refused_with_its_place(check, content, message):
+    outcome = check(content)
+    assert (outcome.status, message in outcome.stderr) == (2, True), outcome.stderr
+    assert not (outcome.out / "result.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("operation", "row"),
+    [
+        (ENCODE, "3f800000 xx"),
+        (ENCODE, "3f800000 0x"),
+        (ENCODE, "3f800000 8'b0011_100z"),
+        (ENCODE, "0x3f800000 0x3Z"),
+        ("decode/e4m3/f16", "0a 0x00"),
+    ],
+)
+def test_an_undefined_output_fails_by_its_line_and_covers_nothing(check, operation, row):
+    outcome = check(f"input output\n\n{row}\n", "--radix", "hex", operation=operation)
+    assert outcome.status == 1, outcome.stderr
+    assert "Line 3: the output has x or z bits" in outcome.stdout
+    assert outcome.case("recorded")["counters"]["inputs covered at tier quick"] == 0
+
+
+def test_repeats_may_differ_only_where_several_results_are_permitted(check):
+    assert check("input,output\n0x7fc00000,0x7f\n0x7fc00000,0xff\n").status == 0
+    assert check("input,output\n0x3f800000,0x38\n0x3f800000,0x39\n").status == 1
+    # -2 may saturate to -128 or to -127, but not now to one and now to the other.
+    both = "input,output\n0xc1000000,0x80\n0xc1000000,0x81\n"
+    assert check(both, operation="encode/f32/int8/sat").status == 1
+
+
+def test_only_a_whole_table_counts_as_tier_full(check):
+    table = record("reference", HALF, vectors(HALF))
+    assert len(table) == 2**16
+    whole = check(table, "--name", "fpu", "--version", "r2", operation=HALF).result
+    assert (whole["selection"]["tier"], whole["selection"]["cases"]) == ("full", [])
+    assert (whole["target"]["name"], whole["target"]["version"]) == ("fpu", "r2")
+
+    table[0] = table[1]
+    outcome = check(table, operation=HALF)
+    assert outcome.status == 0
+    assert "65,535 of 65,536 planned inputs (99.99%)" in outcome.stdout
+    assert "tier full: not run" in outcome.result["format_reasons"]["mxfp8-e4m3"]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.memh", "rows.npy"])
+@pytest.mark.parametrize("operation", [ENCODE, QUANTIZE])
+def test_a_row_that_was_expected_and_is_missing_is_named(mxconform, check, operation, name):
+    assert mxconform("vectors", operation, "--count", 50, "--out", name).status == 0
+    table = record("reference", operation, vectors(operation, "--count", 50))
+    assert check(table, "--expect", name, operation=operation).status == 0
+    outcome = check(np.delete(table, 7), "--expect", name, operation=operation)
+    assert outcome.status == 3
+    place = {"rows.csv": "line 9", "rows.memh": "line 11", "rows.npy": "row 7"}[name]
+    assert f"1 of the inputs in {name}, first that of {place}" in outcome.stdout
+
+
+def test_a_table_gets_the_finding_that_a_run_gets(mxconform, check):
+    operation = "encode/f16/int8/sat"
+    ran = mxconform("run", "faulty:double-round-bf16", "--only", operation).case("every-input")
+    table = record("faulty:double-round-bf16", operation, vectors(operation))
+    recorded = check(table, operation=operation).case("recorded")
+    assert recorded["map"] == ran["map"]
+    for field in ("count", "input", "got", "ranges", "diagnosis", "digest", "clause"):
+        assert recorded["findings"][0][field] == ran["findings"][0][field]
+
+
+@pytest.mark.parametrize(
+    ("target", "operation", "diagnosis"),
+    [
+        ("faulty:ties-away", ENCODE, "On every row this matches rounding ties away"),
+        ("faulty:other-scale-rule", "quantize/f32/e2m1/floor", "matches even"),
+        ("faulty:nibbles-swapped", "pack/e2m1", "right under :pack=high-first"),
+    ],
+)
+def test_a_sample_is_diagnosed(check, target, operation, diagnosis):
+    table = record(target, operation, vectors(operation, "--count", 2000))
+    assert diagnosis in check(table, operation=operation).stdout
+
+
+def test_tier_full_streams_from_one_program_to_the_other_in_flat_memory(tmp_path):
+    operation = "scaled-encode/bf16/e2m1/sat"
+    writer = subprocess.Popen(
+        [PROGRAM, "vectors", operation, "--tier", "full", "--format", "npy"], stdout=subprocess.PIPE
+    )
+    reader = subprocess.Popen(
+        [PROGRAM, "check", operation, "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=tmp_path
+    )
+    reader.stdin.write(writer.stdout.read(256).replace(b"'expected'", b"'output'  "))
+    reader.stdin.flush()
+    subprocess.run(["cat"], stdin=writer.stdout, stdout=reader.stdin, check=True)
+    assert b"16,777,216 of 16,777,216 planned inputs" in reader.communicate()[0]
+    assert (writer.wait(), reader.returncode) == (0, 0)
+
+
+def test_vectors_that_cannot_be_written_leave_no_file(mxconform, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    options = {"preexec_fn": limit, "restore_signals": False}
+    outcome = mxconform("vectors", ENCODE, "--out", "rows.csv", **options)
+    assert (outcome.status, "cannot be written" in outcome.stderr) == (3, True)
+    assert not (tmp_path / "rows.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((QUANTIZE + ":scales=cublas",), "leave out the options pack, scales and axis"),
+        ((ENCODE, "--tier", "deep"), "too large for a table"),
+        (("dot/e4m3/e4m3/f32", "--length", 48), "a multiple of 32 up to 256"),
+        ((ENCODE, "--count", 0), "--count takes a number from 1"),
+    ],
+)
+def test_refused_vectors_leave_an_earlier_file_alone(mxconform, tmp_path, arguments, message):
+    (tmp_path / "rows.csv").write_text("mine")
+    outcome = mxconform("vectors", *arguments, "--out", "rows.csv")
+    assert (outcome.status, message in outcome.stderr) == (2, True), outcome.stderr
+    assert (tmp_path / "rows.csv").read_text() == "mine"
+
+
+def test_a_spreadsheet_takes_no_cell_for_a_number_or_a_formula(mxconform):
+    for operation in (ENCODE, "decode/e5m2/f32", "limits/e4m3", "dot/e5m2/e2m1/f16", QUANTIZE):
+        text = mxconform("vectors", operation, "--count", 1000).stdout
+        cells = {cell for line in text.splitlines()[1:] for cell in line.split(",")}
+        assert len(cells) > 10
+        assert all(cell.startswith("0x") or cell[0].isalpha() for cell in cells)
+        assert not cells & {"nan", "inf"}
