@@ -76,7 +76,9 @@ def check_beside_numpy(bench: Bench) -> Comparison:
         def parse(cell: str) -> int:
             return int(cell, 16)
 
-        return np.loadtxt(path, np.uint32, delimiter=",", skiprows=1, usecols=(0, 1), converters=parse)
+        return np.loadtxt(
+            path, np.uint32, delimiter=",", skiprows=1, usecols=(0, 1), converters=parse
+        )
 
     return Comparison(checking(bench, path, 0).ours, "`numpy.loadtxt` alone", in_process(load))
 

@@ -38,9 +38,14 @@ std::string counter_of(int bucket) {
 }
 
 void measure(const Format& format, std::span<const Estimate> estimates, Results results,
-             Tally& tally) {
+             Errors errors, Tally& tally) {
+  const double least = std::ldexp(1.0, format.emin());
+  const double most = std::ldexp(1.0, format.emax());
   std::array<std::uint64_t, kErrorBuckets> counts{};
   for (std::size_t i = 0; i < results.size(); ++i) {
+    const double weight = estimates[i].weight;
+    if (errors == Errors::kMeasuredInRange && weight != 0 && (weight < least || weight >= most))
+      continue;
     if (const auto error = relative_error(format, estimates[i], results[i]))
       ++counts[bucket_of(*error)];
   }
@@ -143,7 +148,7 @@ bool ProductJudge::permits_all(const ProductBatch& batch, Results results) const
 void ProductJudge::judge(const ProductBatch& batch, Results results, const Provenance& provenance,
                          Errors errors, Tally& tally) const {
   const std::vector<Estimate> estimates = estimate(operation_, batch);
-  if (errors == Errors::kMeasured) measure(*operation_.value, estimates, results, tally);
+  if (errors != Errors::kIgnored) measure(*operation_.value, estimates, results, errors, tally);
   tally.checked += results.size();
 
   // By requirement, so that findings come in the same order on every run.

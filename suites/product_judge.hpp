@@ -28,7 +28,8 @@ inline constexpr std::string_view kErrorCounter = "error ";
 // Counters named kModelCounter + "hopper" count the recorded rows that a model reproduces.
 inline constexpr std::string_view kModelCounter = "reproduced by ";
 
-enum class Errors { kIgnored, kMeasured };
+// Near the ends of the result's range, an error says nothing of the accumulator.
+enum class Errors { kIgnored, kMeasured, kMeasuredInRange };
 
 class ProductJudge {
  public:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <map>
 #include <utility>
 
@@ -14,6 +15,31 @@ namespace {
 
 constexpr std::size_t kChecklists = 3;
 
+// Lone inputs wait until there are many, since in random order each would miss the cache.
+class Bitmap {
+ public:
+  void add(InputRange inputs) {
+    if (inputs.first < inputs.last)
+      return roaring_bitmap_add_range_closed(bits_.get(), inputs.first, inputs.last);
+    waiting_.push_back(inputs.first);
+    if (waiting_.size() == kMostWaiting) get();
+  }
+
+  const roaring_bitmap_t* get() const {
+    boost::sort::spreadsort::integer_sort(waiting_.begin(), waiting_.end());
+    roaring_bitmap_add_many(bits_.get(), waiting_.size(), waiting_.data());
+    waiting_.clear();
+    return bits_.get();
+  }
+
+ private:
+  static constexpr std::size_t kMostWaiting = std::size_t{1} << 21;
+
+  std::unique_ptr<roaring_bitmap_t, decltype(&roaring_bitmap_free)> bits_{roaring_bitmap_create(),
+                                                                          roaring_bitmap_free};
+  mutable std::vector<std::uint32_t> waiting_;
+};
+
 // For inputs of up to 32 bits: a compressed bitmap under each scale.
 class BitmapCoverage : public Coverage {
  public:
@@ -21,18 +47,18 @@ class BitmapCoverage : public Coverage {
 
   void plan(Checklist list, const Rows& rows) override {
     for_each_run(rows, nullptr, [&](const RowRun& run) {
-      add(by_scale_[run.scale].planned[static_cast<std::size_t>(list)], run.inputs);
+      by_scale_[run.scale].planned[static_cast<std::size_t>(list)].add(run.inputs);
     });
   }
 
   void plan_every_input(Checklist list, Bits scale) override {
-    add(by_scale_[scale].planned[static_cast<std::size_t>(list)], {0, source_.last_code()});
+    by_scale_[scale].planned[static_cast<std::size_t>(list)].add({0, source_.last_code()});
   }
 
   void tick(const Rows& rows) override {
     for_each_run(rows, nullptr, [&](const RowRun& run) {
       const auto found = by_scale_.find(run.scale);
-      if (found != by_scale_.end()) add(found->second.ticked, run.inputs);
+      if (found != by_scale_.end()) found->second.ticked.add(run.inputs);
     });
   }
 
@@ -52,18 +78,10 @@ class BitmapCoverage : public Coverage {
   }
 
  private:
-  struct Bitmap : std::unique_ptr<roaring_bitmap_t, decltype(&roaring_bitmap_free)> {
-    Bitmap() : unique_ptr(roaring_bitmap_create(), roaring_bitmap_free) {}
-  };
   struct Inputs {
     std::array<Bitmap, kChecklists> planned;
     Bitmap ticked;
   };
-
-  static void add(Bitmap& bitmap, InputRange inputs) {
-    if (inputs.first == inputs.last) return roaring_bitmap_add(bitmap.get(), inputs.first);
-    roaring_bitmap_add_range_closed(bitmap.get(), inputs.first, inputs.last);
-  }
 
   const Format& source_;
   std::map<Bits, Inputs> by_scale_;

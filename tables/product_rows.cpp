@@ -30,7 +30,7 @@ class ProductRowJudge : public RowJudge {
       judge_.judge(batch, results,
                    {.site = [&](std::size_t i) { return Site{.index = rows.line(first + i)}; },
                     .rank = rows.line(first)},
-                   Errors::kMeasured, tally_);
+                   Errors::kMeasuredInRange, tally_);
       for (std::size_t i = 0; i < results.size() && !matches_.empty(); ++i) {
         modelled_.load(batch.row(i));
         for (auto& [model, count] : matches_)

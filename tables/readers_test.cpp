@@ -6,8 +6,8 @@
 #include <string>
 
 #include "suites/random.hpp"
-#include "tables/row_source.hpp"
 #include "tables/row_judge.hpp"
+#include "tables/row_source.hpp"
 #include "tables/vectors.hpp"
 
 namespace mxconform {
@@ -16,10 +16,37 @@ namespace {
 constexpr int kTrials = 1500;
 constexpr std::uint64_t kRows = 6;
 
-const std::vector<std::string> kScraps{
-    ",",  ";",   "\t",   " ",    "\n",   "\r",  "\"",    "_",    "0x",  "x",     "Z",
-    "//", "#",   "8'h",  "0'b",  "'",    "(",   ")",     "[",    "-1",  "'|V0'", "'<U9'",
-    "ff", "00",  "7f",   "True", ">",    "\xff", {'\0'}, "\xEF\xBB\xBF", "99999999999999999999"};
+const std::vector<std::string> kScraps{",",
+                                       ";",
+                                       "\t",
+                                       " ",
+                                       "\n",
+                                       "\r",
+                                       "\"",
+                                       "_",
+                                       "0x",
+                                       "x",
+                                       "Z",
+                                       "//",
+                                       "#",
+                                       "8'h",
+                                       "0'b",
+                                       "'",
+                                       "(",
+                                       ")",
+                                       "[",
+                                       "-1",
+                                       "'|V0'",
+                                       "'<U9'",
+                                       "ff",
+                                       "00",
+                                       "7f",
+                                       "True",
+                                       ">",
+                                       "\xff",
+                                       {'\0'},
+                                       "\xEF\xBB\xBF",
+                                       "99999999999999999999"};
 
 class MemoryFile {
  public:
@@ -47,8 +74,8 @@ std::string valid_table(const std::string& operation, SheetFormat format) {
   std::fclose(file);
   std::string table(data, size);
   std::free(data);
-  for (const auto& [from, to] : {std::pair<std::string, std::string>("expected_scale", "scale"),
-                                 {"expected", "output"}}) {
+  for (const auto& [from, to] :
+       {std::pair<std::string, std::string>("expected_scale", "scale"), {"expected", "output"}}) {
     if (const std::size_t place = table.find(from); place != std::string::npos)
       table.replace(place, from.size(), to + std::string(from.size() - to.size(), ' '));
   }

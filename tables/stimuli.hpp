@@ -10,7 +10,7 @@
 namespace mxconform {
 
 // The longest row of a product for which there is a plan.
-inline constexpr std::size_t kLongestPlannedRow = 256;
+inline constexpr std::size_t kLongestPlannedRow = 512;
 
 class Stimuli {
  public:

@@ -113,14 +113,20 @@ class Traits {
     const Format& element = *expected_.format;
     const Cut cut(source, element, value);
     const Bits kind = class_of(element, code);
-    const Bits scale_exponent = scales_ == nullptr ? 0 : exponent_of(*scales_->format, scale);
-    // Among the subnormals, and at both ends, one code comes from several binades.
-    const Bits binade = (exponent_of(source, value) - scale_exponent) % 4;
+    const auto power_of = [](const Format& format, Bits bits) {
+      return exponent_of(format, bits) - format.bias;
+    };
+    // Counted from the element's highest. At both ends, one code comes from several binades.
+    const Bits binade = power_of(source, value) - element.emax() -
+                        (scales_ == nullptr ? 0 : power_of(*scales_->format, scale));
+    if (kind >= kLargest && binade <= 1)
+      add(kCoarse, 'o', code, binade, cut.head == 0, cut.head % 4, cut.side());
     add(kCoarse, 'r', signed_class(element, code), cut.head % 4, cut.side());
-    if (kind <= kSubnormal) add(kCoarse, 'b', code & element.magnitude_mask(), binade, cut.side());
+    if (kind <= kSubnormal)
+      add(kCoarse, 'b', code & element.magnitude_mask(), binade % 4, cut.side());
     add(kMedium, 't', kind <= kSubnormal, cut.head % 4, cut.tail);
     if (scales_ == nullptr) add(kMedium, 'e', exponent_of(source, value));
-    add(kFine, 'f', code, cut.head % 2, cut.side(), kind <= kSubnormal ? binade : 0);
+    add(kFine, 'f', code, cut.head % 2, cut.side(), kind <= kSubnormal ? binade % 4 : 0);
   }
 
   void add_amax(std::span<const Bits> values, Bits scale_class) {

@@ -1,6 +1,7 @@
 """What `check` makes of files as people have them, and of broken ones."""
 
 import io
+import os
 import resource
 import subprocess
 
@@ -59,7 +60,12 @@ def as_floats():
         (lines("7 {1:x} {0:x}\n").rstrip(), ("--columns=-,output,input",)),
         (structured("<u4", "u1"), ()),
         (structured(">u4", "<i8"), ()),
-        (structured("<u4", "u1").astype(np.dtype([("input", "u4"), ("output", "u1")], align=True)), ()),
+        (
+            structured("<u4", "u1").astype(
+                np.dtype([("input", "u4"), ("output", "u1")], align=True)
+            ),
+            (),
+        ),
         (as_floats(), ()),
         (np.array(ROWS), ()),
         (np.asfortranarray(np.array(ROWS, "<u4")[:, ::-1]), ("--columns", "output,input")),
@@ -171,8 +177,8 @@ def test_a_table_gets_the_finding_that_a_run_gets(mxconform, check):
 @pytest.mark.parametrize(
     ("target", "operation", "diagnosis"),
     [
-        ("faulty:ties-away", ENCODE, "On every row this matches rounding ties away"),
-        ("faulty:other-scale-rule", "quantize/f32/e2m1/floor", "matches even"),
+        ("faulty:ties-away", "encode/f32/e2m1/sat", "On every row this matches rounding ties away"),
+        ("faulty:other-scale-rule", "quantize/f32/e4m3/floor", "matches even"),
         ("faulty:nibbles-swapped", "pack/e2m1", "right under :pack=high-first"),
     ],
 )
@@ -181,15 +187,18 @@ def test_a_sample_is_diagnosed(check, target, operation, diagnosis):
     assert diagnosis in check(table, operation=operation).stdout
 
 
-def test_tier_full_streams_from_one_program_to_the_other_in_flat_memory(tmp_path):
+def test_tier_full_streams_from_one_program_to_the_other(tmp_path):
     operation = "scaled-encode/bf16/e2m1/sat"
     writer = subprocess.Popen(
         [PROGRAM, "vectors", operation, "--tier", "full", "--format", "npy"], stdout=subprocess.PIPE
     )
     reader = subprocess.Popen(
-        [PROGRAM, "check", operation, "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=tmp_path
+        [PROGRAM, "check", operation, "-"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        cwd=tmp_path,
     )
-    reader.stdin.write(writer.stdout.read(256).replace(b"'expected'", b"'output'  "))
+    reader.stdin.write(os.read(writer.stdout.fileno(), 256).replace(b"'expected'", b"'output'  "))
     reader.stdin.flush()
     subprocess.run(["cat"], stdin=writer.stdout, stdout=reader.stdin, check=True)
     assert b"16,777,216 of 16,777,216 planned inputs" in reader.communicate()[0]
@@ -211,7 +220,7 @@ def test_vectors_that_cannot_be_written_leave_no_file(mxconform, tmp_path):
     [
         ((QUANTIZE + ":scales=cublas",), "leave out the options pack, scales and axis"),
         ((ENCODE, "--tier", "deep"), "too large for a table"),
-        (("dot/e4m3/e4m3/f32", "--length", 48), "a multiple of 32 up to 256"),
+        (("dot/e4m3/e4m3/f32", "--length", 48), "a multiple of 32 up to 512"),
         ((ENCODE, "--count", 0), "--count takes a number from 1"),
     ],
 )

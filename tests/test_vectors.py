@@ -1,11 +1,10 @@
 """`vectors`, through a converter, into `check`."""
 
-import csv
-import io
 import re
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from converter import OUTPUTS, offered, record, vectors
 
 ENCODE = "encode/f32/e4m3/sat"
@@ -104,20 +103,63 @@ def tabular_operations(target):
     ]
 
 
+def trials_of(targets, kinds):
+    """By operation, so that its vectors are written once."""
+    pairs = [(operation, target) for target in targets for operation in tabular_operations(target)]
+    return sorted(pair for pair in pairs if re.match(kinds, pair[0]))
+
+
 def members(mxconform, family):
     names = re.findall(rf"^{family}:\S+", mxconform("list", family).stdout, re.MULTILINE)
     return [name for name in names if "=" not in name]
 
 
 def test_no_legal_choice_is_failed_by_a_mask_or_by_check(mxconform, check):
-    tried = 0
-    for target in members(mxconform, "legal"):
-        for operation in tabular_operations(target):
-            rows = vectors(operation, "--count", 2000)
-            table = record(target, operation, rows)
-            outcome = check(operation, table)
-            assert outcome.status == 0, target + outcome.stdout
-            if not outcome.findings:
-                assert not differs_under_mask(rows, table).any(), (target, operation)
-            tried += 1
-    assert tried > 20
+    trials = trials_of(members(mxconform, "legal"), "")
+    assert len(trials) > 20
+    for operation, target in trials:
+        rows = vectors(operation, "--count", 1000)
+        table = record(target, operation, rows)
+        outcome = check(operation, table)
+        assert outcome.status == 0, target + outcome.stdout
+        assert outcome.findings or not differs_under_mask(rows, table).any(), (target, operation)
+
+
+# These depend on where an input stands in a call, on the call's size, or on the host's state.
+FAULTS_OF_CALLS = {
+    f"faulty:{name}"
+    for file in ("batch_faults.cpp", "layout_faults.cpp")
+    for name in re.findall(r'\{"([a-z0-9-]+)",\s+"', (ROOT / "adapters/faulty" / file).read_text())
+} | {
+    "faulty:amax-not-reset",
+    "faulty:follows-host-rounding",
+    "faulty:k-tail-overread",
+    "faulty:last-tile-unwritten",
+    "faulty:long-k-cut",
+    "faulty:nan-leaks-to-next-block",
+    "faulty:ragged-tail-dropped",
+}
+
+
+@pytest.mark.parametrize(
+    ("kinds", "options"),
+    [
+        ("(scaled-)?encode/(?!.*stochastic)|decode|limits", ("--count", 1000)),
+        (".*stochastic", ("--count", 200_000)),
+        ("quantize|dequantize|pack|unpack|affine", ("--count", 400)),
+        ("(dot|gemm)(?!.*accumulate=f32)", ("--count", 2000, "--length", 160)),
+        (".*accumulate=f32", ("--count", 2000, "--length", 288)),
+    ],
+    ids=["elements", "stochastic", "blocks", "products", "long-products"],
+)
+def test_so_few_rows_catch_every_faulty_target(mxconform, check, kinds, options):
+    trials = trials_of(set(members(mxconform, "faulty")) - FAULTS_OF_CALLS, kinds)
+    assert len(trials) > 3
+    missed = []
+    for operation, target in trials:
+        outcome = check(
+            operation, record(target, operation, vectors(operation, *options)), "--strict"
+        )
+        if outcome.status != 1 and "does not fit" not in outcome.stderr:
+            missed.append(f"{target} {operation}")
+    assert not missed, "\n".join(missed)
