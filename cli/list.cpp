@@ -33,7 +33,9 @@ void list_targets() {
     print_line(fmt::format("{:<12} {}", targets[i].argument + (targets[i].is_family ? ":NAME" : ""),
                            targets[i].summary));
     const std::string reason = reasons[i].get();
-    if (!reason.empty()) print_line(fmt::format("{:<12} unavailable: {}", "", reason));
+    // A Python traceback may follow the first line; `list TARGET` shows it.
+    if (!reason.empty())
+      print_line(fmt::format("{:<12} unavailable: {}", "", reason.substr(0, reason.find('\n'))));
   }
 }
 

@@ -257,7 +257,8 @@ ExitStatus dispatch(int argc, char** argv) {
 
   InitCommand init_arguments;
   CLI::App& init = *program.add_subcommand("init", "Write a working adapter for you to fill in");
-  init.add_option("LANGUAGE", init_arguments.language, "c++, cuda, hip, python or rust")
+  init.add_option("LANGUAGE", init_arguments.language, "What the adapter is written in")
+      ->type_name("c++|cuda|hip|python|rust")
       ->required();
   add_parsed(init, "DIR", "DIR", "Folder for its files (default: my-adapter)",
              [&](const std::string& text) { init_arguments.folder = text; });
@@ -305,8 +306,8 @@ ExitStatus dispatch(int argc, char** argv) {
     return ExitStatus::kPassed;
   }
   if (argc >= 2 && argv[1] == kCompleteArgument) {
-    for (const std::string& word : completions(program, {argv + 2, argv + argc}))
-      fmt::print("{}\n", word);
+    const std::vector<std::string> words(argv + 2, argv + argc);
+    for (const std::string& word : completions(program, words)) fmt::print("{}\n", word);
     return ExitStatus::kPassed;
   }
   try {

@@ -49,12 +49,19 @@ std::string value_name(const CLI::Option& option) {
   return type.substr(0, type.find(':'));
 }
 
+// A value named "N|all" is a number or the word "all".
+std::vector<std::string> named_values(const CLI::Option& option) {
+  std::vector<std::string> values = split(value_name(option), '|');
+  std::erase_if(values, [](const std::string& value) {
+    return value.empty() || std::islower(static_cast<unsigned char>(value.front())) == 0;
+  });
+  return values;
+}
+
 std::string man_entry(const CLI::Option& option) {
-  const std::string head =
-      option.nonpositional()
-          ? fmt::format("\\fB{}\\fP \\fI{}\\fP", roff(option.get_name()), roff(value_name(option)))
-          : fmt::format("\\fI{}\\fP", roff(option.get_name()));
-  return fmt::format(".TP\n{}\n{}\n", head, roff(option.get_description()));
+  const bool shows_value = option.nonpositional() || !named_values(option).empty();
+  return fmt::format(".TP\n\\fB{}\\fP \\fI{}\\fP\n{}\n", roff(option.get_name()),
+                     roff(shows_value ? value_name(option) : ""), roff(option.get_description()));
 }
 
 std::string man_section(const CLI::App& command) {
@@ -70,17 +77,15 @@ std::string man_section(const CLI::App& command) {
   return fmt::format(".SS {}\n{}\n{}", roff(heading), roff(command.get_description()), entries);
 }
 
-// A value named "N|all" is a number or the word "all".
-void add_values(const CLI::Option& option, std::vector<std::string>& words) {
-  for (const std::string& value : split(value_name(option), '|')) {
-    if (!value.empty() && std::islower(static_cast<unsigned char>(value.front())) != 0)
-      words.push_back(value);
+std::vector<std::string> values_of(const CLI::Option& option) {
+  std::vector<std::string> values = named_values(option);
+  if (option.get_name() == "TARGET") {
+    for (const Launch& target : built_in_targets()) values.push_back(target.argument);
   }
-  if (option.get_name() != "TARGET") return;
-  for (const Launch& target : built_in_targets()) words.push_back(target.argument);
+  return values;
 }
 
-std::vector<std::string> next_words(const CLI::App& program, std::span<char* const> before,
+std::vector<std::string> next_words(const CLI::App& program, std::span<const std::string> before,
                                     bool wants_option) {
   std::vector<std::string> words;
   const CLI::App* command = &program;
@@ -92,16 +97,17 @@ std::vector<std::string> next_words(const CLI::App& program, std::span<char* con
     }
   }
   const CLI::Option* last = before.empty() ? nullptr : command->get_option_no_throw(before.back());
-  if (last != nullptr && last->nonpositional() && last->get_items_expected_max() > 0) {
-    add_values(*last, words);
-    return words;
-  }
+  if (last != nullptr && last->nonpositional() && last->get_items_expected_max() > 0)
+    return values_of(*last);
   for (const CLI::Option* option : command->get_options()) {
-    if (!option->nonpositional()) {
-      add_values(*option, words);
-    } else if (wants_option) {
-      words.push_back(option->get_name());
+    if (option->nonpositional()) {
+      if (wants_option) words.push_back(option->get_name());
+      continue;
     }
+    const std::vector<std::string> values = values_of(*option);
+    const bool is_given = std::ranges::find_first_of(values, before) != values.end();
+    if (!is_given || option->get_expected_max() > 1)
+      words.insert(words.end(), values.begin(), values.end());
   }
   return words;
 }
@@ -119,7 +125,7 @@ std::string man_page(const CLI::App& program) {
   return page.append(kManPageEnd);
 }
 
-std::vector<std::string> completions(const CLI::App& program, std::span<char* const> words) {
+std::vector<std::string> completions(const CLI::App& program, std::span<const std::string> words) {
   if (words.empty()) return {};
   const std::string_view begun = words.back();
   std::vector<std::string> found =

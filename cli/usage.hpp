@@ -19,6 +19,6 @@ inline constexpr std::string_view kCompleteArgument = "--complete";
 std::string man_page(const CLI::App& program);
 
 // What the last of `words` may become. Files are left to the shell.
-std::vector<std::string> completions(const CLI::App& program, std::span<char* const> words);
+std::vector<std::string> completions(const CLI::App& program, std::span<const std::string> words);
 
 }  // namespace mxconform

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT
+from test_real_targets import TARGETS
 
 SETTINGS = dict(
     re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
@@ -167,6 +168,14 @@ def test_the_reference_passes_and_a_faulty_target_fails(installed, tmp_path):
     assert "legal:" in installed("list", "legal")
 
 
+def test_a_new_cpp_adapter_builds_against_the_installed_headers(installed, tmp_path):
+    installed("init", "c++", "mine")
+    assert f"{installed.prefix}/include" in (tmp_path / "mine/build.sh").read_text()
+    run("mine/build.sh", "-O0")
+    installed("run", "mine/adapter.so", "--tier", "quick")
+    assert verdicts(tmp_path / "mxconform-results") == {"pass"}
+
+
 def test_cmake_finds_the_package_and_runs_a_cpp_adapter(installed, tmp_path):
     example = installed.prefix / "share/doc/mxconform/examples/gate/cmake"
     on_path = {"PATH": f"{installed.prefix}/bin:{PLAIN['PATH']}"}
@@ -190,6 +199,7 @@ def test_python_targets_run_in_the_active_environment(installed, activated, tmp_
     shutil.copy(ROOT / "examples/python/numpy_casts.py", "mine.py")
     installed("run", "mine.py", "--tier", "quick", "--out", "mine", env=activated)
     assert verdicts(tmp_path / "mine") == {"pass"}
+    assert "Traceback" not in installed("list", env=activated)
     assert "ml-dtypes 0.6.0" in installed("list", "ml-dtypes", env=activated)
     said = installed("run", "gfloat", env=activated, status=3)
     assert f"{activated['VIRTUAL_ENV']}/bin/python3 cannot import gfloat" in said
@@ -278,14 +288,9 @@ def test_a_native_target_is_built_with_the_command_that_it_prints(install, tmp_p
     assert verdicts(tmp_path / "mxconform-results") == {"pass"}
 
 
-def test_every_target_of_the_build_is_known_to_an_install(install):
-    def third_parties_and_reference(prefix):
-        names = {file.stem for file in prefix.glob("lib/mxconform/*.json")}
-        return {name for name in names if (ROOT / "adapters" / name / "baseline.toml").exists()} | (
-            names & {"reference", "cuda", "hip"}
-        )
-
-    assert third_parties_and_reference(install("deb").prefix) == third_parties_and_reference(BUILD)
+def test_an_install_knows_every_third_party_target(install):
+    names = {file.stem for file in install("deb").prefix.glob("lib/mxconform/*.json")}
+    assert names >= {*TARGETS, "cuda", "hip"}
 
 
 def test_the_man_page_and_bash_know_every_command_and_option_of_the_help(install):
@@ -311,6 +316,8 @@ def test_the_man_page_and_bash_know_every_command_and_option_of_the_help(install
         assert set(re.findall(r"--[\w-]+", sections[command])) >= set(options) - {"--help"}
     assert complete("run", "--tier", "").split() == ["quick", "full", "deep"]
     assert complete("run", "--strict", "ref").split() == ["reference"]
+    assert complete("init", "c").split() == ["c++", "cuda"]
+    assert complete("init", "cuda", "c").split() == []
     assert complete("run", "--out", "ref").split() == []
 
 
