@@ -5,6 +5,8 @@ PREFIX ?= /usr/local
 
 # With paths relative to this folder, ccache lets the wheel and the install tests reuse the objects.
 export CCACHE_BASEDIR ?= $(CURDIR)
+# pip and pytest set a locale where there is none.
+export CCACHE_SLOPPINESS ?= locale
 LAUNCHER = -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache)
 COMPILE = cmake --build $(BUILD) -j $(shell nproc)
 PYTEST = MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs

@@ -58,6 +58,7 @@ def building(scratch):
     }
     return inherited | {
         "CCACHE_BASEDIR": str(scratch),
+        "CCACHE_SLOPPINESS": os.environ.get("CCACHE_SLOPPINESS", ""),
         "CXX": SETTINGS["CMAKE_CXX_COMPILER"],
         "TMPDIR": str(scratch),
     }
