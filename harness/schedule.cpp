@@ -41,7 +41,7 @@ bool Schedule::is_given_up(std::size_t case_number) const {
 bool Schedule::finish(Job job, Tally tally, std::optional<SliceError> error) {
   CaseResult& result = results_[job.case_number];
   Merging& merging = merging_[job.case_number];
-  merging.waiting.try_emplace(job.slice_number, std::move(tally), std::move(error));
+  merging.waiting[job.slice_number] = {std::move(tally), std::move(error)};
   for (; auto next = merging.waiting.extract(merging.merged); ++merging.merged) {
     auto& [next_tally, next_error] = next.mapped();
     // Another worker or shard may have run on. A fault that it found is still a fault.

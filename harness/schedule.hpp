@@ -31,9 +31,13 @@ class Schedule {
   std::vector<CaseResult>& results() { return results_; }
 
  private:
+  struct Waiting {
+    Tally tally;
+    std::optional<SliceError> error;
+  };
   struct Merging {
     std::size_t merged = 0;
-    std::map<std::size_t, std::pair<Tally, std::optional<SliceError>>> waiting;
+    std::map<std::size_t, Waiting> waiting;
   };
 
   const std::vector<PlannedCase>& planned_;

@@ -138,7 +138,8 @@ def test_a_requeued_shard_goes_on_and_a_changed_run_does_not(slurm, mxconform, o
     slurm("scontrol", "requeue", task)
     wait_until(lambda: slurm.field(task, "JobState") == "PENDING")
     assert slurm.field(merge, "Reason") == "Dependency"
-    slurm("scontrol", "update", f"JobId={task}", "StartTime=now")
+    # Slurm would wait two minutes. In the very second of the requeue, the task may never start.
+    slurm("scontrol", "update", f"JobId={task}", "StartTime=now+3")
     assert slurm.status_of(merge) == "0:0"
     assert re.search(r"Resumed: [1-9]", (tmp_path / "out/logs/shard-0.log").read_text())
     assert timeless(tmp_path / "out/merged") == timeless(tmp_path / "plain") | {
