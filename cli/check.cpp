@@ -2,12 +2,14 @@
 
 #include "cli/commands.hpp"
 #include "reports/files.hpp"
+#include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
 
 namespace mxconform {
 
 ExitStatus check_command(const CheckCommand& command) {
+  const FolderLock lock(command.out);
   retire_results(command.out);
   prepare_for_result(command.out);
   const Result result = check_recording(command.options);

@@ -9,6 +9,7 @@
 #include "oracle/notation.hpp"
 #include "reports/diff.hpp"
 #include "reports/files.hpp"
+#include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
 
@@ -75,6 +76,7 @@ ExitStatus report_command(const std::vector<std::string>& folders, const fs::pat
       entries.push_back({result.argument, "", std::move(result)});
     }
   }
+  const FolderLock lock(out);
   if (entries.size() == 1) {
     print_line("Report: " + write_result(out, *entries[0].result).string());
     return ExitStatus::kPassed;

@@ -64,6 +64,11 @@ View overview(const Result& result) {
                            {"operation", objection.operation},
                            {"text", objection.message}}});
   }
+  std::string tier(name_of(result.selection.tier));
+  if (std::ranges::any_of(result.parts, [&](const Part& part) {
+        return part.result.selection.tier > result.selection.tier;
+      }))
+    tier += " or above";
   const auto [verdict, outcome] = outcome_of(result);
   return {{{"name", result.target.name},
            {"version", result.target.version},
@@ -71,7 +76,7 @@ View overview(const Result& result) {
            {"verdict", verdict},
            {"outcome", outcome},
            {"machine", fmt::to_string(fmt::join(machine, ", "))},
-           {"tier", std::string(name_of(result.selection.tier))},
+           {"tier", tier},
            {"filter", filter_text(result.selection)},
            {"checked", grouped(checked)},
            {"case_counts", case_counts_text(result)},

@@ -192,7 +192,8 @@ void print_product(const Result& product) {
     fmt::print("\nPart {}: {}\n", number, printable(title_text(run)));
     print_facts(run.target);
     print_detail("SHA-256 of its result: " + result_sha256);
-    if (!run.adapter_sha256.empty()) print_detail("SHA-256 of its adapter: " + run.adapter_sha256);
+    if (!run.adapter_sha256.empty())
+      print_detail("SHA-256 of its adapter or file: " + run.adapter_sha256);
     const std::span cases(std::ranges::equal_range(product.cases, number, {}, &CaseResult::part));
     for (const OperationResult& operation : by_operation(cases)) {
       print_heading(operation.verdict, fmt::format("{}   {}   {} checks", operation.operation.name,

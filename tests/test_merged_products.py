@@ -43,8 +43,6 @@ def parts(tmp_path_factory):
             for offered in result["target"]["operations"]
             if offered["name"] in ran
         ]
-        if name == "library":
-            result["format_reasons"][FP4] = ["encode/*/e2m1/sat: not offered"]
         (folder / name).write_text(json.dumps(result))
     return folder
 
@@ -132,6 +130,18 @@ def test_each_operation_is_labelled_by_what_gave_its_outputs(mixed):
         ("dot/e2m1/e2m1/f32", "recorded file"),
     }
     assert "<X100>" not in (mixed.out / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("left_out", "verdict"), [(0, "conformant"), (1, "partial")])
+def test_a_recorded_file_meets_a_must_only_if_it_holds_every_input(
+    mxconform, parts, tmp_path, left_out, verdict
+):
+    _, *rows = mxconform("vectors", ENCODE, "--tier", "full").stdout.splitlines()
+    answers = sorted({",".join(row.split(",")[:2]) for row in rows})
+    (tmp_path / "chip.csv").write_text("\n".join(["input,output", *answers[left_out:]]))
+    assert mxconform("check", ENCODE, "chip.csv", "--out", "file").status == 0
+    joined = mxconform("merge", "--product", "X100", "file", parts / "library")
+    assert (joined.status, joined.result["formats"][FP4]) == (0, verdict)
 
 
 def test_a_device_that_does_not_say_what_ran_is_not_called_silicon(mxconform, parts, tmp_path):

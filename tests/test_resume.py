@@ -193,7 +193,8 @@ def test_two_commands_cannot_share_a_folder(mxconform, obedient, tmp_path):
         wait_until((tmp_path / "waiting").exists)
         second = mxconform("run", obedient, *DECODES, "--resume")
         merge = mxconform("merge", "--product", "chip", "part")
+        report = mxconform("report", "part", "--out", second.out)
         (tmp_path / "waiting").unlink()
-    assert (first.returncode, second.status, merge.status) == (0, 2, 2)
+    assert (first.returncode, second.status, merge.status, report.status) == (0, 2, 2, 2)
     assert "another mxconform is writing there" in second.stderr
     assert second.result["target"]["name"] == "obedient"
