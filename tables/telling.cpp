@@ -13,13 +13,19 @@ namespace {
 enum Grain { kCoarse, kMedium, kFine, kGrains };
 enum Class : Bits { kZero, kSubnormal, kLeastBinade, kNormal, kTopBinade, kLargest, kInf, kNan };
 
+Bits magnitude_of(const Format& format, Bits code) {
+  if (format.encoding != Encoding::kTwosComplement || !format.is_negative(code))
+    return code & format.magnitude_mask();
+  return std::min(format.last_code() + 1 - code, format.largest_code());
+}
+
 Bits exponent_of(const Format& format, Bits code) {
-  return (code & format.magnitude_mask()) >> format.mantissa_bits;
+  return magnitude_of(format, code) >> format.mantissa_bits;
 }
 
 Bits class_of(const Format& format, Bits code) {
   if (!format.is_finite(code)) return format.is_nan(code) ? kNan : kInf;
-  const Bits magnitude = code & format.magnitude_mask();
+  const Bits magnitude = magnitude_of(format, code);
   if (magnitude == 0 || magnitude == format.largest_code())
     return magnitude == 0 ? kZero : kLargest;
   const Bits exponent = exponent_of(format, code);
@@ -122,8 +128,7 @@ class Traits {
     if (kind >= kLargest && binade <= 1)
       add(kCoarse, 'o', code, binade, cut.head == 0, cut.head % 4, cut.side());
     add(kCoarse, 'r', signed_class(element, code), cut.head % 4, cut.side());
-    if (kind <= kSubnormal)
-      add(kCoarse, 'b', code & element.magnitude_mask(), binade % 4, cut.side());
+    if (kind <= kSubnormal) add(kCoarse, 'b', magnitude_of(element, code), binade % 4, cut.side());
     add(kMedium, 't', kind <= kSubnormal, cut.head % 4, cut.tail);
     if (scales_ == nullptr) add(kMedium, 'e', exponent_of(source, value));
     add(kFine, 'f', code, cut.head % 2, cut.side(), kind <= kSubnormal ? binade % 4 : 0);

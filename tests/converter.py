@@ -12,7 +12,7 @@ import numpy as np
 from conftest import BUILD, PROGRAM, ROOT
 
 sys.path.insert(0, str(ROOT / "python"))
-from mxconform import abi  # noqa: E402
+from mxconform import abi
 
 OUTPUTS = {
     "expected_scale": "scale",

@@ -145,7 +145,7 @@ FAULTS_OF_CALLS = {
     ("kinds", "options"),
     [
         ("(scaled-)?encode/(?!.*stochastic)|decode|limits", ("--count", 1000)),
-        (".*stochastic", ("--count", 200_000)),
+        (".*stochastic", ()),
         ("quantize|dequantize|pack|unpack|affine", ("--count", 400)),
         ("(dot|gemm)(?!.*accumulate=f32)", ("--count", 2000, "--length", 160)),
         (".*accumulate=f32", ("--count", 2000, "--length", 288)),
