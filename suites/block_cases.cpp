@@ -18,9 +18,9 @@ constexpr Shape kShapes[] = {
     {2, 32},  {2, 33},    {3, 47},    {2, 63},   {2, 64},   {5, 65},   {4, 96},   {7, 127},
     {8, 128}, {3, 129},   {17, 160},  {31, 33},  {33, 32},  {32, 256}, {33, 289}, {65, 96},
     {127, 5}, {128, 128}, {129, 161}, {257, 64}, {1, 4099}, {3, 1056}, {260, 288}};
-// Several tiles of every scale layout and no padding, where a count that is rounded up wrongly
-// shows.
-constexpr Shape kWholeTiles{256, 256};
+// Several whole tiles of every scale layout, then one element more each way: where a count of tiles
+// that is rounded up wrongly shows.
+constexpr Shape kWholeTiles[] = {{256, 256}, {257, 257}};
 constexpr std::uint64_t kPlacementsOfEachShape = 3;
 constexpr int kShapeTrials = 20;
 
@@ -151,16 +151,20 @@ std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
 
   const Operand& operand = declaration.operation.a;
   if (!operand.is_scaled() || operand.layout.scales == ScaleLayout::kLinear) return cases;
-  const Shape tiles = fit(kWholeTiles, declaration.shapes);
-  cases.push_back({.name = "whole-tiles",
-                   .planned = tiles.rows * divide_up(tiles.length, operand.block->size),
-                   .run =
-                       [plan = *this, tiles, try_shape](Trial& trial) {
-                         BlockCaller caller(plan.declaration, plan.make_judge(), trial);
-                         while (trial.next())
-                           try_shape(caller, tiles, true, 0, Random(plan.seed, "whole-tiles"));
-                       },
-                   .unit = "blocks"});
+  Case tiled{.name = "whole-tiles", .indices = std::size(kWholeTiles), .unit = "blocks"};
+  for (const Shape wanted : kWholeTiles) {
+    const Shape shape = fit(wanted, declaration.shapes);
+    tiled.planned += shape.rows * divide_up(shape.length, operand.block->size);
+  }
+  tiled.run = [plan = *this, try_shape](Trial& trial) {
+    BlockCaller caller(plan.declaration, plan.make_judge(), trial);
+    while (trial.next()) {
+      const std::uint64_t index = trial.index();
+      try_shape(caller, fit(kWholeTiles[index], plan.declaration.shapes), true, index,
+                Random(plan.seed, "whole-tiles", index));
+    }
+  };
+  cases.push_back(tiled);
   return cases;
 }
 

@@ -28,9 +28,10 @@ constexpr ProductShape kQuickShapes[] = {
     {8, 8, 64},    {7, 9, 48},   {9, 8, 96},      {16, 16, 128}, {17, 15, 160},
     {33, 31, 100}, {9, 17, 224}, {1, 65, 256},    {65, 1, 288},  {63, 66, 64},
     {257, 9, 32},  {9, 258, 96}, {129, 130, 160}, {8, 9, 1056},  {17, 16, 4128}};
-// No ragged edge: a count of tiles that is rounded up wrongly shows, and kernels take their fast
-// path.
-constexpr ProductShape kWholeTiles[] = {{256, 16, 256}, {16, 256, 256}, {128, 128, 128}};
+// Whole tiles, where kernels take their fast path, then one element more. A count of tiles that is
+// rounded up wrongly shows in one or the other.
+constexpr ProductShape kWholeTiles[] = {
+    {256, 16, 256}, {16, 256, 256}, {128, 128, 128}, {129, 8, 257}, {8, 129, 257}};
 constexpr ProductShape kLargeShapes[] = {{9, 9, 65568}, {513, 515, 544}, {256, 256, 4096}};
 constexpr std::size_t kRandomShapes = 400;
 
