@@ -102,10 +102,10 @@ class Examiner:
         return self.compile(str(number), f"-DMUTANT={number}", *flags)
 
     def run(self, library: Path, number: int, *options: str) -> list[Case]:
+        program = self.build / "bin/mxconform"
         with tempfile.TemporaryDirectory(dir=self.folder) as out:
             done = subprocess.run(
-                [self.build / "bin/mxconform", "run", library, "--jobs", "1", "--out", out]
-                + list(options),
+                [program, "run", library, "--jobs", "1", "--out", out, *options],
                 env={**os.environ, "MUTANT": str(number)},
                 capture_output=True,
                 text=True,
