@@ -23,8 +23,12 @@ COMPILERS = {
 }
 
 
+def is_installed(sdk):
+    return (SDK / sdk / ".installed").exists()
+
+
 def require_sdk(name):
-    if not (SDK / name / ".installed").exists():
+    if not is_installed(name):
         required = os.environ.get("MXCONFORM_REQUIRE_SDKS") == "1"
         (pytest.fail if required else pytest.skip)(f"run: make sdks SDKS={name}")
 
