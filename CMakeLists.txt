@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 # pip shows this only if the build fails.
 if(SKBUILD)
   file(STRINGS scripts/debian-packages.txt packages REGEX "^(g\\+\\+|pkgconf|.*-dev)$")
-  list(FILTER packages EXCLUDE REGEX "benchmark|gmock|gtest|mpfr")
+  list(FILTER packages EXCLUDE REGEX "gmock|gtest|mpfr")
   list(JOIN packages " " packages)
   message(NOTICE "mxconform is compiled from source, with a compiler and libraries that pip cannot "
     "install. If one is missing below, on Debian 12 run:\n  sudo apt-get install ${packages}\n")

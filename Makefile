@@ -11,8 +11,8 @@ LAUNCHER = -DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache)
 COMPILE = cmake --build $(BUILD) -j $(shell nproc)
 PYTEST = MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs
 
-.PHONY: build configure packages test-packages demo test test-installs sdks install dist portable
-.PHONY: lint bench mutation clean
+.PHONY: build configure packages test-packages dist-packages demo test test-installs sdks install
+.PHONY: dist portable lint bench mutation clean
 
 build: configure
 	$(COMPILE)
@@ -26,6 +26,9 @@ packages:
 test-packages: packages
 	@scripts/install-packages.sh scripts/debian-test-packages.txt
 
+dist-packages: packages
+	@scripts/install-packages.sh scripts/debian-dist-packages.txt
+
 demo: configure
 	$(COMPILE) --target demo
 	@scripts/demo.sh $(BUILD)
@@ -35,7 +38,7 @@ test: test-packages build
 	$(PYTEST) -n $(shell nproc) --ignore tests/test_installs.py tests
 
 # Apart from `make test`, since pip downloads.
-test-installs: test-packages build
+test-installs: test-packages dist-packages build
 	$(PYTEST) tests/test_installs.py
 
 sdks: packages
@@ -46,8 +49,7 @@ install: configure
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 # The .deb, the tarball and the wheel, in $(BUILD)/dist: docs/installing.md.
-dist: configure
-	@scripts/install-packages.sh scripts/debian-dist-packages.txt
+dist: dist-packages configure
 	$(COMPILE) --target mxconform_installable
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/dist
 	rm -rf $(BUILD)/dist/_CPack_Packages $(BUILD)-wheel

@@ -176,7 +176,7 @@ void add_run_options(CLI::App& command, RunCommand& run) {
 
 void add_plan_options(CLI::App& command, std::string& operation, Tier& tier, std::uint64_t& seed) {
   command.add_option("OPERATION", operation, "Such as encode/f32/e4m3/sat")->required();
-  add_parsed(command, "--tier", "TIER", "Of the planned inputs: quick (the default) or full",
+  add_parsed(command, "--tier", "quick|full", "Of the planned inputs (default: quick)",
              [&](const std::string& text) { tier = parse_name<Tier>("tier", text); });
   add_number<std::uint64_t>(command, "--seed", "Seed of the random inputs (default: 1)", seed, 0);
 }

@@ -37,7 +37,7 @@ file(GLOB front_pages ../*.md)
 install(FILES ${front_pages} DESTINATION share/doc/mxconform)
 install(FILES ../LICENSE DESTINATION share/doc/mxconform RENAME copyright)
 # These are compiled into the program, and ask that their notices go with it.
-foreach(library IN ITEMS libcli11 librapidcheck nlohmann-json3)
+foreach(library IN ITEMS libcli11 libhwy librapidcheck libxxhash nlohmann-json3)
   install(FILES /usr/share/doc/${library}-dev/copyright OPTIONAL
     DESTINATION share/doc/mxconform RENAME ${library}.copyright)
 endforeach()

@@ -208,7 +208,7 @@ def test_python_targets_run_in_the_active_environment(installed, activated, tmp_
 
 def test_no_installed_file_names_a_folder_of_the_build(installed, scratch):
     # ccache makes the paths of sources relative, which would hide them.
-    source = rb"\.\./(adapters|cli|harness|oracle|reports|spec|suites)/[\w/]+\.[ch]pp\0"
+    source = rb"\.\./(adapters|cli|harness|oracle|reports|spec|suites|tables)/[\w/]+\.[ch]pp\0"
     folders = [re.escape(os.fsencode(f"{folder}/")) for folder in (scratch, ROOT)]
     path = re.compile(b"|".join([*folders, source]))
     files = [
