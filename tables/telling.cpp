@@ -87,7 +87,7 @@ class Traits {
   };
 
   template <class... Parts>
-  void add(Grain grain, char name, Parts... parts) {
+  void add(Grain grain, unsigned char name, Parts... parts) {
     Bits hash = name;
     ((hash = (std::rotl(hash, 23) + parts) * 0x9e3779b97f4a7c15), ...);
     keys_.push_back({grain, static_cast<std::uint32_t>(hash >> (64 - kSeenBits))});
