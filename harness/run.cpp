@@ -60,7 +60,8 @@ class Pool {
     for (const PlannedCase& entry : planned) slice_count_ += entry.slices.size();
   }
 
-  std::vector<CaseResult> run(std::deque<Worker>& workers) {
+  // The first worker is alone for `head_start`.
+  std::vector<CaseResult> run(std::deque<Worker>& workers, Clock::duration head_start) {
     running_.resize(workers.size());
     std::size_t working = workers.size();
     std::condition_variable thread_ended;
@@ -68,11 +69,15 @@ class Pool {
     std::unique_lock lock(mutex_);
     for (std::size_t i = 0; i < workers.size(); ++i) {
       threads.emplace_back([&, i] {
+        if (i > 0) {
+          std::unique_lock waiting(mutex_);
+          thread_ended.wait_for(waiting, head_start, [&] { return working < workers.size(); });
+        }
         work(workers[i], running_[i]);
         workers[i].retire();
         const std::lock_guard ending(mutex_);
         --working;
-        thread_ended.notify_one();
+        thread_ended.notify_all();
       });
     }
     while (!thread_ended.wait_for(lock, 100ms, [&] { return working == 0; }))
@@ -228,6 +233,8 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
                 describe_machine(),
                 options.selection};
   const Description& target = result.target;
+  // A run waits for each worker that starts to load, so a short one is sooner done without them.
+  const auto head_start = target.device_count == 0 ? (Clock::now() - began) / 5 : 0s;
   if (launch.is_family && launch.variant.empty()) {
     throw InputError(fmt::format("name one of them, as {0}:NAME; `mxconform list {0}` prints them",
                                  launch.argument));
@@ -259,7 +266,7 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   }
   observer.started(result);
   if (!earlier.notice.empty()) observer.noted(earlier.notice);
-  result.cases = Pool(result, planned, sitting, observer).run(workers);
+  result.cases = Pool(result, planned, sitting, observer).run(workers, head_start);
   const Result joint = journal.end();
   result.machine = joint.machine;
   result.target.facts = joint.target.facts;
