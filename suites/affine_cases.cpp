@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "oracle/block.hpp"
 #include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
@@ -34,6 +36,21 @@ struct AffineTensor {
   bool is_awkward = false;
 };
 
+// The one right code for all of `values`, if the oracle shows at both ends that there is one: the
+// result is monotonic in the value. Most rows of an ordered case are tiny, or clamped.
+std::optional<Bits> shared_code(const Operation& operation, std::span<const Bits> values,
+                                RowParameters parameters) {
+  const Format& source = *operation.value;
+  const auto [least, most] = std::ranges::minmax(values);
+  if (values.size() <= 2 || source.is_negative(least) != source.is_negative(most) ||
+      !source.is_finite(most))
+    return std::nullopt;
+  const Permitted first = permitted_affine(operation, {least, parameters.scale, parameters.offset});
+  const Permitted last = permitted_affine(operation, {most, parameters.scale, parameters.offset});
+  if (first != last || first.codes().size() != 1 || first.choice() != nullptr) return std::nullopt;
+  return first.codes().front();
+}
+
 void call_and_judge(const Declaration& declaration, const AffineTensor& tensor, Random& random,
                     Trial& trial) {
   const Operation& operation = declaration.operation;
@@ -64,10 +81,18 @@ void call_and_judge(const Declaration& declaration, const AffineTensor& tensor, 
   if (!trial.target.answers()) return;
 
   ChoiceLog choices(trial.tally);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const auto [scale, offset] = tensor.parameters(i / length);
-    judge_affine(operation, {inputs[i], scale, offset}, codes.get(i / length, i % length),
-                 trial.site(i / length), choices, trial.tally);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const RowParameters parameters = tensor.parameters(row);
+    const std::span own = std::span(inputs).subspan(row * length, length);
+    const std::optional<Bits> shared = shared_code(operation, own, parameters);
+    for (std::size_t column = 0; column < length; ++column) {
+      if (codes.get(row, column) == shared) {
+        ++trial.tally.checked;
+        continue;
+      }
+      judge_affine(operation, {own[column], parameters.scale, parameters.offset},
+                   codes.get(row, column), trial.site(row), choices, trial.tally);
+    }
   }
 }
 

@@ -1,6 +1,17 @@
 #include "suites/element_call.hpp"
 
 namespace mxconform {
+namespace {
+
+// With nothing to record. No branch tells two neighbours apart, since stochastic rounding would
+// mispredict it.
+bool is_plainly_right(const Permitted& permitted, Bits output) {
+  const std::span codes = permitted.codes();
+  return permitted.choice() == nullptr && !codes.empty() &&
+         std::min(codes.front() ^ output, codes.back() ^ output) == 0;
+}
+
+}  // namespace
 
 void shape_element_call(const Declaration& declaration, std::size_t length,
                         const ElementBatch& values, Random& random, Batch& batch) {
@@ -34,9 +45,17 @@ const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& value
     judge_.emplace(declaration_.operation, scale_, trial_.tally,
                    [this](Bits) { return trial_.site(position_); });
   }
-  for (position_ = 0; position_ < outputs_.size(); ++position_) {
-    judge_->judge({values.inputs[position_], values.inputs[position_]}, outputs_[position_]);
+  judge_->map().at_each(values.inputs, answers_);
+  std::uint64_t plain = 0;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (is_plainly_right(*answers_[i], outputs_[i])) {
+      ++plain;
+      continue;
+    }
+    position_ = i;
+    judge_->judge({values.inputs[i], values.inputs[i]}, outputs_[i]);
   }
+  trial_.tally.checked += plain;
   return outputs_;
 }
 

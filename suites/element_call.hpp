@@ -38,6 +38,7 @@ class ElementCaller {
   Bits scale_ = 0;
   std::size_t position_ = 0;
   std::vector<Bits> outputs_;
+  std::vector<const Permitted*> answers_;
 };
 
 }  // namespace mxconform

@@ -19,6 +19,8 @@ class ElementJudge {
   ElementJudge(const Operation& operation, Bits scale, Tally& tally,
                std::function<Site(Bits input)> site_of, std::optional<PermittedMap> map = {});
 
+  const PermittedMap& map() const { return map_; }
+
   const PermittedMap::Span& span_at(Bits input) {
     if (!span_.contains(input)) span_ = map_.at(input);
     return span_;

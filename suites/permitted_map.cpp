@@ -1,6 +1,7 @@
 #include "suites/permitted_map.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <mutex>
@@ -79,6 +80,26 @@ void PermittedMap::add(Bits first, const Permitted& permitted) {
   }
   starts_.push_back(first);
   answers_.push_back(&permitted);
+}
+
+// One search waits for each of its loads in turn, so several go abreast.
+void PermittedMap::at_each(std::span<const Bits> inputs,
+                           std::vector<const Permitted*>& answers) const {
+  constexpr std::size_t kAbreast = 8;
+  answers.resize(inputs.size());
+  std::size_t done = 0;
+  for (; done + kAbreast <= inputs.size(); done += kAbreast) {
+    std::array<std::size_t, kAbreast> steps{};
+    for (std::size_t count = starts_.size(); count > 1; count -= count / 2) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kAbreast; ++i) {
+        const std::size_t middle = steps[i] + count / 2;
+        steps[i] = starts_[middle] <= inputs[done + i] ? middle : steps[i];
+      }
+    }
+    for (std::size_t i = 0; i < kAbreast; ++i) answers[done + i] = answers_[steps[i]];
+  }
+  for (; done < inputs.size(); ++done) answers[done] = at(inputs[done]).permitted;
 }
 
 }  // namespace mxconform

@@ -1,6 +1,7 @@
 // The oracle's steps for one conversion, ready for look-up.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "oracle/convert.hpp"
@@ -35,6 +36,8 @@ class PermittedMap {
             answers_[step]};
   }
 
+  // The answers for many inputs in no order, several times as fast as `at`.
+  void at_each(std::span<const Bits> inputs, std::vector<const Permitted*>& answers) const;
   // The first input of each span.
   const std::vector<Bits>& starts() const { return starts_; }
 

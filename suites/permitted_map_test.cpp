@@ -10,7 +10,11 @@ namespace {
 
 void expect_agreement(const Conversion& conversion, const std::vector<Bits>& inputs) {
   const PermittedMap map(conversion);
+  std::vector<const Permitted*> answers;
+  map.at_each(inputs, answers);
+  auto answer = answers.begin();
   for (const Bits input : inputs) {
+    ASSERT_EQ(*answer++, map.at(input).permitted);
     ASSERT_TRUE(*map.at(input).permitted == permitted(conversion, input))
         << std::hex << conversion.from->name << " " << input << " to " << conversion.to->name
         << " over " << conversion.divisor.value_or(0);
