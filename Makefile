@@ -65,7 +65,7 @@ portable: build
 # The table of docs/speed.md. `make bench FILTER=Python` times only some rows.
 bench: build
 	$(COMPILE) --target bench/all
-	python3 bench/main.py --build $(BUILD) '$(FILTER)'
+	/usr/bin/python3 bench/main.py --build $(BUILD) '$(FILTER)'
 
 # The figures of docs/mutation.md.
 mutation: test-packages configure

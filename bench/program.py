@@ -14,7 +14,7 @@ def start_up(words: str, bench: Bench) -> Comparison:
     return Comparison(bench.mxconform(*words.split()), "the aim", aim(START_UP), "wall")
 
 
-measurement("program", "`list`")(partial(start_up, "list"))
+measurement("program", "`list reference`")(partial(start_up, "list reference"))
 measurement("program", "`explain`")(partial(start_up, f"explain {ENCODE} 17.5"))
 
 
