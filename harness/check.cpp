@@ -17,8 +17,6 @@
 namespace mxconform {
 namespace {
 
-constexpr const char* kCaseName = "recorded";
-
 // Rounded down, so that only a whole is 100%.
 std::string share_text(Share share) {
   const double percent =
@@ -33,11 +31,22 @@ bool covers(const Recording& recording, Tier tier) {
   return recording.coverage.contains(tier) && recording.coverage.at(tier).is_whole();
 }
 
+std::uint64_t unbounded_rows(const Recording& recording) {
+  const auto found = recording.tally.counters.find(kUnboundedRows);
+  return found == recording.tally.counters.end() ? 0 : found->second;
+}
+
 std::string not_run_text(const Recording& recording, const RecordingOptions& options) {
   if (recording.missing > 0) {
     return fmt::format("{} of the inputs in {}{}{}", grouped(recording.missing), options.expected,
                        recording.first_missing.empty() ? "" : ", first that of ",
                        recording.first_missing);
+  }
+  if (unbounded_rows(recording) > 0) {
+    return fmt::format(
+        "the sums of {} rows, so long that any finite result is permitted; declare the precision "
+        "with :accumulate=",
+        grouped(unbounded_rows(recording)));
   }
   if (recording.operation.rounding == Rounding::kStochastic &&
       !recording.tally.counters.contains(kFrequenciesJudged))
@@ -49,12 +58,13 @@ std::string not_run_text(const Recording& recording, const RecordingOptions& opt
 CaseResult case_of(const Recording& recording, const CheckOptions& options) {
   const std::string& operation = recording.operation.name;
   CaseResult recorded{.operation = operation,
-                      .name = kCaseName,
+                      .name = kRecordedCase,
                       .tier = covers(recording, Tier::kFull) ? Tier::kFull : Tier::kQuick,
                       .unit = "rows",
                       .planned = recording.rows + recording.missing,
                       .not_run = not_run_text(recording, options.recording),
                       .tally = recording.tally};
+  if (unbounded_rows(recording) == recording.rows) recorded.tally.checked = recorded.tally.wrong;
   for (const auto& [tier, share] : recording.coverage) {
     recorded.tally.counters[fmt::format("inputs planned at tier {}", name_of(tier))] =
         share.planned;
@@ -114,7 +124,7 @@ Result check_recording(const CheckOptions& options) {
                 .adapter_sha256 = sha256.get()};
   // A file counts toward a format's verdict only as far as it holds a tier's every input.
   result.selection.tier = result.cases[0].tier;
-  if (!covers(recording, Tier::kQuick)) result.selection.cases = {kCaseName};
+  if (!covers(recording, Tier::kQuick)) result.selection.cases = {kRecordedCase};
   result.formats = judge_formats(result);
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   return result;

@@ -8,6 +8,8 @@
 
 namespace mxconform {
 
+inline constexpr const char* kRecordedCase = "recorded";
+
 struct CheckOptions {
   RecordingOptions recording;
   std::string name;  // of what gave the outputs; empty for the file's

@@ -44,6 +44,7 @@ std::vector<Evidence> gather(const Result& run) {
       evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
       for (const Finding& finding : result.tally.findings) {
         if (finding.level == Level::kMust) evidence.broken_must = finding.clause;
+        evidence.complete &= finding.requirement != clause::kDefinedOutput.requirement;
         evidence.divides_wrongly |= finding.requirement == clause::kBlockElements.requirement;
       }
     }

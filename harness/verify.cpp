@@ -203,6 +203,9 @@ Verification verify_product(const Result& product) {
       for (const auto& [name, count] : own.not_judged) all.not_judged[name] += count;
     }
   }
+  if (all.cases_judged == 0)
+    all.objections.push_back(
+        {Verdict::kError, "", "no part keeps outputs that can be judged again"});
   const Result again = join_product(
       {product.target.name, product.target.version, product.gate.required, product.meta},
       std::move(parts));

@@ -114,12 +114,13 @@ Permitted affine(const Format& source, Bits value, Bits scale, std::optional<Bit
   const Format& format = offset ? kWholeUint8 : kWholeInt8;
   Permitted permitted(format, clause::kAffine);
   const Exact product = value_of(source, value) * value_of(kF32, scale);
-  if (product.is_nan()) return permitted.add_everything().open(choice::kFromNan);
   const Exact addend = offset ? value_of(kF32, *offset) : Exact();
   const Exact lowest = value_of(format, format.sign_bit());
   // The multiplication and the addition may be fused.
   for (const Exact& sum :
        {in_float32(in_float32(product) + addend), in_float32(product + addend)}) {
+    if (sum.is_nan())
+      return Permitted(format, clause::kAffine).add_everything().open(choice::kFromNan);
     const Exact whole = round_to_multiple(sum, 0, Rounding::kTiesToEven);
     const Exact limit = whole.negative ? lowest : largest(format);
     permitted.add(code_of(compare_magnitudes(whole, limit) > 0 ? limit : whole, format));

@@ -123,11 +123,13 @@ std::vector<View> part_views(const Result& product) {
 std::string report_html(const Result& result) {
   const std::vector<OperationResult> operations = by_operation(result.cases);
   View page = overview(result);
-  page.texts.insert({{"suite_version", result.suite_version},
-                     {"specification", result.specification},
-                     {"seed", std::to_string(result.selection.seed)},
-                     {"adapter_sha256", result.adapter_sha256},
-                     {"plan_sha256", result.plan_sha256}});
+  page.texts.insert(
+      {{"suite_version", result.suite_version},
+       {"specification", result.specification},
+       {"seed", std::to_string(result.selection.seed)},
+       {"adapter_sha256", result.adapter_sha256},
+       {"plan_sha256", result.plan_sha256},
+       {"is_verifiable", result.plan_sha256.empty() && result.parts.empty() ? "" : "yes"}});
   page.lists["facts"] = pairs(result.target.facts);
   page.lists["meta"] = pairs(result.meta);
   page.lists["parts"] = part_views(result);

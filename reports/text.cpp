@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 
+#include "harness/check.hpp"
 #include "harness/product.hpp"
 #include "harness/shards.hpp"
 #include "oracle/notation.hpp"
@@ -58,7 +59,8 @@ std::string filter_text(const Selection& selection) {
   std::vector<std::string> parts;
   parts.reserve(selection.only.size());
   for (const std::string& glob : selection.only) parts.push_back("--only " + glob);
-  for (const std::string& glob : selection.cases) parts.push_back("--case " + glob);
+  for (const std::string& glob : selection.cases)
+    parts.push_back(glob == kRecordedCase ? "the rows of a file" : "--case " + glob);
   if (!selection.input.empty()) parts.push_back("--input " + selection.input);
   if (selection.index >= 0) parts.push_back(fmt::format("--index {}", selection.index));
   if (selection.is_shard()) parts.push_back("--shard " + shard_text(selection.shard));

@@ -16,7 +16,7 @@ namespace mxconform {
 namespace {
 
 // A judge keeps the oracle's answers under each.
-constexpr std::size_t kMostTensorScales = 16;
+constexpr std::size_t kMostTensorScales = 4096;
 constexpr std::size_t kMostAmaxes = std::size_t{1} << 17;
 
 class BlockRowJudge : public RowJudge {

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "oracle/dot_model.hpp"
 #include "oracle/notation.hpp"
 #include "suites/product_judge.hpp"
+#include "suites/product_screen.hpp"
 #include "tables/row_judge.hpp"
 
 namespace mxconform {
@@ -36,6 +38,7 @@ class ProductRowJudge : public RowJudge {
         for (auto& [model, count] : matches_)
           count += modelled_.reproduces(*model, results[i]) ? 1 : 0;
       }
+      count_unbounded(batch);
       first += results.size();
     }
   }
@@ -65,6 +68,21 @@ class ProductRowJudge : public RowJudge {
 
  private:
   using Match = std::pair<const Model*, std::uint64_t>;
+
+  // Even if all of its terms had one sign, such a sum could come out as 0.
+  void count_unbounded(const ProductBatch& batch) {
+    const Accumulator accumulator = declared_accumulator(operation_);
+    if (accumulator.model) return;
+    const auto is_long = [&](std::size_t terms) {
+      return most_roundings(operation_, terms) >> std::min(accumulator.rounding_bits - 1, 63) > 0;
+    };
+    if (accumulator.is_exact() || !is_long(batch.shape.length + 1)) return;
+    for (Estimate row : estimate(operation_, batch)) {
+      if (!std::isfinite(row.sum) || !is_long(row.terms)) continue;
+      row.sum = row.weight;
+      if (is_surely_permitted(operation_, accumulator, row, 0)) ++tally_.counters[kUnboundedRows];
+    }
+  }
 
   const Operation& operation_;
   ProductJudge judge_;

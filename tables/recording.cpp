@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "oracle/notation.hpp"
 #include "spec/accumulator.hpp"
 #include "suites/digest.hpp"
 #include "suites/plan.hpp"
@@ -148,6 +149,8 @@ Recording judge_recording(const RecordingOptions& options) {
   } catch (const BadRow& bad) {
     throw source->error(bad.line, bad.column, bad.what());
   }
+  if (source->rows_commented_out() > 0)
+    recording.facts["rows commented out"] = grouped(source->rows_commented_out());
   judge->finish(*coverage);
   recording.tally.merge(std::move(undefined));
   conclude(operation, {.unit = operation.is_product() || rows.length == 1 ? "inputs" : "blocks"},

@@ -55,6 +55,13 @@ std::size_t Header::place_of(std::string_view name) const {
   return found == names_.end() ? kAbsent : found - names_.begin();
 }
 
+std::size_t Header::last_place() const {
+  std::size_t last = 0;
+  for (const ColumnName& known : known_)
+    last = std::max(last, has(known.name) ? place_of(known.name) : 0);
+  return last;
+}
+
 std::vector<std::string> Header::ignored() const {
   std::vector<std::string> names;
   std::ranges::copy_if(names_, std::back_inserter(names), [&](const std::string& name) {

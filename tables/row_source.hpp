@@ -44,6 +44,8 @@ class Header {
 
   std::size_t place_of(std::string_view name) const;
   bool has(std::string_view name) const { return place_of(name) != kAbsent; }
+  // Of the columns that are looked for.
+  std::size_t last_place() const;
   std::size_t width() const { return names_.size(); }
   // Neither looked for, nor a column of `vectors`.
   std::vector<std::string> ignored() const;
@@ -65,6 +67,7 @@ class RowSource {
   // Fills the columns of `rows` with the next batch, of one length; false after the last.
   virtual bool read(Rows& rows) = 0;
   virtual std::string_view place_name() const = 0;  // "Line"
+  virtual std::uint64_t rows_commented_out() const { return 0; }
 
   // "outputs.csv:17: column a: ..."
   InputError error(std::uint64_t line, std::string_view column, std::string_view message) const;

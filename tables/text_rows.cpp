@@ -40,6 +40,7 @@ std::string hex_of(std::string_view digits, int base) {
 // 8'h7e, 8'b01111110 or 8'd126.
 std::string hex_of_verilog(std::string_view word) {
   std::string digits(word.substr(word.find('\'') + 1));
+  if (digits.starts_with('s') || digits.starts_with('S')) digits.erase(0, 1);
   const int base = digits.empty() ? 0 : std::tolower(static_cast<unsigned char>(digits[0]));
   if (base != 'h' && base != 'b' && base != 'd')
     throw InputError(fmt::format("'{:.40}' is no Verilog literal such as 8'h7e", word));
@@ -50,7 +51,10 @@ std::string hex_of_verilog(std::string_view word) {
   // The width stands for leading zeros, which are codes in a vector.
   std::uint16_t bits = 0;
   std::from_chars(word.data(), word.data() + word.size(), bits);
-  return fmt::format("{:0>{}}", digits, std::max((bits + 3) / 4, 1));
+  const std::size_t width = std::max((bits + 3) / 4, 1);
+  if (bits != 0 && digits.find_first_not_of('0') < digits.size() - std::min(width, digits.size()))
+    throw InputError(fmt::format("'{:.40}' is wider than its {} bits", word, bits));
+  return fmt::format("{:0>{}}", digits, width);
 }
 
 // A simulator's x or z among the digits.
@@ -79,6 +83,7 @@ class TextRows : public RowSource {
   }
 
   std::string_view place_name() const override { return "Line"; }
+  std::uint64_t rows_commented_out() const override { return table_.rows_commented_out(); }
 
   bool read(Rows& rows) override {
     places_.clear();
@@ -110,9 +115,8 @@ class TextRows : public RowSource {
     }
   }
 
-  bool is_ambiguous() const {
-    return !radix_ && has_bare_digits_ && !is_plainly_hex_ && !table_.is_memh();
-  }
+  std::optional<Radix> radix() const { return table_.is_memh() ? Radix::kHex : radix_; }
+  bool is_ambiguous() const { return !radix() && has_bare_digits_ && !is_plainly_hex_; }
 
   // The usual row, read without a copy: hex digits of the expected length in every cell.
   bool read_plain_row(Rows& rows) {
@@ -132,7 +136,8 @@ class TextRows : public RowSource {
 
   bool read_plain_cell(std::string_view text, const Column& column, std::span<Bits> items) {
     const bool is_prefixed = has_hex_prefix(text);
-    if (is_prefixed ? !means_prefix(text, column) : radix_ == Radix::kDecimal) return false;
+    if (is_prefixed ? !means_prefix(text, column) : radix() == Radix::kDecimal) return false;
+    if (!is_prefixed && column.is_output && doubtful_line_ != 0) return false;
     if (is_prefixed) text.remove_prefix(2);
     const std::size_t most = digits_of(*column.format);
     const std::size_t digits = items.size() == 1 ? std::min(text.size(), most) : most;
@@ -150,19 +155,31 @@ class TextRows : public RowSource {
       all |= item = bits;
     }
     if ((flags & kNoDigit) != 0 || all > column.format->last_code()) return false;
-    if (!is_prefixed) note_bare_digits(text.size(), (flags & kLetter) != 0);
+    if (!is_prefixed) note_bare_digits(column, text.size(), (flags & kLetter) != 0);
     return true;
   }
 
-  // A simulator prints a 0 and then an x for a high digit of 0 and an unknown one after it.
+  // A simulator prints a 0 and then an x for a high digit of 0 and an unknown one after it. Only
+  // the other cells can tell that from a prefix, where the word is as long as the output has
+  // digits.
   bool means_prefix(std::string_view word, const Column& column) {
     if (!column.is_output) return has_prefixed_input_ = true;
-    const bool has_every_digit = word.size() == column.width * digits_of(*column.format);
-    outputs_have_prefixes_ |= !has_every_digit && word.size() > 2;
-    return word.size() > 2 && (has_prefixed_input_ || outputs_have_prefixes_);
+    if (word.size() == 2) return false;
+    if (word.size() != column.width * digits_of(*column.format))
+      return outputs_have_prefixes_ = true;
+    if (outputs_have_prefixes_) return true;
+    if (outputs_are_bare_ || !has_prefixed_input_) return false;
+    if (doubtful_line_ == 0) doubtful_line_ = table_.line();
+    return true;
   }
 
-  void note_bare_digits(std::size_t count, bool has_letter) {
+  void note_bare_digits(const Column& column, std::size_t count, bool has_letter) {
+    outputs_are_bare_ |= column.is_output && count > 1;
+    if (outputs_are_bare_ && doubtful_line_ != 0) {
+      throw InputError(fmt::format(
+          "it has no 0x, so that of line {} could be an unknown digit; write all outputs alike",
+          doubtful_line_));
+    }
     // One digit means the same in both.
     has_bare_digits_ |= count > 1;
     is_plainly_hex_ |= has_letter || count > kLongestDecimal;
@@ -173,9 +190,9 @@ class TextRows : public RowSource {
     if (word.find('\'') != std::string::npos) return hex_of_verilog(word);
     if (has_hex_prefix(word) && means_prefix(word, column))
       return word.size() > 2 ? word.substr(2) : "x";
-    if (is_undefined(word) || radix_ == Radix::kHex) return word;
-    if (radix_ == Radix::kDecimal) return hex_of(word, 10);
-    note_bare_digits(word.size(), word.find_first_of("abcdefABCDEF") != std::string::npos);
+    if (is_undefined(word)) return word;
+    if (radix() == Radix::kDecimal) return hex_of(word, 10);
+    note_bare_digits(column, word.size(), word.find_first_of("abcdefABCDEF") != std::string::npos);
     return word;
   }
 
@@ -258,6 +275,8 @@ class TextRows : public RowSource {
   bool is_plainly_hex_ = false;
   bool has_prefixed_input_ = false;  // in this row
   bool outputs_have_prefixes_ = false;
+  bool outputs_are_bare_ = false;
+  std::uint64_t doubtful_line_ = 0;  // the first whose 0x was only presumed to be a prefix
 };
 
 }  // namespace

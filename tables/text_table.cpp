@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/token_functions.hpp>
 #include <utility>
 
 namespace mxconform {
@@ -15,8 +14,19 @@ constexpr std::string_view kSeparators = "\t;,| ";
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
 
 bool is_comment(std::string_view line) {
+  constexpr std::string_view kSpreadsheetErrors[] = {"#N/A",  "#VALUE!", "#REF!",
+                                                     "#NUM!", "#NAME?",  "#DIV/0!"};
   line = trimmed(line);
-  return line.starts_with('#') || line.starts_with("//");
+  const auto starts = [&](std::string_view start) { return line.starts_with(start); };
+  return starts("//") || (starts("#") && std::ranges::none_of(kSpreadsheetErrors, starts));
+}
+
+// Of the quote that closes a cell, past any doubled ones.
+std::size_t closing_quote(std::string_view cell) {
+  std::size_t quote = cell.find('"', 1);
+  while (quote != std::string_view::npos && cell.substr(quote).starts_with("\"\""))
+    quote = cell.find('"', quote + 2);
+  return quote;
 }
 
 bool is_plain(std::string_view line) {
@@ -46,22 +56,13 @@ std::string_view TextTable::read_physical_line(std::size_t room) {
   return line;
 }
 
+bool TextTable::is_at_end() { return file_.rdbuf()->sgetc() == std::istream::traits_type::eof(); }
+
 bool TextTable::read_line() {
-  const auto is_at_end = [&] { return file_.rdbuf()->sgetc() == std::istream::traits_type::eof(); };
   if (is_at_end()) return false;
   line_ = read_physical_line(kLongestLine);
   is_plain_ = is_plain(line_);
   if (is_plain_) return true;
-  // A quoted cell may hold line breaks. A comment's quotes open nothing.
-  if (has_header_ && !is_comment(line_) && std::ranges::count(line_, '"') % 2 == 1) {
-    joined_ = line_;
-    do {
-      if (is_at_end()) throw InputError("the file ends inside quotes");
-      line_ = read_physical_line(kLongestLine - std::min(joined_.size() + 1, kLongestLine));
-      joined_.append(" ").append(line_);
-    } while (std::ranges::count(line_, '"') % 2 == 0);
-    line_ = joined_;
-  }
   if (line_.find('\0') != std::string::npos)
     throw InputError("this is not UTF-8 text; save it as that");
   if (trimmed(line_).find('\r') != std::string::npos && line_.find('"') == std::string::npos)
@@ -69,10 +70,19 @@ bool TextTable::read_line() {
   return true;
 }
 
+bool TextTable::is_content() {
+  if (is_plain_ && !line_.empty() && line_[0] >= '0' && line_[0] <= '9') return true;
+  if (!is_comment(line_)) return !trimmed(line_, " \t\r,;|\"").empty();
+  split_plainly(trimmed(line_, " #/"), separator_);
+  if (separator_ == ' ' || cells_.size() != header_.width()) return false;
+  if (numbers_rows_ && line_.starts_with('#')) return true;
+  ++rows_commented_out_;
+  return false;
+}
+
 bool TextTable::read_content() {
   while (read_line()) {
-    if (is_plain_ && !line_.empty() && line_[0] >= '0' && line_[0] <= '9') return true;
-    if (!trimmed(line_, " \t\r,;|\"").empty() && !is_comment(line_)) return true;
+    if (is_content()) return true;
   }
   return false;
 }
@@ -89,49 +99,96 @@ void TextTable::split_plainly(std::string_view text, char separator) {
   }
 }
 
-void TextTable::split_line() {
-  if (is_plain_) return split_plainly(line_, separator_);
-  if (line_.find('"') == std::string_view::npos)
-    return split_plainly(line_.substr(0, line_.find("//")), separator_);
-  boost::escaped_list_separator<char> splitter(
-      "", separator_ == ' ' ? std::string(kBlanks) : std::string(1, separator_), "\"");
-  unquoted_.clear();
-  std::string cell;
-  for (const auto* next = line_.begin(); splitter(next, line_.end(), cell);) {
-    if (separator_ != ' ' || !cell.empty()) unquoted_.push_back(cell);
+// As in RFC 4180, a quote opens only at the start of a cell: 3" must not swallow the next rows.
+bool TextTable::split_line() {
+  if (is_plain_) {
+    split_plainly(line_, separator_);
+    return true;
   }
-  cells_.assign(unquoted_.begin(), unquoted_.end());
+  const std::string_view separators =
+      separator_ == ' ' ? kBlanks : std::string_view(&separator_, 1);
+  cells_.clear();
+  for (std::string_view rest = line_;;) {
+    rest.remove_prefix(
+        std::min(rest.find_first_not_of(separator_ == ' ' ? kBlanks : " "), rest.size()));
+    const bool is_quoted = rest.starts_with('"');
+    const std::size_t quote = is_quoted ? closing_quote(rest) : 0;
+    if (quote == std::string_view::npos) return false;
+    const std::size_t end = std::min(rest.find_first_of(separators, quote), rest.size());
+    const std::string_view unquoted = rest.substr(quote, end - quote);
+    // Before the last column that matters, # is more likely part of a note.
+    const bool takes_hash = header_.width() > 0 && cells_.size() >= header_.last_place();
+    const std::size_t comment =
+        std::min(unquoted.find("//"), takes_hash ? unquoted.find(" #") : end);
+    const bool is_last =
+        comment < unquoted.size() || (takes_hash && separator_ == ' ' && unquoted.starts_with('#'));
+    if (is_quoted && trimmed(unquoted.substr(0, comment)) == "\"") {
+      cells_.push_back(rest.substr(1, quote - 1));
+    } else if (is_quoted && line_.data() == joined_.data()) {
+      throw InputError("a quote that opens a cell is not closed at its end");
+    } else if (const auto cell = rest.substr(0, std::min(end, quote + std::min(comment, end)));
+               separator_ != ' ' || (!cell.empty() && !(takes_hash && cell.starts_with('#')))) {
+      cells_.push_back(cell);
+    }
+    if (is_last || end == rest.size()) return true;
+    rest.remove_prefix(end + 1);
+  }
 }
 
+// A quoted cell may hold line breaks.
+void TextTable::split_row() {
+  for (std::size_t lines = 1; !split_line(); ++lines) {
+    if (is_at_end()) throw InputError("the file ends inside quotes");
+    if (lines == kMostLinesInRow)
+      throw InputError(fmt::format("a quote has been open for {} lines", kMostLinesInRow));
+    joined_ = std::string(line_) + ' ';
+    joined_ += read_physical_line(kLongestLine - std::min(joined_.size(), kLongestLine));
+    line_ = joined_;
+  }
+}
+
+// If it is none, nothing changes.
 bool TextTable::take_as_header() {
   const std::string_view whole = line_;
+  const char before = separator_;
   // A commented header counts, but not a comment that only mentions the columns.
-  if (is_comment(whole)) line_ = trimmed(whole, " \t\r#/");
+  if (is_comment(whole)) line_ = trimmed(whole, " \r#/");
   for (const char separator : kSeparators) {
     separator_ = separator;
-    split_line();
-    has_header_ = header_.take({cells_.begin(), cells_.end()}) &&
-                  (!is_comment(whole) || header_.ignored().empty()) &&
-                  // Where one column will do, a header with no separator must not fix it.
-                  (cells_.size() > 1 || separator == kSeparators.back());
-    if (has_header_) return true;
+    Header header = header_;
+    // Where one column will do, a header with no separator must not fix it.
+    if (!split_line() || (cells_.size() < 2 && separator != kSeparators.back()) ||
+        !header.take({cells_.begin(), cells_.end()}) ||
+        (is_comment(whole) && !header.ignored().empty()))
+      continue;
+    header_ = std::move(header);
+    numbers_rows_ = whole.starts_with(std::string{'#', separator}) && separator != ' ';
+    return true;
   }
   line_ = whole;
+  separator_ = before;
   return false;
 }
 
 bool TextTable::find_header() {
   while (line_number_ <= kMostLinesAboveHeader && read_line()) {
-    if (take_as_header()) return true;
+    if (!take_as_header()) continue;
+    // A title can name the columns too.
+    do {
+      holds_unread_row_ = read_content();
+    } while (holds_unread_row_ && take_as_header());
+    return true;
   }
   return false;
 }
 
 bool TextTable::start_without_header(const std::string& columns) {
-  if (!read_content()) return false;
-  if (take_as_header()) return true;
+  do {
+    if (!read_line()) return false;
+    if (take_as_header()) return true;
+  } while (!is_content());
   header_.take_option(columns);
-  has_header_ = holds_unread_row_ = true;
+  holds_unread_row_ = true;
   for (const char separator : kSeparators) {
     separator_ = separator;
     split_line();
@@ -142,7 +199,7 @@ bool TextTable::start_without_header(const std::string& columns) {
 
 bool TextTable::next() {
   if (!std::exchange(holds_unread_row_, false) && !read_content()) return false;
-  split_line();
+  split_row();
   const std::size_t width = header_.width();
   if (cells_.size() == 1 && width > 1 &&
       static_cast<std::size_t>(std::ranges::count(cells_[0], '_')) == width - 1) {
@@ -150,7 +207,8 @@ bool TextTable::next() {
     is_memh_ = true;
   }
   while (cells_.size() > width && trimmed(cells_.back()).empty()) cells_.pop_back();
-  if (cells_.size() > width) {
+  // Between spaces, an empty cell would move the rest into the wrong columns.
+  if (cells_.size() > width || (cells_.size() < width && separator_ == ' ')) {
     throw InputError(
         fmt::format("it has {} cells, and the table {} columns", cells_.size(), width));
   }

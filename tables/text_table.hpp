@@ -19,13 +19,14 @@ class TextTable {
  public:
   static constexpr std::size_t kLongestLine = std::size_t{1} << 20;
   static constexpr std::size_t kMostLinesAboveHeader = 100;
+  static constexpr std::size_t kMostLinesInRow = 100;
 
   TextTable(std::istream& file, Header& header)
       : file_(file), header_(header), buffer_(kLongestLine + 1) {}
 
   // False if there is none.
   bool find_header();
-  // False if there are no rows. A header is still believed.
+  // False if there are no rows. A header above the first row is still believed.
   bool start_without_header(const std::string& columns);
 
   // Moves to the next row; false after the last.
@@ -37,13 +38,19 @@ class TextTable {
   }
   // Whether a row was one word of $readmemh, whose digits are hex.
   bool is_memh() const { return is_memh_; }
+  // Comments that have the shape of a row.
+  std::uint64_t rows_commented_out() const { return rows_commented_out_; }
 
  private:
+  bool is_at_end();
   bool read_line();
   std::string_view read_physical_line(std::size_t room);
+  bool is_content();
   bool read_content();
-  void split_line();
   void split_plainly(std::string_view text, char separator);
+  // False if the line ends inside quotes.
+  bool split_line();
+  void split_row();
   bool take_as_header();
 
   std::istream& file_;
@@ -54,11 +61,12 @@ class TextTable {
   std::uint64_t line_number_ = 0;
   // It has nothing but cells and separators: no quote, comment, NUL or stray carriage return.
   bool is_plain_ = false;
-  bool has_header_ = false;
+  std::uint64_t rows_commented_out_ = 0;
+  // The header starts with the cell "#", so a row may start with that sign too.
+  bool numbers_rows_ = false;
   bool holds_unread_row_ = false;
   bool is_memh_ = false;
   char separator_ = ',';
-  std::vector<std::string> unquoted_;
   std::vector<std::string_view> cells_;
 };
 

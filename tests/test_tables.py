@@ -58,6 +58,8 @@ def as_floats():
         ("| input | output |\n" + lines("| {:x} | 8'd{} |\n"), ()),
         ("input, output\n" + lines("{}, {}\n"), ("--radix", "decimal")),
         (lines("7 {1:x} {0:x}\n").rstrip(), ("--columns=-,output,input",)),
+        ("FPU input and output log\ninput,output\n" + lines("{:#x},8'sh{:x} # ok\n"), ()),
+        ("#,input,output,note\n" + lines('#7,{:#x},{:#x},3" wafer\n'), ()),
         (structured("<u4", "u1"), ()),
         (structured(">u4", "<i8"), ()),
         (
@@ -70,7 +72,7 @@ def as_floats():
         (np.array(ROWS), ()),
         (np.asfortranarray(np.array(ROWS, "<u4")[:, ::-1]), ("--columns", "output,input")),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_table_reads_the_same_however_it_is_saved(check, content, options):
     outcome = check(content, *options)
@@ -88,6 +90,10 @@ def test_a_table_reads_the_same_however_it_is_saved(check, content, options):
         ("input,output,input\n", "rows:1: two columns are named input"),
         ("input,output\n0x0,0x0\n0x0,0x1F3\n", "rows:3: column output: 1F3 does not fit e4m3"),
         ("input,output\n1.00E+05,0x0\n", "rows:2: column input: '1.00E+05' is not a bit pattern"),
+        ("input output expected\n3f800000    38\n", "rows:2: it has 2 cells, and the table 3"),
+        ("output,input\n#N/A,0x0\n", "rows:2: column output: '#N/A' is not a bit pattern"),
+        ('input,output,note\n0,0,"a\n0,1,"b\n', "rows:3: a quote that opens a cell is not closed"),
+        ("input,output\n0x0,4'h38\n", "is wider than its 4 bits"),
         ("input,output\n0x0\n", "rows:2: column output: the cell is empty"),
         ("input,output\n3f80xxxx,38\n", "rows:2: column input: this input has x or z bits"),
         ("input,output\n40000000,40\n", "say which with --radix"),
@@ -128,6 +134,42 @@ def test_an_undefined_output_fails_by_its_line_and_covers_nothing(check, operati
     assert outcome.status == 1, outcome.stderr
     assert "Line 3: the output has x or z bits" in outcome.stdout
     assert outcome.case("recorded")["counters"]["inputs covered at tier quick"] == 0
+
+
+def test_an_x_among_bare_outputs_is_no_prefix(check):
+    rows = ["0x38,3f800000\n", "0x00,0X000000\n"]
+    assert check("input,output\n" + "".join(rows), operation="decode/e4m3/f32").status == 1
+    outcome = check("input,output\n" + "".join(rows[::-1]), operation="decode/e4m3/f32")
+    assert (outcome.status, "line 2 could be an unknown digit" in outcome.stderr) == (2, True)
+
+
+def test_an_x_keeps_a_format_from_conforming(check):
+    outcome = check("input,output\n0x3c00,x\n", operation=HALF)
+    assert f"{HALF}: in error" in outcome.result["format_reasons"]["mxfp8-e4m3"]
+
+
+def test_rows_that_are_commented_out_are_counted(check):
+    assert "rows commented out: 1" in check("input,output\n#0x0,0x1\n# no row\n0x0,0x0\n").stdout
+
+
+def test_sums_too_long_to_judge_are_no_pass(check):
+    ones = "38" * 4096
+    table = f"a,b,output\n{ones},{ones},0x0\n"
+    outcome = check(table, operation="dot/e4m3/e4m3/f32")
+    assert (outcome.status, "declare the precision" in outcome.stdout) == (3, True)
+    assert check(table, operation="dot/e4m3/e4m3/f32:accumulate=f32").status == 1
+
+
+def test_an_affine_offset_that_is_nan_permits_any_code(check):
+    table = "input,scale,offset,output\n0x3f800000,0x3f800000,0x7fc00000,0x07\n"
+    assert check(table, operation="affine/f32/uint8").status == 0
+
+
+def test_columns_and_radix_leave_the_expected_vectors_alone(mxconform, check):
+    mxconform("vectors", HALF, "--count", 9, "--out", "rows.memh")
+    table = record("reference", HALF, vectors(HALF, "--count", 9)).tolist()
+    options = "--columns=-,input,output", "--radix", "decimal", "--expect", "rows.memh"
+    assert check(lines("1 {} {}\n", table), *options, operation=HALF).status == 0
 
 
 def test_repeats_may_differ_only_where_several_results_are_permitted(check):
