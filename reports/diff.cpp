@@ -149,8 +149,8 @@ Lines compare_summaries(Summary first, Summary second) {
 
 auto inputs_of(const Result& run) {
   const Selection& selection = run.selection;
-  return std::tie(run.suite_version, selection.seed, selection.input, selection.index,
-                  selection.shard);
+  return std::tuple(edition_of_inputs(run.suite_version), selection.seed, selection.input,
+                    selection.index, selection.shard);
 }
 
 class Comparer {

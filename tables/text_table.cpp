@@ -156,13 +156,14 @@ bool TextTable::take_as_header() {
   for (const char separator : kSeparators) {
     separator_ = separator;
     Header header = header_;
+    const bool numbers_rows = separator != ' ' && whole.starts_with(std::string{'#', separator});
     // Where one column will do, a header with no separator must not fix it.
     if (!split_line() || (cells_.size() < 2 && separator != kSeparators.back()) ||
         !header.take({cells_.begin(), cells_.end()}) ||
-        (is_comment(whole) && !header.ignored().empty()))
+        (is_comment(whole) && !numbers_rows && !header.ignored().empty()))
       continue;
     header_ = std::move(header);
-    numbers_rows_ = whole.starts_with(std::string{'#', separator}) && separator != ' ';
+    numbers_rows_ = numbers_rows;
     return true;
   }
   line_ = whole;
