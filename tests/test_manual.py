@@ -16,7 +16,6 @@ where a reader does not see them:
 import ast
 import functools
 import re
-import shlex
 import shutil
 import subprocess
 
@@ -110,6 +109,7 @@ def words_of_help(*command):
 
 def unknown_words(line):
     """The commands and options of mxconform, and the targets of make, that do not exist."""
+    line = re.sub(r"'[^']*'", "QUOTED", line)
     # The Slurm script passes its options on.
     line = re.sub(r"submit\.sh \S+ \S+", "mxconform run", line).replace(
         " -- ", "; mxconform merge "
@@ -122,7 +122,7 @@ def unknown_words(line):
         options = re.findall(r"(?<=[\s\[])--[\w-]+", rest)
         unknown += [option for option in options if option not in words_of_help(command)]
     for rest in re.findall(r"(?:^|&& )make ([^|;&#]*)", line):
-        words = shlex.split(rest)
+        words = rest.split()
         folder = words.pop(words.index("-C") + 1) if "-C" in words else "."
         phony = re.findall(r"^\.PHONY:(.*)", (ROOT / folder / "Makefile").read_text(), re.MULTILINE)
         targets = [word for word in words if re.fullmatch(r"[a-z][a-z-]*", word)]
