@@ -93,3 +93,16 @@ def test_behaviour_maps_tell_an_equivalent_mutant_from_a_legal_one(examine):
 
     assert outcome("magnitude < 8 -> magnitude <= 8") == Outcome.EQUIVALENT
     assert outcome("0x7fc00000 -> 0x7fc00001") == Outcome.LEGAL  # another NaN
+
+
+def test_the_differential_run_sees_a_bias_that_no_single_result_shows(tmp_path):
+    (subject,) = (s for s in subjects_of(FOLDER / "integer.c") if "stochastic" in s.operation)
+    examiner = Examiner(subject, BUILD, tmp_path)
+
+    def outcome(change):
+        (mutant,) = (m for m in subject.mutants if m.change == change)
+        return examiner.differential(examiner.compile_alone(mutant.number))[0]
+
+    # Of a 20-bit random number with 16 bits declared, bit 10 is lost, and then bit 0.
+    assert outcome("0xfffff -> 0xffbff") == Outcome.FAILED
+    assert outcome("0xfffff -> 0xffffe") == Outcome.LEGAL
