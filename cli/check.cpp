@@ -9,11 +9,14 @@
 namespace mxconform {
 
 ExitStatus check_command(const CheckCommand& command) {
-  const FolderLock lock(command.out);
-  retire_results(command.out);
-  prepare_for_result(command.out);
+  {
+    const FolderLock lock(command.out, FolderLock::Hold::kBrief);
+    retire_results(command.out);
+    prepare_for_result(command.out);
+  }
   const Result result = check_recording(command.options);
   print_recorded(result);
+  const FolderLock lock(command.out, FolderLock::Hold::kBrief);
   fmt::print("Report: {}\n", printable(write_result(command.out, result).string()));
   return exit_status_of(result);
 }

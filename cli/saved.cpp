@@ -76,7 +76,7 @@ ExitStatus report_command(const std::vector<std::string>& folders, const fs::pat
       entries.push_back({result.argument, "", std::move(result)});
     }
   }
-  const FolderLock lock(out);
+  const FolderLock lock(out, FolderLock::Hold::kBrief);
   if (entries.size() == 1) {
     print_line("Report: " + write_result(out, *entries[0].result).string());
     return ExitStatus::kPassed;

@@ -27,45 +27,75 @@ bool is_same_file(int descriptor, const std::filesystem::path& path) {
          held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
+// Every user who can reach the file may lock it, so one that a killed run left stops nobody.
+int open_or_make(const std::filesystem::path& file) {
+  constexpr int kFlags = O_RDWR | O_CLOEXEC | O_NOFOLLOW;
+  constexpr mode_t kForEveryone = 0666;
+  for (;;) {
+    const int made = open(file.c_str(), kFlags | O_CREAT | O_EXCL, kForEveryone);
+    if (made >= 0) fchmod(made, kForEveryone);  // whatever the umask
+    if (made >= 0 || errno != EEXIST) return made;
+    const int found = open(file.c_str(), kFlags);
+    if (found >= 0 || errno != ENOENT) return found;
+  }
+}
+
+// A brief hold covers the first byte, and a long one the second as well.
+bool is_held_for_long(int descriptor) {
+  return lseek(descriptor, 1, SEEK_SET) < 0 || lockf(descriptor, F_TEST, 1) != 0;
+}
+
 }  // namespace
 
-FolderLock::FolderLock(const std::filesystem::path& folder) : file_(folder / ".mxconform-lock") {
+FolderLock::FolderLock(const std::filesystem::path& folder, Hold hold)
+    : file_(folder / ".mxconform-lock") {
   std::error_code error;
-  made_folder_ = std::filesystem::create_directories(folder, error);
+  // After a brief hold the folder stays: others may be waiting for it.
+  removes_folder_ = std::filesystem::create_directories(folder, error) && hold == Hold::kLong;
   if (error) throw InputError(fmt::format("--out {}: {}", folder.string(), error.message()));
-  for (int tries = 1; !try_to_lock(); ++tries) {
-    if (tries == kTries) {
+  for (int tries = 0;; std::this_thread::sleep_for(kBetweenTries)) {
+    const Attempt attempt = try_to_lock(hold);
+    if (attempt == Attempt::kLocked) return;
+    if (attempt == Attempt::kHeldForLong && ++tries == kTries) {
       throw InputError(fmt::format(
           "--out {}: another mxconform is writing there; give each run a folder of its own",
           folder.string()));
     }
-    std::this_thread::sleep_for(kBetweenTries);
   }
 }
 
 // A POSIX lock: NFS takes it to the server, and no worker inherits it.
-bool FolderLock::try_to_lock() {
+FolderLock::Attempt FolderLock::try_to_lock(Hold hold) {
   const std::string folder = file_.parent_path();
-  descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-  if (descriptor_ < 0) throw InputError(fmt::format("--out {}: {}", folder, std::strerror(errno)));
-  if (lockf(descriptor_, F_TLOCK, 0) == 0) {
+  descriptor_ = open_or_make(file_);
+  if (descriptor_ < 0) {
+    const std::string reason = std::strerror(errno);
+    std::error_code unreadable;
+    if (!std::filesystem::exists(std::filesystem::symlink_status(file_, unreadable)))
+      throw InputError(fmt::format("--out {}: {}", folder, reason));
+    throw InputError(fmt::format("cannot open {}: {}; delete it if no mxconform is writing there",
+                                 file_.string(), reason));
+  }
+  if (lockf(descriptor_, F_TLOCK, hold == Hold::kBrief ? 1 : 2) == 0) {
     // Its last holder may have removed it since we opened it.
-    if (is_same_file(descriptor_, file_)) return true;
+    if (is_same_file(descriptor_, file_)) return Attempt::kLocked;
   } else if (errno != EACCES && errno != EAGAIN) {
     const std::string reason = std::strerror(errno);
     fmt::print(stderr, "mxconform: --out {} cannot be locked ({}), so keep other runs out of it\n",
                printable(folder), reason);
-    return true;
+    return Attempt::kLocked;
   }
+  const Attempt attempt =
+      is_held_for_long(descriptor_) ? Attempt::kHeldForLong : Attempt::kTryAgain;
   close(descriptor_);
-  return false;
+  return attempt;
 }
 
 FolderLock::~FolderLock() {
   unlink(file_.c_str());
   close(descriptor_);
   // This fails unless it is empty, as after a refusal.
-  if (made_folder_) rmdir(file_.parent_path().c_str());
+  if (removes_folder_) rmdir(file_.parent_path().c_str());
 }
 
 }  // namespace mxconform

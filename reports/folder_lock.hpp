@@ -8,19 +8,23 @@ namespace mxconform {
 // The lock dies with the process, however that ends.
 class FolderLock {
  public:
-  // Makes the folder. Throws InputError if it cannot be written, or if another process holds it.
-  explicit FolderLock(const std::filesystem::path& folder);
+  // For a whole command, or only while files are retired or written.
+  enum class Hold { kLong, kBrief };
+
+  // Makes the folder, and waits for whoever holds it briefly. Throws InputError if it cannot be
+  // written, or if another process holds it for long.
+  explicit FolderLock(const std::filesystem::path& folder, Hold hold = Hold::kLong);
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;
   ~FolderLock();
 
  private:
-  // False if another process holds it.
-  bool try_to_lock();
+  enum class Attempt { kLocked, kTryAgain, kHeldForLong };
+  Attempt try_to_lock(Hold hold);
 
   std::filesystem::path file_;
   int descriptor_ = -1;
-  bool made_folder_ = false;
+  bool removes_folder_ = false;
 };
 
 }  // namespace mxconform
