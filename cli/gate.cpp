@@ -62,7 +62,8 @@ void Gatekeeper::update(const Result& result) {
 }
 
 void Gatekeeper::judge(Result& result) {
-  result.meta = options_.meta;
+  // A key that the journal holds keeps the values under which its slices ran.
+  result.meta.insert(options_.meta.begin(), options_.meta.end());
   result.gate = {.required = options_.required};
   if (options_.update_baseline) update(result);
   if (options_.baseline) hold_to_baseline(baseline_, result);

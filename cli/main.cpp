@@ -87,9 +87,12 @@ void retire_unwritten(const CLI::App& program) {
   for (const CLI::App* command : program.get_subcommands()) {
     const std::string& name = command->get_name();
     if (name != "run" && name != "check" && name != "merge") continue;
-    if (name == "merge" &&
-        overwrites_input(command->get_option("DIR")->results(), out_folder(*command)))
-      continue;
+    if (name == "merge") {
+      MergeCommand merge{.folders = command->get_option("DIR")->results(),
+                         .out = out_folder(*command)};
+      if (command->count("--product") > 0) merge.product.emplace();
+      if (overwrites_input(merge)) continue;
+    }
     retire_results(out_folder(*command));
   }
 }

@@ -29,7 +29,8 @@ bool holds(const fs::path& folder, const char* file) {
 
 // The folder itself; or those in it, which are shards, or the targets of one shard.
 std::vector<fs::path> journalled_in(const fs::path& folder) {
-  if (holds(folder, kJournalFile)) return {folder};
+  // Beside an index, a journal is left from an earlier run of one target.
+  if (holds(folder, kJournalFile) && indexed_folders(folder).empty()) return {folder};
   std::vector<fs::path> found;
   std::error_code no_folder;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, no_folder)) {
@@ -64,6 +65,21 @@ struct FoundShards {
   }
 };
 
+// By a shard's --out: the targets' folders of the run that wrote its index. Any other folder in
+// there is left from an earlier run.
+std::map<fs::path, std::vector<std::string>> current_targets(
+    const std::vector<SavedShard>& shards) {
+  std::map<fs::path, std::vector<std::string>> current;
+  for (const SavedShard& shard : shards) {
+    const std::vector<Opening>& openings = shard.journal.openings;
+    const fs::path out = shard.folder.parent_path();
+    if (openings.empty() || openings.back().folders.empty() || current.contains(out)) continue;
+    if (std::ranges::count(indexed_folders(out), shard.folder) > 0)
+      current[out] = openings.back().folders;
+  }
+  return current;
+}
+
 FoundShards find_shards(const std::vector<std::string>& arguments) {
   FoundShards found;
   std::vector<SavedShard> shards;
@@ -82,14 +98,20 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
   read_journals(shards);
 
   const std::set<fs::path> named(arguments.begin(), arguments.end());
+  const auto current = current_targets(shards);
   for (SavedShard& shard : shards) {
+    const auto listed = current.find(shard.folder.parent_path());
+    const bool is_indexed = listed != current.end() && !named.contains(shard.folder);
+    if (is_indexed && std::ranges::count(listed->second, shard.folder.filename().string()) == 0)
+      continue;
     if (shard.journal.openings.empty()) {
       found.lacks.push_back(
           fmt::format("{} is cut short or damaged", (shard.folder / kJournalFile).string()));
       continue;
     }
     // One target's folders may be picked from a run of several.
-    const std::vector<std::string>& targets = shard.journal.openings.back().folders;
+    const std::vector<std::string>& targets =
+        is_indexed ? listed->second : shard.journal.openings.back().folders;
     const bool is_alone = targets.empty() || named.contains(shard.folder);
     if (!is_alone) std::ranges::for_each(targets, [&](const auto& name) { found.expect(name); });
     const std::string folder = is_alone ? "" : shard.folder.filename();
@@ -104,19 +126,30 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
   return found;
 }
 
+// `merge z/* --out z/merged` names its own --out the second time.
+std::vector<std::string> inputs_of(const MergeCommand& command) {
+  if (command.product) return command.folders;
+  std::vector<std::string> inputs = command.folders;
+  std::erase_if(inputs, [&](const std::string& folder) {
+    std::error_code absent;
+    return fs::equivalent(folder, command.out, absent) && journalled_in(folder).empty();
+  });
+  return inputs.empty() ? command.folders : inputs;
+}
+
 ExitStatus write_merged(const Result& result, const fs::path& folder) {
   fmt::print("Report: {}\n", printable(write_result(folder, result).string()));
   return exit_status_of(result);
 }
 
-void hold_to_gate(GateOptions options, const std::string& folder, Result& result) {
-  options.meta.insert(result.meta.begin(), result.meta.end());
+void hold_to_gate(const GateOptions& options, const std::string& folder, Result& result) {
+  for (const auto& [key, value] : options.meta) result.meta[key] = value;
   const std::string name = folder.empty() ? folder_names(std::array{result.argument})[0] : folder;
   Gatekeeper(options, result.selection, name).judge(result);
 }
 
 ExitStatus merge_run(const MergeCommand& command) {
-  FoundShards found = find_shards(command.folders);
+  FoundShards found = find_shards(inputs_of(command));
   const bool has_index = !found.folders.front().empty();
   if (has_index) {
     check_baseline_folder(command.gate);
@@ -156,6 +189,11 @@ ExitStatus merge_product(const MergeCommand& command) {
   std::vector<Part> parts;
   std::map<std::string, fs::path> by_hash;
   for (const std::string& folder : command.folders) {
+    if (const std::vector<std::string> lost = unavailable_targets(folder); !lost.empty()) {
+      throw InputError(fmt::format(
+          "{} has no result for {}; run it again, or name the folders of the targets to join",
+          folder, lost.front()));
+    }
     for (const fs::path& path : results_in(folder)) {
       if (parts.size() == kMostParts)
         throw InputError(fmt::format("a product has at most {} parts", kMostParts));
@@ -179,23 +217,26 @@ ExitStatus merge_product(const MergeCommand& command) {
 
 }  // namespace
 
-bool overwrites_input(const std::vector<std::string>& folders, const fs::path& out) {
+bool overwrites_input(const MergeCommand& command) {
   // What `merge` retires or writes: the folder, and those of its targets.
-  std::vector<fs::path> written = indexed_folders(out);
-  written.push_back(out);
-  const auto is_written = [&](const fs::path& folder) {
-    return std::ranges::any_of(written, [&](const fs::path& candidate) {
-      std::error_code absent;
-      return fs::equivalent(candidate, folder, absent);
-    });
+  std::vector<fs::path> written = indexed_folders(command.out);
+  written.push_back(command.out);
+  const auto is_written = [&](const fs::path& input) {
+    const fs::path folder = fs::absolute(result_file(input)).parent_path();
+    std::error_code absent;
+    return fs::exists(input, absent) &&
+           std::ranges::any_of(written, [&](const fs::path& candidate) {
+             return fs::equivalent(candidate, folder, absent);
+           });
   };
-  return holds(out, kJournalFile) || std::ranges::any_of(folders, [&](const std::string& folder) {
-           return is_written(fs::absolute(result_file(folder)).parent_path()) && fs::exists(folder);
+  return holds(command.out, kJournalFile) ||
+         std::ranges::any_of(inputs_of(command), [&](const std::string& input) {
+           return is_written(input) || std::ranges::any_of(indexed_folders(input), is_written);
          });
 }
 
 ExitStatus merge_command(const MergeCommand& command) {
-  if (overwrites_input(command.folders, command.out)) {
+  if (overwrites_input(command)) {
     throw InputError(
         fmt::format("--out {} holds a journal, or what is to be merged; give another folder",
                     command.out.string()));

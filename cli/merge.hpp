@@ -19,8 +19,8 @@ struct MergeCommand {
   std::filesystem::path out = "mxconform-results";
 };
 
-// Whether writing to `out` would replace a result that is to be merged.
-bool overwrites_input(const std::vector<std::string>& folders, const std::filesystem::path& out);
+// Whether writing to its --out would replace a result that is to be merged.
+bool overwrites_input(const MergeCommand& command);
 
 ExitStatus merge_command(const MergeCommand& command);
 

@@ -100,7 +100,12 @@ Journal::Earlier Journal::begin(Opening opening) {
                                      : fmt::format(" Its last {} bytes were torn or damaged.",
                                                    grouped(contents.lost_bytes)));
     write([&] { writer_.emplace(path_, contents.end); });
-    unwritten_ = std::move(opening);
+    // `merge` learns from the last opening which targets the run has now.
+    if (opening.folders == openings_.back().folders) {
+      unwritten_ = std::move(opening);
+    } else {
+      write([&] { writer_->append(openings_.emplace_back(std::move(opening))); });
+    }
     return earlier;
   }
   if (options_.resume) earlier.notice = fmt::format("There is no {} to resume.", path_.string());

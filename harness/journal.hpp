@@ -33,7 +33,7 @@ class Journal {
   Earlier begin(Opening opening);
   // Thread-safe.
   void append(const FinishedSlice& finished);
-  // The run, with the machines of all its sittings.
+  // The run, with the machines and --meta of all its sittings.
   Result end();
 
   bool has_begun() const { return writer_.has_value(); }

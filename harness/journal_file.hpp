@@ -19,7 +19,7 @@ inline constexpr const char* kJournalFile = "mxconform.journal";
 struct Opening {
   Result run;  // with no cases
   std::string variant;
-  std::map<std::string, std::string> libraries;  // see Greeting
+  std::map<std::string, std::string> libraries;  // see builds_of
   std::vector<std::string> folders;              // of all the targets, if the run has several
 };
 
@@ -31,6 +31,9 @@ struct FinishedSlice {
   std::optional<SliceError> error;
   bool was_interrupted = false;  // see Mishap
   double seconds = 0;            // of the run so far, over all its sittings
+  double timeout = 0;            // the --timeout under which the error arose
+
+  bool hung() const { return error && error->kind == Accident::kHang; }
 };
 
 // Where the next record goes.

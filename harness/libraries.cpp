@@ -43,7 +43,8 @@ int add_library(dl_phdr_info* library, std::size_t /*size*/, void* libraries) {
       path.starts_with("/lib") || path.starts_with("/usr/lib") || path.starts_with("/usr/bin/");
   if (no_file || is_system) return 0;
   const std::filesystem::path file = *library->dlpi_name == '\0' ? path : name;
-  (*static_cast<Libraries*>(libraries))[file.filename()] += build_id(*library);
+  (*static_cast<Libraries*>(libraries))[std::filesystem::absolute(file, no_file)] =
+      build_id(*library);
   return 0;
 }
 

@@ -6,8 +6,8 @@
 
 namespace mxconform {
 
-// The linker's build ID of each, by the name of its file. The system's own libraries are left out:
-// they differ among the nodes of a cluster.
+// The linker's build ID of each, by its path; empty if it has none. The system's own libraries are
+// left out: they differ among the nodes of a cluster.
 std::map<std::string, std::string> loaded_libraries();
 
 }  // namespace mxconform

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "harness/gate.hpp"
+#include "harness/selection.hpp"
 #include "harness/shards.hpp"
 #include "harness/sittings.hpp"
 #include "harness/verdicts.hpp"
@@ -16,6 +19,31 @@ const OfferedOperation* offer_behind(const Result& run, const CaseResult& finish
   const std::vector<OfferedOperation>& operations = run.target.operations;
   const auto found = std::ranges::find(operations, finished.operation, &OfferedOperation::name);
   return found == operations.end() || !found->not_offered.empty() ? nullptr : &*found;
+}
+
+bool has_every_planned_case(const Result& run) {
+  std::set<std::tuple<std::string, std::string, std::uint64_t>> held;
+  for (const CaseResult& finished : run.cases)
+    held.emplace(finished.operation, finished.name, finished.planned);
+  try {
+    return std::ranges::all_of(
+        select_cases(run.target, run.selection), [&](const PlannedCase& planned) {
+          return held.contains({planned.operation().name, planned.plan.name, planned.plan.planned});
+        });
+  } catch (const std::runtime_error&) {
+    return false;  // its selection does not fit its target
+  }
+}
+
+// Another version planned other cases. A file has no plan; its tier says what it covers.
+bool is_in_full(const Result& run) {
+  if (run.suite_version != MXCONFORM_VERSION || run.selection.tier < Tier::kFull ||
+      !run.selection.keeps_every_case())
+    return false;
+  return std::ranges::all_of(
+             run.target.operations,
+             [](const OfferedOperation& offered) { return offered.engine == "recorded"; }) ||
+         has_every_planned_case(run);
 }
 
 // What a part's baseline objects to stands. What it was required to be is asked of the product.
@@ -61,6 +89,7 @@ Result join_product(const ProductOptions& options, std::vector<Part> parts) {
   for (std::size_t number = 1; number <= parts.size(); ++number) {
     Result& run = parts[number - 1].result;
     const std::string prefix = fmt::format("part {}: ", number);
+    parts[number - 1].in_full = is_in_full(run);
     machine.add(run.machine);
     product.selection.tier = std::min(product.selection.tier, run.selection.tier);
     product.selection.strict |= run.selection.strict;
@@ -106,10 +135,6 @@ std::string_view label_of(const Result& product, const CaseResult& finished) {
   const Result& run = product.run_of(finished.part);
   const OfferedOperation* offered = offer_behind(run, finished);
   return offered == nullptr ? "" : label_of(run, *offered);
-}
-
-bool is_exhaustive(const Result& run) {
-  return run.selection.tier >= Tier::kFull && run.selection.keeps_every_case();
 }
 
 }  // namespace mxconform

@@ -33,7 +33,4 @@ std::vector<Part> parts_of(const Result& product);
 std::string_view label_of(const Result& run, const OfferedOperation& offered);
 std::string_view label_of(const Result& product, const CaseResult& finished);
 
-// Whether the run tried all that a "must" asks of the operations that it ran.
-bool is_exhaustive(const Result& run);
-
 }  // namespace mxconform

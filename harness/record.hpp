@@ -151,6 +151,8 @@ struct Result {
 struct Part {
   Result result;
   std::string result_sha256;  // of its own result.json
+  // It tried all that a "must" asks of the operations that it ran. Settled by join_product.
+  bool in_full = false;
 };
 
 inline const Result& Result::run_of(std::size_t part) const {

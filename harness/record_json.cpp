@@ -316,11 +316,13 @@ void to_json(json& nlohmann_json_j, const Result& nlohmann_json_t) {
 void to_json(json& out, const Part& part) {
   out = part.result;
   out["result_sha256"] = part.result_sha256;
+  out["in_full"] = part.in_full;
 }
 
 void from_json(const json& in, Part& part) {
   in.get_to(part.result);
   read_field(in, "result_sha256", part.result_sha256);
+  read_if_present(in, "in_full", part.in_full);
   if (!part.result.cases.empty() || !part.result.parts.empty())
     throw InputError("a part has no cases or parts of its own");
 }
@@ -336,6 +338,7 @@ void to_json(json& out, const FinishedSlice& finished) {
   if (!finished.error) return;
   out["error"] = *finished.error;
   out["was_interrupted"] = finished.was_interrupted;
+  out["timeout"] = finished.timeout;
 }
 
 void from_json(const json& in, FinishedSlice& finished) {
@@ -347,6 +350,7 @@ void from_json(const json& in, FinishedSlice& finished) {
   if (!in.contains("error")) return;
   read_field(in, "error", finished.error.emplace());
   read_field(in, "was_interrupted", finished.was_interrupted);
+  read_if_present(in, "timeout", finished.timeout);
 }
 
 Result from_json_text(std::string_view text) {

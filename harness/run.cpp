@@ -18,6 +18,7 @@
 #include "harness/replay.hpp"
 #include "harness/schedule.hpp"
 #include "harness/shards.hpp"
+#include "harness/sittings.hpp"
 #include "harness/verdicts.hpp"
 
 namespace mxconform {
@@ -43,7 +44,11 @@ struct Sitting {
   Recall recall;
   Clock::time_point began;
   double earlier_seconds;
+  double timeout;
 
+  bool runs_again(const FinishedSlice& earlier) const {
+    return earlier.was_interrupted || (earlier.hung() && earlier.timeout < timeout);
+  }
   double seconds() const { return earlier_seconds + Worker::Seconds(Clock::now() - began).count(); }
 };
 
@@ -105,17 +110,17 @@ class Pool {
     const PlannedCase& planned = planned_[job.case_number];
     const IndexRange slice = planned.slices[job.slice_number];
     std::optional<FinishedSlice> finished = sitting_.recall.take(job);
-    if (finished && finished->was_interrupted) finished.reset();
+    if (finished && sitting_.runs_again(*finished)) finished.reset();
     if (!finished && !schedule_.is_given_up(job.case_number)) {
       lock.unlock();
       finished = run_slice(worker, job);
       sitting_.journal.append(*finished);
       lock.lock();
     }
-    if (!finished) finished.emplace();
+    FinishedSlice outcome = std::move(finished).value_or(FinishedSlice());
     running.reset();
     advance(done_, job, slice.end - slice.first);
-    if (!schedule_.finish(job, std::move(finished->tally), std::move(finished->error))) return;
+    if (!schedule_.finish(job, std::move(outcome.tally), std::move(outcome.error))) return;
 
     lock.unlock();
     conclude_case(result_, planned, worker.device(), schedule_.results()[job.case_number]);
@@ -134,6 +139,7 @@ class Pool {
                            std::move(answer.tally)};
     if (answer.mishap) {
       finished.was_interrupted = answer.mishap->was_interrupted;
+      finished.timeout = sitting_.timeout;
       finished.error = replayer.narrow(worker, slice, *answer.mishap);
     }
     for (Finding& finding : finished.tally.findings) {
@@ -249,8 +255,9 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   result.plan_sha256 = sha256_of_plan(planned, options.selection.seed);
   if (options.selection.is_shard()) planned = share_of(std::move(planned), options.selection.shard);
 
-  Journal::Earlier earlier = journal.begin({result, launch.variant, workers.front().libraries()});
-  Sitting sitting{journal, Recall(planned), began, earlier.seconds};
+  Journal::Earlier earlier =
+      journal.begin({result, launch.variant, builds_of(workers.front().libraries())});
+  Sitting sitting{journal, Recall(planned), began, earlier.seconds, options.timeout.count()};
   try {
     for (FinishedSlice& finished : earlier.slices) sitting.recall.add(std::move(finished));
   } catch (const InputError& error) {
@@ -270,6 +277,7 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   const Result joint = journal.end();
   result.machine = joint.machine;
   result.target.facts = joint.target.facts;
+  result.meta = joint.meta;
   result.formats = judge_formats(result);
   result.seconds = sitting.seconds();
   return result;

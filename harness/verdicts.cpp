@@ -15,6 +15,7 @@ namespace {
 struct Evidence {
   Operation operation;
   std::string title;
+  std::string_view label;  // empty outside a product
   bool ran = false;
   // In a product, by a part that did not try it in full. It can break a "must", and meets none.
   bool sampled = false;
@@ -32,13 +33,13 @@ std::vector<Evidence> gather(const Result& run) {
     if (!offered.not_offered.empty()) continue;
     Evidence& evidence = all.emplace_back(Evidence{parse_operation(offered.name), offered.name});
     if (offered.part > 0) {
-      evidence.title +=
-          fmt::format(" ({}, part {})", label_of(run.run_of(offered.part), offered), offered.part);
+      evidence.label = label_of(run.run_of(offered.part), offered);
+      evidence.title += fmt::format(" ({}, part {})", evidence.label, offered.part);
     }
     evidence.longest = offered.shapes.length.most;
     for (const CaseResult& result : run.cases) {
       if (result.part != offered.part || result.operation != offered.name) continue;
-      evidence.sampled = offered.part > 0 && !is_exhaustive(run.run_of(offered.part));
+      evidence.sampled = offered.part > 0 && !run.parts.at(offered.part - 1).in_full;
       evidence.ran = !evidence.sampled;
       evidence.complete &= result.is_complete();
       evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
@@ -106,20 +107,32 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
     const std::string gap = gap_in(all, need);
     if (!gap.empty()) gaps.push_back(fmt::format("{}: {}", need.pattern, gap));
   }
-  // In a product, what one part leaves out another may have run.
-  std::set<std::string> left_out;
+  // In a product, what one part leaves out another may have run. But software says nothing of
+  // silicon, so some part must have tried the operation under each label that offers it.
+  std::set<std::string_view> run_in_full;
+  std::set<std::pair<std::string_view, std::string_view>> tried;
   for (const Evidence& evidence : all) {
-    if (is_bound_by_specification(evidence.operation) && bears_on_format(evidence.operation))
-      left_out.insert(evidence.operation.sorted_name);
+    const std::string& name = evidence.operation.sorted_name;
+    if (evidence.ran) run_in_full.insert(name);
+    if (evidence.ran || evidence.sampled) tried.emplace(name, evidence.label);
   }
+  std::set<std::string> left_out;
+  std::vector<std::string> untried;
   for (const Evidence& evidence : all) {
-    if (evidence.ran) left_out.erase(evidence.operation.sorted_name);
+    const Operation& operation = evidence.operation;
+    if (!is_bound_by_specification(operation) || !bears_on_format(operation)) continue;
+    if (!run_in_full.contains(operation.sorted_name)) {
+      left_out.insert(operation.sorted_name);
+    } else if (!tried.contains({operation.sorted_name, evidence.label})) {
+      untried.push_back(evidence.title + ": not run");
+    }
   }
   const bool is_product = !result.parts.empty();
   if (gaps.empty() && !left_out.empty()) {
     gaps.push_back(fmt::format("{} other operations: not run{}", left_out.size(),
                                is_product ? " in full, such as " + *left_out.begin() : ""));
   }
+  gaps.insert(gaps.end(), untried.begin(), untried.end());
   if (selection.tier == Tier::kQuick && !is_product) gaps.emplace_back("tier full: not run");
   if (!selection.keeps_every_case()) gaps.emplace_back("some cases: not run");
   return {gaps.empty() ? Conformance::kConformant : Conformance::kPartial, gaps};

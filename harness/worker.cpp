@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr int kPollMilliseconds = 50;
+// A poll that took longer was suspended, as by Ctrl-Z, and the worker with it.
+constexpr Worker::Seconds kLongestPoll = 2ms * kPollMilliseconds;
 
 int checked(int result, const char* what) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), what);
@@ -134,7 +136,8 @@ int Worker::stop(std::chrono::milliseconds grace) {
 
 std::optional<Mishap> Worker::await(std::string& frame) {
   std::uint64_t beats = heartbeat_->beats;
-  auto last_beat = Clock::now();
+  Seconds waited = 0s;
+  auto last_poll = Clock::now();
   for (pollfd ready{socket_, POLLIN, 0};;) {
     if (poll(&ready, 1, kPollMilliseconds) > 0) {
       if (receive_frame(socket_, frame)) return std::nullopt;
@@ -142,12 +145,14 @@ std::optional<Mishap> Worker::await(std::string& frame) {
     }
     // A child of the target can keep the socket open.
     if (!is_alive()) return death(stop(0s));
+    const auto now = Clock::now();
+    waited += std::min<Seconds>(now - std::exchange(last_poll, now), kLongestPoll);
     if (beats != heartbeat_->beats) {
       beats = heartbeat_->beats;
-      last_beat = Clock::now();
+      waited = 0s;
     }
     const Seconds limit = timeout_ * (beats % 2 == 1 && heartbeat_->warm ? 1 : kStartUpFactor);
-    if (Clock::now() - last_beat > limit) {
+    if (waited > limit) {
       stop(0s);
       return Mishap{Accident::kHang,
                     fmt::format("hung: no answer in {:g} s (--timeout)", limit.count())};

@@ -108,6 +108,18 @@ std::vector<fs::path> indexed_folders(const fs::path& folder) {
   return folders;
 }
 
+std::vector<std::string> unavailable_targets(const fs::path& folder) {
+  if (!is_ours(folder / kIndexFile)) return {};
+  const std::string index = read_file(folder / kIndexFile);
+  constexpr std::string_view kNameEnd = R"(</th><td class="verdict error">unavailable<)";
+  std::vector<std::string> names;
+  for (std::size_t end = 0; (end = index.find(kNameEnd, end + 1)) != std::string::npos;) {
+    const std::size_t start = index.rfind('>', end) + 1;
+    names.push_back(index.substr(start, end - start));
+  }
+  return names;
+}
+
 std::vector<fs::path> results_in(const fs::path& folder) {
   std::vector<fs::path> found = indexed_folders(folder);
   if (found.empty() || fs::exists(folder / kResultFile)) found.push_back(folder);

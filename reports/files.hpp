@@ -29,6 +29,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_mebiby
 // The folders that its index.html links to, in that order; none if it has no index of ours.
 std::vector<std::filesystem::path> indexed_folders(const std::filesystem::path& folder);
 
+// The targets that its index.html lists with no result, as that page spells them.
+std::vector<std::string> unavailable_targets(const std::filesystem::path& folder);
+
 // A run of several targets stands for the result of each.
 std::vector<std::filesystem::path> results_in(const std::filesystem::path& folder);
 

@@ -95,7 +95,7 @@ std::vector<View> illustrated_faults(const Result& result,
 
 std::vector<View> part_views(const Result& product) {
   std::vector<View> views;
-  for (const auto& [run, result_sha256] : product.parts) {
+  for (const auto& [run, result_sha256, in_full] : product.parts) {
     const std::size_t number = views.size() + 1;
     std::set<std::string_view> labels;
     for (const CaseResult& finished : product.cases) {
@@ -106,7 +106,7 @@ std::vector<View> part_views(const Result& product) {
     views.push_back({{{"number", std::to_string(number)},
                       {"title", title_text(run)},
                       {"labels", fmt::to_string(fmt::join(labels, ", "))},
-                      {"sampled", is_exhaustive(run) ? "" : "not in full"},
+                      {"sampled", in_full ? "" : "not in full"},
                       {"filter", filter_text(run.selection)},
                       {"argument", run.argument},
                       {"suite_version", run.suite_version},

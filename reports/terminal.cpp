@@ -188,7 +188,7 @@ void print_merged(const Result& result) {
 void print_product(const Result& product) {
   fmt::print("{}\n", printable(title_text(product)));
   for (std::size_t number = 1; number <= product.parts.size(); ++number) {
-    const auto& [run, result_sha256] = product.parts[number - 1];
+    const auto& [run, result_sha256, in_full] = product.parts[number - 1];
     fmt::print("\nPart {}: {}\n", number, printable(title_text(run)));
     print_facts(run.target);
     print_detail("SHA-256 of its result: " + result_sha256);

@@ -52,7 +52,7 @@ std::string title_text(const Result& result) {
 std::string origin_text(const Result& result, const CaseResult& finished) {
   if (finished.part == 0) return "";
   return fmt::format("{}, part {}{}", label_of(result, finished), finished.part,
-                     is_exhaustive(result.run_of(finished.part)) ? "" : ", not in full");
+                     result.parts.at(finished.part - 1).in_full ? "" : ", not in full");
 }
 
 std::string filter_text(const Selection& selection) {

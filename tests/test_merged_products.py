@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 from conftest import PROGRAM, ROOT
-from long_runs import DECODES
+from long_runs import DECODES, SMALL
 
 SCHEMA = json.loads((ROOT / "docs/result.schema.json").read_text())
 FP4 = "mxfp4-e2m1"
@@ -94,6 +94,43 @@ def test_a_part_that_is_not_run_in_full_meets_no_must(product, sample):
 def test_an_operation_that_no_part_runs_in_full_keeps_it_partial(product):
     (reason,) = product("silicon", "library", "extra").result["format_reasons"][FP4]
     assert "not run in full, such as decode/e2m1/f32" in reason
+
+
+@pytest.fixture
+def edited(parts, tmp_path):
+    def copy(name, edit):
+        result = json.loads((parts / name).read_text())
+        edit(result)
+        (tmp_path / name).write_text(json.dumps(result))
+        return tmp_path / name
+
+    return copy
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda result: result.update(suite_version="0.1.0"), lambda result: result["cases"].pop()],
+)
+def test_another_versions_part_or_one_that_lacks_a_case_is_not_in_full(product, edited, edit):
+    joined = product(edited("silicon", edit), "library")
+    assert joined.status == 0
+    assert joined.result["format_reasons"][FP4] == ["encode/*/e2m1/sat: not run in full"]
+    assert "silicon, part 1, not in full" in joined.stdout
+    assert product("silicon", "library", edited("wrong", edit)).status == 1
+
+
+@pytest.mark.parametrize(
+    ("engine", "reasons"), [("hardware", [f"{DOT} (silicon, part 1): not run"]), ("software", [])]
+)
+def test_only_its_own_label_covers_an_operation_that_was_not_run(
+    product, edited, parts, engine, reasons
+):
+    library = json.loads((parts / "library").read_text())
+    (dot,) = (entry for entry in library["target"]["operations"] if entry["name"] == DOT)
+    chip = edited("silicon", lambda it: it["target"]["operations"].append(dot | {"engine": engine}))
+    result = product(chip, "library").result
+    assert result["format_reasons"][FP4] == reasons
+    assert result["formats"][FP4] == ("partial" if reasons else "conformant")
 
 
 @pytest.mark.parametrize("order", [("right", "wrong"), ("wrong", "right")])
@@ -203,3 +240,18 @@ def test_what_cannot_be_a_part_is_refused(mxconform, product):
     assert "is a product itself" in mxconform("merge", "--product=X", joined.out, "--out=x").stderr
     assert "give another folder" in mxconform("merge", "--product=X", joined.out).stderr
     assert joined.result["target"]["name"] == "X100"
+
+
+def test_a_target_that_could_not_run_is_not_dropped(mxconform, tmp_path):
+    (tmp_path / "dead.so").write_text("no adapter")
+    mxconform("run", "./dead.so", *SMALL, "--out", "two")
+    refused = mxconform("merge", "--product", "X", "two")
+    assert (refused.status, "two has no result for ./dead.so" in refused.stderr) == (2, True)
+    assert mxconform("merge", "--product", "X", "two/reference").status == 0
+
+
+@pytest.mark.parametrize("options", [[], ["--no-such-option"]])
+def test_a_product_is_not_written_over_a_target_of_an_index(mxconform, tmp_path, options):
+    mxconform("run", "reference", *SMALL, "--out", "two")
+    assert mxconform("merge", "--product=X", "two", "--out=two/reference", *options).status == 2
+    assert (tmp_path / "two/reference/result.json").exists()

@@ -1,5 +1,6 @@
 """The journal, --resume, and the lock on --out."""
 
+import fcntl
 import os
 import random
 import re
@@ -12,6 +13,10 @@ import time
 import pytest
 from conftest import PROGRAM, wait_until
 from long_runs import DECODES, JOURNAL, OBEDIENT, SMALL, SWEEP, timeless
+
+LOCK = ".mxconform-lock"
+CHECK = ("check", "decode/e2m1/f32", "-")
+TABLE = "input,output\n0x2,0x3f800000\n"
 
 
 def slices_resumed(outcome):
@@ -118,15 +123,17 @@ def test_a_changed_adapter_or_variant_may_not_resume_it(mxconform, obedient, kil
     assert "variant is wrong-at=0x0" in mxconform("run", "faulty:wrong-at=0x0", *quick).stderr
 
 
-def test_a_rebuilt_library_behind_the_adapter_may_not_resume_it(mxconform, compile_adapter, killed):
-    library = compile_adapter("int version = 1;", language="c")
+@pytest.mark.parametrize("flag", ["-Wl,--build-id", "-Wl,--build-id=none"])
+def test_a_rebuilt_library_may_not_resume_it(mxconform, compile_adapter, killed, flag):
+    library = compile_adapter("int version = 1;", flag, language="c")
     library = library.rename(library.with_name("libbehind.so"))
     adapter = compile_adapter(OBEDIENT, "-Wl,--no-as-needed", library)
     killed(adapter)
-    shutil.copy(compile_adapter("int version = 2;", language="c"), library)
+    assert mxconform("run", adapter, *DECODES, "--resume").status == 0
+    shutil.copy(compile_adapter("int version = 2;", flag, language="c"), library)
     refused = mxconform("run", adapter, *DECODES, "--resume")
     assert refused.status == 2
-    assert "the build ID of libbehind.so" in refused.stderr
+    assert "the build ID or hash of libbehind.so" in refused.stderr
 
 
 def test_another_device_may_resume_it_and_is_recorded(mxconform, obedient, killed):
@@ -134,6 +141,42 @@ def test_another_device_may_resume_it_and_is_recorded(mxconform, obedient, kille
     for uuid in ("second", "idle"):
         resumed = mxconform("run", obedient, *DECODES, "--resume", env=os.environ | {"UUID": uuid})
         assert resumed.result["target"]["facts"] == {"device-uuid": "first; second"}
+
+
+@pytest.mark.parametrize(
+    ("options", "recorded"), [(["--meta", "firmware=2.5"], "2.4; 2.5"), ([], "2.4")]
+)
+def test_resuming_keeps_the_notes_of_earlier_slices(mxconform, obedient, killed, options, recorded):
+    killed(obedient, "--meta", "firmware=2.4")
+    for again in (options, ["--meta", "firmware=idle"]):
+        resumed = mxconform("run", obedient, *DECODES, "--resume", *again)
+        assert resumed.result["meta"] == {"firmware": recorded}
+
+
+def test_a_suspended_run_has_not_hung(obedient, tmp_path):
+    (tmp_path / "wait").touch()
+    # A first call gets ten times this.
+    command = [PROGRAM, "run", obedient, *DECODES, "--timeout", "0.2"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as run:
+        wait_until((tmp_path / "waiting").exists)
+        time.sleep(0.2)
+        os.killpg(run.pid, signal.SIGSTOP)
+        time.sleep(2.2)
+        os.killpg(run.pid, signal.SIGCONT)
+        time.sleep(0.2)
+        (tmp_path / "waiting").unlink()
+    assert run.returncode == 0
+
+
+def test_a_hang_stands_until_the_timeout_is_raised(mxconform, obedient, tmp_path):
+    (tmp_path / "wait").touch()
+    arguments = ("run", obedient, *DECODES, "--resume", "--shard", "0/1", "--out", "shard")
+    assert "hung" in mxconform(*arguments, "--timeout", "0.1").stdout
+    assert mxconform(*arguments, "--timeout", "0.1").status == 3
+    assert mxconform(*arguments, "--timeout", "30").status == 0
+    assert mxconform("merge", "shard").status == 0
 
 
 def test_a_finished_run_resumed_again_calls_nothing(mxconform, obedient, tmp_path):
@@ -194,7 +237,36 @@ def test_two_commands_cannot_share_a_folder(mxconform, obedient, tmp_path):
         second = mxconform("run", obedient, *DECODES, "--resume")
         merge = mxconform("merge", "--product", "chip", "part")
         report = mxconform("report", "part", "--out", second.out)
+        check = mxconform(*CHECK, input=TABLE)
         (tmp_path / "waiting").unlink()
-    assert (first.returncode, second.status, merge.status, report.status) == (0, 2, 2, 2)
+    assert first.returncode == 0
+    assert (second.status, merge.status, report.status, check.status) == (2, 2, 2, 2)
+    assert "another mxconform is writing there" in check.stderr
     assert "another mxconform is writing there" in second.stderr
     assert second.result["target"]["name"] == "obedient"
+
+
+def test_checks_share_a_folder_and_wait_for_each_others_writing(mxconform, tmp_path):
+    out = mxconform(*CHECK, input=TABLE).out
+    with subprocess.Popen(
+        [PROGRAM, *CHECK], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+    ) as slow:
+        wait_until((out / "result.json.old").exists)
+        assert mxconform(*CHECK, input=TABLE).status == 0
+        with open(out / LOCK, "w") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+            slow.stdin.write(TABLE)
+            slow.stdin.close()
+            with pytest.raises(subprocess.TimeoutExpired):
+                slow.wait(1.5)
+    assert slow.returncode == 0
+
+
+def test_any_user_may_take_a_lock_that_was_left(obedient, killed):
+    assert killed(obedient, umask=0o077).with_name(LOCK).stat().st_mode & 0o777 == 0o666
+
+
+def test_a_lock_that_cannot_be_opened_is_named(mxconform, tmp_path):
+    (tmp_path / LOCK).mkdir()
+    refused = mxconform("run", *SMALL, "--out", ".")
+    assert (refused.status, f"cannot open ./{LOCK}" in refused.stderr) == (2, True)

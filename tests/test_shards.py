@@ -206,6 +206,25 @@ def test_several_targets_are_merged_each_into_its_folder(mxconform, shards, obed
     assert "faulty-nan-as-480: all of its shards are missing" in lost.stderr
 
 
+@pytest.mark.parametrize("before", [("reference", "reference", FAULTY[0]), ("reference",)])
+def test_what_an_earlier_list_of_targets_left_is_not_merged(mxconform, shards, before):
+    options = ("--only", "decode/e4m3/f32", "--resume")
+    shards(2, *before, *options)
+    assert shards(2, "reference", "reference", *options) == [0, 0]
+    merged = mxconform("merge", "shards/0", "shards/1")
+    assert merged.status == 0
+    assert sorted(os.listdir(merged.out)) == ["index.html", "reference", "reference-2"]
+
+
+def test_a_glob_may_name_the_folder_of_an_earlier_merge(mxconform, shards, tmp_path):
+    shards(2, *SMALL)
+    arguments = ("merge", "shards/0", "shards/1", "--out", "shards/merged")
+    assert mxconform(*arguments).status == 0
+    assert mxconform(*arguments, "shards/merged").status == 0
+    assert mxconform(*arguments, "shards/merged", "--no-such-option").status == 2
+    assert not (tmp_path / "shards/merged/result.json").exists()
+
+
 @pytest.mark.parametrize("options", [[], ["--no-such-option"]])
 def test_merge_does_not_write_over_a_shard(mxconform, options):
     shard = mxconform("run", *SMALL, "--shard", "0/1")
