@@ -73,6 +73,8 @@ mutation: test-packages configure
 	for name in integer floating; do \
 	  /usr/bin/python3 bench/mutation/measure.py bench/mutation/$$name.c --build $(BUILD) \
 	    --out $(BUILD)/bench/mutation/$$name.jsonl || exit; \
+	  /usr/bin/python3 bench/mutation/telling_rows.py bench/mutation/$$name.c --build $(BUILD) \
+	    $(BUILD)/bench/mutation/$$name.jsonl || exit; \
 	done
 
 lint: test-packages build

@@ -37,7 +37,7 @@ Bits signed_class(const Format& format, Bits code) {
   return 2 * class_of(format, code) + (format.is_negative(code) ? 1 : 0);
 }
 
-// A value's mantissa, cut after the bit that makes a tie.
+// A value's significand, cut after the bit that makes a tie.
 struct Cut {
   Bits head;
   // 0 for no bit set; 1 + k for bit k alone; kOnes + k for all bits from k up; or kMixed.
@@ -46,10 +46,13 @@ struct Cut {
   static constexpr Bits kOnes = 64;
   static constexpr Bits kMixed = 128;
 
-  Cut(const Format& source, const Format& element, Bits value) {
-    const int low_bits = std::max(source.mantissa_bits - element.mantissa_bits - 1, 0);
-    const Bits low = value & ((Bits{1} << low_bits) - 1);
-    head = (value & source.mantissa_mask()) >> low_bits;
+  // `kept` fraction bits stay in the result; it is negative below the smallest element.
+  Cut(const Format& source, int kept, Bits value) {
+    const int low_bits = std::max(source.mantissa_bits - kept - 1, 0);
+    const Bits leading = exponent_of(source, value) == 0 ? 0 : source.mantissa_mask() + 1;
+    const Bits significand = leading | (value & source.mantissa_mask());
+    const Bits low = significand & ((Bits{1} << low_bits) - 1);
+    head = significand >> low_bits;
     tail = low == 0                                           ? 0
            : std::has_single_bit(low)                         ? 1 + std::countr_zero(low)
            : std::has_single_bit((Bits{1} << low_bits) - low) ? kOnes + std::countr_zero(low)
@@ -117,33 +120,41 @@ class Traits {
 
   void add_rounding(const Format& source, Bits value, Bits code, Bits scale) {
     const Format& element = *expected_.format;
-    const Cut cut(source, element, value);
-    const Bits kind = class_of(element, code);
     const auto power_of = [](const Format& format, Bits bits) {
-      return exponent_of(format, bits) - format.bias;
+      return std::max(static_cast<int>(exponent_of(format, bits)) - format.bias, format.emin());
     };
-    // Counted from the element's highest. At both ends, one code comes from several binades.
-    const Bits binade = power_of(source, value) - element.emax() -
-                        (scales_ == nullptr ? 0 : power_of(*scales_->format, scale));
-    if (kind >= kLargest && binade <= 1)
-      add(kCoarse, 'o', code, binade, cut.head == 0, cut.head % 4, cut.side());
+    const int power =
+        power_of(source, value) - (scales_ == nullptr ? 0 : power_of(*scales_->format, scale));
+    const int kept = element.mantissa_bits - std::max(element.emin() - power, 0);
+    const Cut cut(source, std::max(kept, -2), value);
+    if (scales_ == nullptr) add(std::abs(power) <= kF32.bias ? kMedium : kFine, 'e', power);
+    if (!source.is_finite(value) || exponent_of(source, value) == 0) {
+      const Cut own(source, 1, value);
+      add(kCoarse, 'z', signed_class(source, value), own.head, own.side());
+    }
+    // Far outside the element's range, no bit of the value matters.
+    if (kept < -2 || power > element.emax() + 1 || !source.is_finite(value)) return;
     add(kCoarse, 'r', signed_class(element, code), cut.head % 4, cut.side());
-    if (kind <= kSubnormal) add(kCoarse, 'b', magnitude_of(element, code), binade % 4, cut.side());
-    add(kMedium, 't', kind <= kSubnormal, cut.head % 4, cut.tail);
-    if (scales_ == nullptr) add(kMedium, 'e', exponent_of(source, value));
-    add(kFine, 'f', code, cut.head % 2, cut.side(), kind <= kSubnormal ? binade % 4 : 0);
+    if (kept < element.mantissa_bits) add(kCoarse, 'b', kept, cut.head, cut.side());
+    if (class_of(element, code) >= kLargest) {
+      add(kCoarse, 'o', code, power, std::has_single_bit(cut.head), cut.head % 4, cut.side());
+    } else if (cut.head % 2 == 1 ? cut.tail < Cut::kOnes : cut.tail >= Cut::kOnes) {
+      // One lost bit would make it a tie.
+      add(kMedium, 't', kept == element.mantissa_bits, cut.head % 4, cut.tail);
+    }
+    add(kFine, 'f', code, cut.head % 2, cut.side());
   }
 
   void add_amax(std::span<const Bits> values, Bits scale_class) {
     const Format& source = *operation_.value;
     const auto amax =
         std::ranges::max_element(values, {}, [&](Bits v) { return v & source.magnitude_mask(); });
-    const Cut cut(source, *expected_.format, *amax);
+    const Cut cut(source, expected_.format->mantissa_bits, *amax);
     const bool is_alone = std::ranges::count(values, *amax) == 1;
     add(kCoarse, 'a', signed_class(source, *amax), scale_class, is_alone);
     add(kCoarse, 'm', cut.head, cut.side());
     add(kMedium, 'w', amax - values.begin(), source.is_finite(*amax), source.is_negative(*amax));
-    add(kFine, 'x', exponent_of(source, *amax), cut.head == 0, cut.side());
+    add(kFine, 'x', exponent_of(source, *amax), std::has_single_bit(cut.head), cut.side());
   }
 
   void add_products(std::size_t row, std::size_t case_number) {
