@@ -46,7 +46,7 @@ sdks: packages
 
 install: configure
 	$(COMPILE) --target mxconform_installable
-	cmake --install $(BUILD) --prefix "$(PREFIX)"
+	cmake --install $(BUILD) --prefix "$(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))"
 
 # The .deb, the tarball and the wheel, in $(BUILD)/dist: docs/installing.md.
 dist: dist-packages configure

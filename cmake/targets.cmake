@@ -4,7 +4,7 @@ set(MXCONFORM_TARGET_DIR "${PROJECT_BINARY_DIR}/lib/mxconform")
 
 # For install(DIRECTORY): what tools leave among the sources.
 set(MXCONFORM_NOT_SOURCE REGEX
-  "/(__pycache__|\\.[a-z]+_cache|build|target|obj_dir|Cargo\\.lock|mxconform-re[a-z]+|[^/]+\\.so)$" EXCLUDE)
+  "/(__pycache__|\\.[a-z]+_cache|build|target|obj_dir|out|Cargo\\.lock|mxconform-re[a-z]+|[^/]+\\.so)$" EXCLUDE)
 
 # mxconform_list_target(NAME SUMMARY text (FILE adapter | MISSING reason | SETTINGS options)
 #                       [PYTHON interpreter] [FAMILY] [FOR_INSTALL])

@@ -194,7 +194,7 @@ Verification verify_product(const Result& product) {
     } else if (std::ranges::all_of(run.target.operations, [&](const OfferedOperation& offered) {
                  return label_of(run, offered) == kRecordedFile;
                })) {
-      all.not_judged[fmt::format("part {}, a {}", number, kRecordedFile)] = 1;
+      all.not_judged[fmt::format("part {} (a {})", number, kRecordedFile)] = 1;
     } else {
       const Verification own = verify(run);
       std::ranges::for_each(own.objections, object);

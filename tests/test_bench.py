@@ -21,6 +21,13 @@ def test_the_table_has_the_manuals_columns_and_the_worst_ratio_first():
     assert ratios == sorted(ratios, reverse=True)
 
 
+def test_the_manual_has_a_figure_for_every_row():
+    manual = (ROOT / "docs/speed.md").read_text()
+    names = [line.split(": ", 1) for line in bench("--list").stdout.splitlines()]
+    assert len(names) > 50
+    assert [work for interface, work in names if f"| {work} | {interface} |" not in manual] == []
+
+
 def test_a_row_without_its_sdk_is_shown_as_skipped(tmp_path):
     (tmp_path / "lib/mxconform").mkdir(parents=True)
     (tmp_path / "lib/mxconform/torch.json").write_text('{"missing": "not installed"}')

@@ -65,9 +65,18 @@ def test_an_installed_program_names_its_own_headers(shell):
     (prefix / "bin").mkdir()
     program = shutil.copy(PROGRAM, prefix / "bin")
     assert_both_conversions_pass(init_and_follow(shell, "c++", "cc=gcc", program))
-    assert str(prefix / "include") in shlex.split(
-        (shell.folder / "cc=gcc/build.sh").read_text(), comments=True
-    )
+    script = shlex.split((shell.folder / "cc=gcc/build.sh").read_text(), comments=True)
+    assert f"headers={prefix / 'include'}" in script
+
+    prefix.rename(shell.folder / "moved")
+    rebuilt = shell.run('PATH="$PWD/moved/bin:$PATH" ./cc=gcc/build.sh')
+    assert rebuilt.status == 0, rebuilt.stderr
+
+
+def test_a_failed_build_leaves_no_old_adapter_to_pass(shell):
+    assert shell.run("mxconform init c++ mine; mine/build.sh").status == 0
+    assert shell.run("echo broken >> mine/adapter.cpp; mine/build.sh").status != 0
+    assert shell.run("mxconform run mine/adapter.so").status == 2
 
 
 @pytest.mark.parametrize("existing", ["Cargo.toml", "src/lib.rs", "src/library.rs"])

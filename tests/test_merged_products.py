@@ -211,7 +211,7 @@ def test_verify_checks_each_part_and_the_joining(mxconform, mixed, tmp_path, for
     (tmp_path / "forged").write_text(json.dumps(result))
     verified = mxconform("verify", "forged")
     assert verified.status in ({1, 3} if status == 3 else {status})
-    assert status != 0 or "part 2, a recorded file" in verified.stdout
+    assert status != 0 or "part 2 (a recorded file)" in verified.stdout
 
 
 def test_a_mutated_product_never_crashes_its_readers(mxconform, mixed, tmp_path):

@@ -3,7 +3,7 @@
 #   make icarus       runs the testbenches on vectors, and checks what they record
 # FAULT=1 plants a rounding fault.
 MXCONFORM ?= mxconform
-INCLUDE ?= $(abspath ../../adapters/include)
+INCLUDE ?= ../../adapters/include
 FAULT ?= 0
 TIER ?= full
 ROWS ?= 2000
@@ -24,7 +24,7 @@ $(OUT)/adapter.so: $(DESIGN) converter_lanes.sv adapter.cpp
 	$(VERILATE) --Mdir $(OUT)/quantizer --top mxfp8_quantize $(DESIGN)
 	$(VERILATE) --Mdir $(OUT)/converter --top converter_lanes f32_to_e4m3.sv converter_lanes.sv \
 	  --exe $(abspath adapter.cpp $(OUT)/quantizer/Vmxfp8_quantize__ALL.a) \
-	  -CFLAGS "-I$(INCLUDE) -I../quantizer" -LDFLAGS -shared -o ../adapter.so
+	  -CFLAGS "-I$(abspath $(INCLUDE)) -I../quantizer" -LDFLAGS -shared -o ../adapter.so
 
 icarus: icarus-encode icarus-quantize
 icarus-encode: OPERATION = encode/f32/e4m3/sat
