@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(MXCONFORM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MXCONFORM_INSTALL "Give `cmake --install` the rules for mxconform" ${PROJECT_IS_TOP_LEVEL})
+option(MXCONFORM_SANITIZE "Build for `make sanitize`" OFF)
 set(MXCONFORM_SDK_DIR "${PROJECT_SOURCE_DIR}/.sdk" CACHE PATH "Where `make sdks` installs")
 
 # The generator expression stops a multi-configuration generator from adding a folder.
@@ -26,6 +27,9 @@ add_custom_target(mxconform_installable)
 
 include(cmake/targets.cmake)
 include(cmake/tests.cmake)
+if(MXCONFORM_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 find_package(fmt REQUIRED)
 

@@ -12,7 +12,7 @@ COMPILE = cmake --build $(BUILD) -j $(shell nproc)
 PYTEST = MXCONFORM_BUILD=$(BUILD) /usr/bin/python3 -m pytest -rs
 
 .PHONY: build configure packages test-packages dist-packages demo test test-installs sdks install
-.PHONY: dist portable lint bench mutation clean
+.PHONY: dist portable sanitize lint bench mutation clean
 
 build: configure
 	$(COMPILE)
@@ -40,6 +40,11 @@ test: test-packages build
 # Apart from `make test`, since pip downloads.
 test-installs: test-packages dist-packages build
 	$(PYTEST) tests/test_installs.py
+
+# The tests again, built by Clang with AddressSanitizer and UBSan: docs/contributing.md.
+sanitize: test-packages
+	@scripts/install-packages.sh scripts/debian-sanitize-packages.txt
+	scripts/sanitize.sh $(BUILD)/sanitize
 
 sdks: packages
 	scripts/sdks.sh $(SDKS)

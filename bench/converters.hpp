@@ -38,7 +38,12 @@ inline float from_bf16(std::uint16_t bits) {
 
 // MX 6.3 from bf16 to E2M1, an element at a time. Not inlined, so that every caller gets the same
 // code.
-[[gnu::noipa]] inline std::uint8_t quantize_e2m1(const std::uint16_t* values, std::uint8_t* codes) {
+#if __has_cpp_attribute(gnu::noipa)
+[[gnu::noipa]]
+#else
+[[gnu::noinline]]
+#endif
+inline std::uint8_t quantize_e2m1(const std::uint16_t* values, std::uint8_t* codes) {
   float amax = 0;
   bool is_finite = true;
   for (int i = 0; i < 32; ++i) {

@@ -21,3 +21,7 @@ else()
   set_directory_properties(PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS "" LINK_OPTIONS "")
 endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # It blames each caller of stable_sort for what libstdc++ 12 calls inside.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()

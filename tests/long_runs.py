@@ -31,7 +31,7 @@ MXCONFORM_ADAPTER(lib, "obedient", "1") {
     for (size_t i = 0; i < n; ++i) out[i] = e2m1(in[i]);
   });
   if (std::getenv("SIMULATED")) last.in_simulation();
-  lib.add("encode/f32/e2m1/sat", [](float) -> std::uint8_t { std::abort(); });
+  lib.add("encode/f32/e2m1/sat", [](float) -> std::uint8_t { __builtin_trap(); });
 }
 """
 DECODES = ("--only", "decode/*", "--jobs", "1")

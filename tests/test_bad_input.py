@@ -1,5 +1,7 @@
 """Each kind of bad usage or bad adapter gets one line that names the cause."""
 
+import os
+
 import pytest
 
 # Chooses what is wrong with it from the environment, so that one compilation serves every test.
@@ -12,7 +14,7 @@ const mxconform_adapter* mxconform_entry(const mxconform_request* request) {
   static mxconform_operation operations[2];
   static mxconform_adapter adapter = {MXCONFORM_ABI_VERSION, "c", "1", .operations = operations};
   if (getenv("ABI")) adapter.abi_version = atoi(getenv("ABI"));
-  if (getenv("CRASH")) abort();
+  if (getenv("CRASH")) __builtin_trap();
   for (char* name = strtok(getenv("NAMES"), " "); name; name = strtok(NULL, " ")) {
     operations[adapter.operation_count++] =
         (mxconform_operation){name, .signature = getenv("SIGNATURE"), .run = nothing};
@@ -92,7 +94,7 @@ def test_a_file_that_is_no_adapter_is_refused(mxconform, compile_adapter, tmp_pa
     ],
 )
 def test_a_bad_adapter_is_refused(mxconform, adapter, environment, status, words):
-    outcome = mxconform("run", adapter, env={"NAMES": "limits/e4m3", **environment})
+    outcome = mxconform("run", adapter, env=os.environ | {"NAMES": "limits/e4m3", **environment})
     assert_one_line(outcome, status, words)
 
 
@@ -113,5 +115,5 @@ def test_a_bad_adapter_is_refused(mxconform, adapter, environment, status, words
     ],
 )
 def test_a_target_that_writes_nothing_does_not_pass(mxconform, adapter, operation):
-    outcome = mxconform("run", adapter, "--tier", "quick", env={"NAMES": operation})
+    outcome = mxconform("run", adapter, "--tier", "quick", env=os.environ | {"NAMES": operation})
     assert outcome.status == (3 if operation.startswith("limits") else 1)

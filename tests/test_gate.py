@@ -23,7 +23,7 @@ static uint8_t encode(uint16_t bits) {
   uint32_t wide = (uint32_t)(bits & 0x7fff) << 16;
   float x;
   memcpy(&x, &wide, 4);
-  if (crashes) abort();
+  if (crashes) __builtin_trap();
   if (bits == wrong_input) return wrong_code;
   if (isnan(x)) return nan_code;
   int code = 0;
