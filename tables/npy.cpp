@@ -48,10 +48,16 @@ Field field_of(const json& type) {
   return field;
 }
 
+std::uint64_t extent_of(const json& shape, std::size_t axis) {
+  if (!shape.at(axis).is_number_unsigned())
+    throw InputError("a shape in its header is not of whole numbers below 2^64");
+  return shape.at(axis).get<std::uint64_t>();
+}
+
 std::size_t product_of(const json& shape, std::size_t first) {
   std::size_t product = 1;
   for (std::size_t i = first; i < shape.size(); ++i) {
-    const std::size_t extent = std::min(shape.at(i).get<std::size_t>(), kLongestRecord + 1);
+    const std::size_t extent = std::min<std::size_t>(extent_of(shape, i), kLongestRecord + 1);
     product = std::min(product * extent, kLongestRecord + 1);
   }
   return product;
@@ -144,7 +150,7 @@ class NpyRows : public RowSource {
   void describe(const json& header, const std::string& columns) {
     const json& shape = header.at("shape");
     const json& type = header.at("descr");
-    rows_ = shape.at(0).get<std::uint64_t>();
+    rows_ = extent_of(shape, 0);
     if (rows_ == 0) throw InputError("it has no rows");
     is_plain_ = type.is_string();
     if (shape.size() != (is_plain_ ? 2 : 1)) {
