@@ -13,7 +13,8 @@
 
 namespace mxconform {
 
-// One line on standard error.
+// One line on standard output, and one on standard error.
+void print_line(const std::string& text);
 void complain(const std::string& message);
 
 // Runs `action`, and turns what goes wrong with the target into a line that names it.

@@ -10,8 +10,6 @@
 namespace mxconform {
 namespace {
 
-void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
-
 // Empty if the target can run.
 std::string why_unavailable(const Launch& launch) {
   try {

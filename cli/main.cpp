@@ -18,6 +18,8 @@
 
 namespace mxconform {
 
+void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
+
 void complain(const std::string& message) {
   std::fflush(stdout);
   fmt::print(stderr, "mxconform: {}\n", printable(message));

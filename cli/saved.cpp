@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/commands.hpp"
 #include "harness/hashes.hpp"
 #include "harness/verify.hpp"
 #include "oracle/notation.hpp"
@@ -17,8 +18,6 @@ namespace mxconform {
 namespace {
 
 namespace fs = std::filesystem;
-
-void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
 
 void check_pages(const fs::path& folder, const Result& result, std::vector<Objection>& objections) {
   for (const Page& page : kPages) {
