@@ -14,12 +14,32 @@ namespace {
 
 constexpr std::string_view kHardware = "hardware";
 
-// Cases that are younger than some baselines, which must keep passing. A fault lists such a case
+// The cases of the first release, which every baseline has seen. This list never grows.
+constexpr std::string_view kFirstCases[] = {"accumulator",  "alone",
+                                            "boundaries",   "code-and-scale-pairs",
+                                            "code-pairs",   "code-pairs-everywhere",
+                                            "constants",    "every-a",
+                                            "every-amax",   "every-b",
+                                            "every-binade", "every-boundary",
+                                            "every-code",   "every-frequency",
+                                            "every-input",  "every-pair",
+                                            "every-scale",  "extreme-words",
+                                            "float-state",  "frequencies",
+                                            "input",        "lanes",
+                                            "lost-bits",    "many-random",
+                                            "many-shapes",  "many-wide-random",
+                                            "mixed-rows",   "one-amax",
+                                            "positions",    "properties",
+                                            "random",       "scale-edges",
+                                            "scale-pairs",  "scales",
+                                            "shapes",       "special-blocks",
+                                            "specials",     "table",
+                                            "tails",        "tensor-properties",
+                                            "wide-random"};
+
+// Any other case is younger than some baselines, which must keep passing. A fault lists such a case
 // even with a count of 0, so one that does not list it was recorded without it.
-bool is_later_case(std::string_view name) {
-  return name == "single-bits" || name == "small-odds" || name == "special-sizes" ||
-         name == "whole-tiles";
-}
+bool is_later_case(std::string_view name) { return std::ranges::count(kFirstCases, name) == 0; }
 
 FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
   return {result.operation, finding.clause, finding.requirement};
