@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <future>
+#include <thread>
 
 #include "harness/hashes.hpp"
 #include "harness/machine.hpp"
@@ -108,10 +109,13 @@ Description description_of(const Recording& recording, const CheckOptions& optio
 Result check_recording(const CheckOptions& options) {
   const auto began = std::chrono::steady_clock::now();
   const std::string& file = options.recording.file;
-  // A pipe can be read only once.
-  std::future<std::string> sha256 = std::async(std::launch::async, [&] {
-    return file != "-" && std::filesystem::is_regular_file(file) ? sha256_of_file(file) : "";
+  std::packaged_task<std::string(std::stop_token)> hash([&](const std::stop_token& stop) {
+    // A pipe can be read only once.
+    return file != "-" && std::filesystem::is_regular_file(file) ? sha256_of_file(file, stop) : "";
   });
+  std::future<std::string> sha256 = hash.get_future();
+  // It is stopped if the file is refused, which must not wait for its last gigabyte.
+  const std::jthread hashing(std::move(hash));
   const Recording recording = judge_recording(options.recording);
 
   Result result{.suite_version = MXCONFORM_VERSION,

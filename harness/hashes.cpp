@@ -11,11 +11,11 @@ namespace mxconform {
 
 namespace {
 
-std::string sha256_of(std::istream& bytes) {
+std::string sha256_of(std::istream& bytes, const std::stop_token& stop = {}) {
   sha256_ctx context{};
   sha256_init(&context);
   std::array<char, 1 << 16> chunk{};
-  while (bytes.read(chunk.data(), chunk.size()).gcount() > 0)
+  while (!stop.stop_requested() && bytes.read(chunk.data(), chunk.size()).gcount() > 0)
     sha256_update(&context, bytes.gcount(), reinterpret_cast<const std::uint8_t*>(chunk.data()));
   std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
   sha256_digest(&context, digest.size(), digest.data());
@@ -24,9 +24,9 @@ std::string sha256_of(std::istream& bytes) {
 
 }  // namespace
 
-std::string sha256_of_file(const std::filesystem::path& path) {
+std::string sha256_of_file(const std::filesystem::path& path, const std::stop_token& stop) {
   std::ifstream file(path, std::ios::binary);
-  std::string digest = sha256_of(file);
+  std::string digest = sha256_of(file, stop);
   if (!file.eof()) throw InputError(fmt::format("cannot read {}", path.string()));
   return digest;
 }

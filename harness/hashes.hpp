@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,8 @@
 
 namespace mxconform {
 
-std::string sha256_of_file(const std::filesystem::path& path);
+// Throws InputError if it cannot read the file, or is stopped.
+std::string sha256_of_file(const std::filesystem::path& path, const std::stop_token& stop = {});
 std::string sha256_of_plan(const std::vector<PlannedCase>& plan, std::uint64_t seed);
 
 }  // namespace mxconform

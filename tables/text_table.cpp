@@ -99,6 +99,14 @@ void TextTable::split_plainly(std::string_view text, char separator) {
   }
 }
 
+// In the text of the next cell; its size if there is none.
+std::size_t TextTable::start_of_comment(std::string_view text) const {
+  const std::size_t slashes = std::min(text.find("//"), text.size());
+  // Before the last column that matters, # is more likely part of a note.
+  if (header_.width() == 0 || cells_.size() < header_.last_place()) return slashes;
+  return separator_ == ' ' && text.starts_with('#') ? 0 : std::min(slashes, text.find(" #"));
+}
+
 // As in RFC 4180, a quote opens only at the start of a cell: 3" must not swallow the next rows.
 bool TextTable::split_line() {
   if (is_plain_) {
@@ -115,22 +123,15 @@ bool TextTable::split_line() {
     const std::size_t quote = is_quoted ? closing_quote(rest) : 0;
     if (quote == std::string_view::npos) return false;
     const std::size_t end = std::min(rest.find_first_of(separators, quote), rest.size());
-    const std::string_view unquoted = rest.substr(quote, end - quote);
-    // Before the last column that matters, # is more likely part of a note.
-    const bool takes_hash = header_.width() > 0 && cells_.size() >= header_.last_place();
-    const std::size_t comment =
-        std::min(unquoted.find("//"), takes_hash ? unquoted.find(" #") : end);
-    const bool is_last =
-        comment < unquoted.size() || (takes_hash && separator_ == ' ' && unquoted.starts_with('#'));
-    if (is_quoted && trimmed(unquoted.substr(0, comment)) == "\"") {
-      cells_.push_back(rest.substr(1, quote - 1));
+    const std::size_t stop = quote + start_of_comment(rest.substr(quote, end - quote));
+    std::string_view cell = rest.substr(0, stop);
+    if (is_quoted && trimmed(cell).size() == quote + 1) {
+      cell = cell.substr(1, quote - 1);
     } else if (is_quoted && line_.data() == joined_.data()) {
       throw InputError("a quote that opens a cell is not closed at its end");
-    } else if (const auto cell = rest.substr(0, std::min(end, quote + std::min(comment, end)));
-               separator_ != ' ' || (!cell.empty() && !(takes_hash && cell.starts_with('#')))) {
-      cells_.push_back(cell);
     }
-    if (is_last || end == rest.size()) return true;
+    if (is_quoted || !cell.empty() || separator_ != ' ') cells_.push_back(cell);
+    if (stop < end || end == rest.size()) return true;
     rest.remove_prefix(end + 1);
   }
 }

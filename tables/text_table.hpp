@@ -48,6 +48,7 @@ class TextTable {
   bool is_content();
   bool read_content();
   void split_plainly(std::string_view text, char separator);
+  std::size_t start_of_comment(std::string_view text) const;
   // False if the line ends inside quotes.
   bool split_line();
   void split_row();
