@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
-#include <future>
 #include <set>
 
 #include "cli/commands.hpp"
@@ -41,17 +39,11 @@ std::vector<fs::path> journalled_in(const fs::path& folder) {
 }
 
 void read_journals(std::vector<SavedShard>& shards) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < shards.size(); i = next++) {
-      // In this order: a result is written after the journal's last slice.
-      shards[i].has_result = holds(shards[i].folder, kResultFile);
-      shards[i].journal = read_journal(shards[i].folder / kJournalFile);
-    }
-  };
-  std::vector<std::future<void>> threads(available_cores());
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
-  for (std::future<void>& thread : threads) thread.get();
+  on_every_core(shards.size(), [&](std::size_t i) {
+    // In this order: a result is written after the journal's last slice.
+    shards[i].has_result = holds(shards[i].folder, kResultFile);
+    shards[i].journal = read_journal(shards[i].folder / kJournalFile);
+  });
 }
 
 struct FoundShards {

@@ -9,6 +9,7 @@
 
 #include "harness/hashes.hpp"
 #include "harness/machine.hpp"
+#include "harness/product.hpp"
 #include "harness/replay.hpp"
 #include "harness/verdicts.hpp"
 #include "oracle/notation.hpp"
@@ -82,7 +83,7 @@ CaseResult case_of(const Recording& recording, const CheckOptions& options) {
 }
 
 Description description_of(const Recording& recording, const CheckOptions& options) {
-  OfferedOperation offered{.name = recording.operation.name, .engine = "recorded"};
+  OfferedOperation offered{.name = recording.operation.name, .engine = kRecordedEngine};
   if (recording.operation.is_product())
     offered.shapes.length = {recording.length, recording.length};
   Description target{.name = options.name.empty() ? options.recording.file : options.name,

@@ -42,7 +42,7 @@ bool is_in_full(const Result& run) {
     return false;
   return std::ranges::all_of(
              run.target.operations,
-             [](const OfferedOperation& offered) { return offered.engine == "recorded"; }) ||
+             [](const OfferedOperation& offered) { return offered.engine == kRecordedEngine; }) ||
          has_every_planned_case(run);
 }
 
@@ -125,7 +125,7 @@ std::vector<Part> parts_of(const Result& product) {
 
 std::string_view label_of(const Result& run, const OfferedOperation& offered) {
   // No adapter took part, whatever the engine says.
-  if (offered.engine == "recorded" || run.adapter_sha256.empty()) return kRecordedFile;
+  if (offered.engine == kRecordedEngine || run.adapter_sha256.empty()) return kRecordedFile;
   if (offered.engine == "hardware") return "silicon";
   if (offered.engine == "simulation") return "simulation";
   return offered.engine == "software" || run.target.device_count == 0 ? "software" : "device";

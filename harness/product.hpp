@@ -11,6 +11,8 @@
 namespace mxconform {
 
 inline constexpr std::size_t kMostParts = 1000;
+// The engine that `check` gives its operation, and the label that follows from it.
+inline constexpr const char* kRecordedEngine = "recorded";
 inline constexpr std::string_view kRecordedFile = "recorded file";
 
 struct ProductOptions {

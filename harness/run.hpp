@@ -1,6 +1,7 @@
 // Runs the selected cases of one target on a pool of workers.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -39,6 +40,8 @@ class Observer {
 
 // The cores that this process may use.
 unsigned available_cores();
+// Calls `work` with each number below `count`, on all of them. Rethrows what it throws.
+void on_every_core(std::size_t count, const std::function<void(std::size_t)>& work);
 
 // Both throw InputError for a bad adapter or selection, and Unavailable if nothing can run.
 Description describe_target(const Launch& launch);

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <tuple>
 
 #include "harness/gate.hpp"
@@ -146,17 +144,11 @@ struct CaseCheck {
 
 // The cases of one operation share caches, so they stay on one thread.
 void run_checks(std::vector<CaseCheck>& checks, const Result& result) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t number = next++; number < result.target.operations.size(); number = next++) {
-      for (CaseCheck& check : checks) {
-        if (check.planned->operation_number == number) check.run(result);
-      }
+  on_every_core(result.target.operations.size(), [&](std::size_t number) {
+    for (CaseCheck& check : checks) {
+      if (check.planned->operation_number == number) check.run(result);
     }
-  };
-  std::vector<std::future<void>> threads(available_cores());
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
-  for (std::future<void>& thread : threads) thread.get();
+  });
 }
 
 // `result` has every planned case, with those that were missing as errors.

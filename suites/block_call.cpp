@@ -70,9 +70,10 @@ void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
   tensor.reciprocals.resize(operation.returns_reciprocal ? tensor.blocks : 0);
 }
 
-std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<BlockPlace>& blocks) {
+void digest_findings(Judging& judging) {
+  const BlockTensor& tensor = judging.tensor;
   std::uint64_t sum = 0;
-  for (const BlockPlace& block : blocks) {
+  for (const BlockPlace& block : judging.wrong_blocks) {
     std::uint64_t digest = digest_of(std::span(tensor.values).subspan(block.first, block.size));
     digest = digest_of(std::span(tensor.codes).subspan(block.first, block.size), digest);
     const auto of_block = [&](const auto& items) -> Bits {
@@ -82,7 +83,7 @@ std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<Bloc
         std::array{of_block(tensor.scales), of_block(tensor.amax), of_block(tensor.reciprocals)},
         digest);
   }
-  return sum;
+  for (Finding& finding : judging.tally.findings) finding.digest_new(sum);
 }
 
 void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
@@ -221,8 +222,7 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
       finding.diagnosis = fault->diagnosis;
     }
   }
-  const std::uint64_t digest = digest_of_blocks(tensor, judging.wrong_blocks);
-  for (Finding& finding : tally.findings) finding.digest_new(digest);
+  digest_findings(judging);
   trial_.tally.merge(std::move(tally));
 }
 

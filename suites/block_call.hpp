@@ -64,7 +64,7 @@ struct Judging {
 };
 
 // Only the wrong blocks: the rest, and a layout's padding, may change while the fault stays.
-std::uint64_t digest_of_blocks(const BlockTensor& tensor, const std::vector<BlockPlace>& blocks);
+void digest_findings(Judging& judging);
 
 using BlockJudge = std::function<void(Judging&)>;
 

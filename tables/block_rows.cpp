@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "suites/block_loop.hpp"
 #include "suites/dequantize_cases.hpp"
 #include "suites/pack_cases.hpp"
 #include "suites/quantize_judge.hpp"
@@ -40,8 +41,7 @@ class BlockRowJudge : public RowJudge {
       judge_(judging);
       judging.tally.checked = tensor_.blocks;
       judging.tally.wrong = judging.wrong_blocks.size();
-      const std::uint64_t digest = digest_of_blocks(tensor_, judging.wrong_blocks);
-      for (Finding& finding : judging.tally.findings) finding.digest_new(digest);
+      digest_findings(judging);
       tally_.merge(std::move(judging.tally));
       if (operation_.kind == Kind::kQuantize) note_scales();
     }
@@ -109,12 +109,12 @@ class BlockRowJudge : public RowJudge {
 
   void note_scales() {
     const Format& source = *operation_.value;
-    const auto magnitude_mask = static_cast<std::uint32_t>(source.magnitude_mask());
     for_each_block(tensor_, tensor_.shape.length, [&](const BlockPlace& block) {
       if (scale_by_amax_.size() == kMostAmaxes) return;
-      std::uint32_t amax = 0;
-      for (const std::uint32_t value : std::span(tensor_.values).subspan(block.first, block.size))
-        amax = std::max(amax, value & magnitude_mask);
+      const Bits amax =
+          scan_block({&tensor_.values[block.first], block.size},
+                     {&tensor_.codes[block.first], block.size}, source.magnitude_mask(), {})
+              .amax;
       if (amax == 0 || amax > source.largest_code()) return;
       const Bits scale = tensor_.scales[block.number];
       amax_fixes_scale_ &= scale_by_amax_.try_emplace(amax, scale).first->second == scale;

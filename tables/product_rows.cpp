@@ -18,7 +18,11 @@ namespace {
 class ProductRowJudge : public RowJudge {
  public:
   ProductRowJudge(const Operation& operation, Tally& tally)
-      : operation_(operation), judge_(operation), modelled_(operation), tally_(tally) {
+      : operation_(operation),
+        accumulator_(declared_accumulator(operation)),
+        judge_(operation),
+        modelled_(operation),
+        tally_(tally) {
     for (const Model& model : kModels) {
       if (model.takes(operation)) matches_.emplace_back(&model, 0);
     }
@@ -71,20 +75,20 @@ class ProductRowJudge : public RowJudge {
 
   // Even if all of its terms had one sign, such a sum could come out as 0.
   void count_unbounded(const ProductBatch& batch) {
-    const Accumulator accumulator = declared_accumulator(operation_);
-    if (accumulator.model) return;
+    if (accumulator_.model) return;
     const auto is_long = [&](std::size_t terms) {
-      return most_roundings(operation_, terms) >> std::min(accumulator.rounding_bits - 1, 63) > 0;
+      return most_roundings(operation_, terms) >> std::min(accumulator_.rounding_bits - 1, 63) > 0;
     };
-    if (accumulator.is_exact() || !is_long(batch.shape.length + 1)) return;
+    if (accumulator_.is_exact() || !is_long(batch.shape.length + 1)) return;
     for (Estimate row : estimate(operation_, batch)) {
       if (!std::isfinite(row.sum) || !is_long(row.terms)) continue;
       row.sum = row.weight;
-      if (is_surely_permitted(operation_, accumulator, row, 0)) ++tally_.counters[kUnboundedRows];
+      if (is_surely_permitted(operation_, accumulator_, row, 0)) ++tally_.counters[kUnboundedRows];
     }
   }
 
   const Operation& operation_;
+  Accumulator accumulator_;
   ProductJudge judge_;
   ModelledRow modelled_;
   Tally& tally_;

@@ -94,10 +94,14 @@ class VectorStream {
     if (sheet_.rows.count == sheet_.rows.batch()) flush();
   }
 
-  void flush() {
+  void write_sheet() {
     answerer_.answer(sheet_);
     writer_->write(sheet_);
     left_ -= sheet_.rows.count;
+  }
+
+  void flush() {
+    write_sheet();
     sheet_.rows.resize(0);
   }
 
@@ -112,10 +116,8 @@ class VectorStream {
         rows.resize(std::min({stop - next, left_, Bits{rows.batch()}}));
         std::iota(rows.columns[0].items.begin(), rows.columns[0].items.end(), next);
         if (operation_.kind == Kind::kScaledEncode) std::ranges::fill(rows.columns[1].items, scale);
-        answerer_.answer(sheet_);
-        writer_->write(sheet_);
+        write_sheet();
         next += rows.count;
-        left_ -= rows.count;
       }
       next = stop + 1;
     }
