@@ -75,7 +75,10 @@ struct CaseResult {
   Verdict verdict = Verdict::kError;
   std::size_t part = 0;  // in a product, the part that it came from, counted from 1
 
-  bool is_complete() const { return errors.empty() && planned > 0 && tally.checked == planned; }
+  // Where nothing was judged, nothing has passed.
+  bool is_complete() const {
+    return errors.empty() && tally.checked > 0 && tally.checked + tally.not_judged() == planned;
+  }
 };
 
 // One of `count` shares of a plan, numbered from 0.

@@ -58,7 +58,7 @@ void conclude_case(const Result& run, const PlannedCase& planned, std::uint32_t 
   for (const IndexRange slice : planned.slices) indices += slice.end - slice.first;
   if (indices < planned.plan.indices) {
     // One batch, or a shard's share, has no count of its own in the plan.
-    if (result.errors.empty()) result.planned = result.tally.checked;
+    if (result.errors.empty()) result.planned = result.tally.checked + result.tally.not_judged();
     // Nothing follows from a map full of holes; the shard's journal keeps the pieces.
     if (run.selection.is_shard()) result.tally.map.clear();
   }

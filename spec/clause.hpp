@@ -114,6 +114,26 @@ inline constexpr Clause kLongDot{
 inline constexpr Clause kDeclaredPrecision{
     "accumulator", Level::kDeclaration,
     "The error is no more than the declared accumulator can cause, in any order."};
+inline constexpr Clause kDefaultPrecision{
+    "accumulator", Level::kDeclaration,
+    "Unless another is declared, the accumulator keeps 13 fraction bits, in float32's range."};
+inline constexpr Clause kResultRounding{
+    "accumulator", Level::kDeclaration,
+    "The sum is rounded to the result type as declared, or else to nearest if that has 16 bits."};
+inline constexpr Clause kLongSumError{
+    "typical error", Level::kDeclaration,
+    "A long sum is no further off than the weakest accumulator of that precision could put it."};
+inline constexpr Clause kTypicalNoise{
+    "typical error", Level::kDeclaration,
+    "Dense sums are no noisier than those of the weakest accumulator of that precision."};
+inline constexpr Clause kTypicalGain{
+    "typical error", Level::kDeclaration,
+    "Dense sums do not grow or shrink together by more than rounding explains."};
+inline constexpr Clause kTypicalBias{
+    "typical error", Level::kDeclaration,
+    "Dense sums do not lean up or down together by more than rounding explains."};
+inline constexpr Clause kOwnModel{"accumulator", Level::kDeclaration,
+                                  "The result is that of the fused adder that the name spells out."};
 inline constexpr Clause kConfirmedModel{
     "accumulator", Level::kDeclaration,
     "The result is the declared model's, on inputs where captures confirm that model."};

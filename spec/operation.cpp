@@ -174,6 +174,13 @@ void parse_product(std::span<const std::string> fields, Options& options, Operat
   operation.value = block_value_format(fields[2]);
   if (const auto addend = options.take("addend")) operation.addend = block_value_format(*addend);
   operation.accumulate = options.take("accumulate").value_or("");
+  if (const auto text = options.take("promote"))
+    operation.promote = parse_count(*text, 1 << 16, "promote is a number of elements, such as 128");
+  if (const auto text = options.take("round")) {
+    operation.result_rounding = parse_name<Rounding>("round value", *text);
+    require(operation.result_rounding <= Rounding::kDownward,
+            "a product rounds by ties-to-even, ties-away, toward-zero, upward or downward");
+  }
 }
 
 void parse_fields(std::span<const std::string> fields, Options& options, Operation& operation) {
@@ -222,6 +229,7 @@ bool is_default(const Operation& operation, std::string_view option) {
                                             "scale=e8m0",         "scales=linear", "axis=1",
                                             "padding=hostile",    "scale-tile=1x1"};
   if (option.starts_with("a-") || option.starts_with("b-")) option.remove_prefix(2);
+  if (operation.is_product() && option.starts_with("round=")) return false;
   const bool only_packs = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
   if (option == "pack=low-first" || option == "pack=dense") return only_packs;
   if (option == "pack=bytes") return !only_packs;

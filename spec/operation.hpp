@@ -1,6 +1,7 @@
 // An operation string, parsed. docs/operations.md gives the grammar.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -99,6 +100,8 @@ struct Operation {
   bool has_offset = false;  // affine to uint8
   const Format* addend = nullptr;
   std::string accumulate;
+  std::size_t promote = 0;  // elements after which the accumulator is emptied; 0 for never
+  std::optional<Rounding> result_rounding;  // of a product
 
   bool is_elementwise() const {
     return kind == Kind::kEncode || kind == Kind::kDecode || kind == Kind::kScaledEncode;

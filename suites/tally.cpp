@@ -66,6 +66,15 @@ void Finding::add_range(InputRange range) {
   }
 }
 
+std::uint64_t Tally::not_judged() const {
+  const auto found = counters.find(kNotJudged);
+  return found == counters.end() ? 0 : found->second;
+}
+
+void Tally::leave_unjudged(std::uint64_t count) {
+  if (count > 0) counters[kNotJudged] += count;
+}
+
 Finding& Tally::blame(const Clause& clause, std::uint64_t count) {
   Finding& finding = finding_for(findings, clause);
   finding.count += count;

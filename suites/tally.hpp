@@ -93,6 +93,8 @@ struct Tape {
 
 // The counter of elements that lay on a tie under the scale that a quantizer chose, and were right.
 inline constexpr const char* kTiesJudged = "element ties judged";
+// The counter of results that the oracle could not narrow. They are not among those checked.
+inline constexpr const char* kNotJudged = "not judged";
 
 struct Tally {
   std::uint64_t checked = 0;
@@ -103,6 +105,8 @@ struct Tally {
   std::vector<MapStep> map;
   std::vector<Tape> tapes;
 
+  std::uint64_t not_judged() const;
+  void leave_unjudged(std::uint64_t count);
   Finding& blame(const Clause& clause, std::uint64_t count = 1);
   void note(const Choice& choice, const std::string& value, const Chosen& chosen);
   // `later` is the tally of a later slice of the same case.

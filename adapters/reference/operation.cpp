@@ -115,11 +115,11 @@ Rounding rounding_of(Word word) {
                                  {"stochastic", Rounding::kStochastic}});
 }
 
-int random_bits_of(Word word) {
-  int bits = 0;
-  const char* end = std::from_chars(word.begin(), word.end(), bits).ptr;
-  if (end != word.end() || bits < 1 || bits > 32) throw UnknownWord();
-  return bits;
+int count_of(Word word, int most) {
+  int count = 0;
+  const char* end = std::from_chars(word.begin(), word.end(), count).ptr;
+  if (end != word.end() || count < 1 || count > most) throw UnknownWord();
+  return count;
 }
 
 void set_option(Operation& operation, Word key, Word value) {
@@ -130,7 +130,7 @@ void set_option(Operation& operation, Word key, Word value) {
     operation.leaves_ties_open = value == "nearest";
     operation.encoder.rounding = rounding_of(value);
   } else if (key == "random-bits") {
-    operation.declared_random_bits = operation.encoder.random_bits = random_bits_of(value);
+    operation.declared_random_bits = operation.encoder.random_bits = count_of(value, 32);
   } else if (key == "random") {
     operation.seeds_itself = choose<bool>(value, {{"given", false}, {"own", true}});
   } else if (key == "scale") {
@@ -149,6 +149,8 @@ void set_option(Operation& operation, Word key, Word value) {
     operation.addend = values_of(value);
   } else if (key == "accumulate") {
     operation.accumulate = value;
+  } else if (key == "promote") {
+    operation.promote = count_of(value, 1 << 16);
   } else if (key.starts_with("a-") || key.starts_with("b-")) {
     set_layout_option(key[0] == 'a' ? operation.a : operation.b, key.substr(2), value);
   } else {

@@ -57,6 +57,7 @@ struct Operation {
   bool has_offset = false;
   std::optional<Format> addend;
   std::string accumulate;
+  size_t promote = 0;
   // These only tell two names apart.
   std::string route;
   int declared_random_bits = 4;
