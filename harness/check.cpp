@@ -33,22 +33,11 @@ bool covers(const Recording& recording, Tier tier) {
   return recording.coverage.contains(tier) && recording.coverage.at(tier).is_whole();
 }
 
-std::uint64_t unbounded_rows(const Recording& recording) {
-  const auto found = recording.tally.counters.find(kUnboundedRows);
-  return found == recording.tally.counters.end() ? 0 : found->second;
-}
-
 std::string not_run_text(const Recording& recording, const RecordingOptions& options) {
   if (recording.missing > 0) {
     return fmt::format("{} of the inputs in {}{}{}", grouped(recording.missing), options.expected,
                        recording.first_missing.empty() ? "" : ", first that of ",
                        recording.first_missing);
-  }
-  if (unbounded_rows(recording) > 0) {
-    return fmt::format(
-        "the sums of {} rows, so long that any finite result is permitted; declare the precision "
-        "with :accumulate=",
-        grouped(unbounded_rows(recording)));
   }
   if (recording.operation.rounding == Rounding::kStochastic &&
       !recording.tally.counters.contains(kFrequenciesJudged))
@@ -66,7 +55,6 @@ CaseResult case_of(const Recording& recording, const CheckOptions& options) {
                       .planned = recording.rows + recording.missing,
                       .not_run = not_run_text(recording, options.recording),
                       .tally = recording.tally};
-  if (unbounded_rows(recording) == recording.rows) recorded.tally.checked = recorded.tally.wrong;
   for (const auto& [tier, share] : recording.coverage) {
     recorded.tally.counters[fmt::format("inputs planned at tier {}", name_of(tier))] =
         share.planned;

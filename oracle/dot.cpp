@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <utility>
 
 #include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
+#include "oracle/typical_error.hpp"
 
 namespace mxconform {
 namespace {
@@ -20,18 +22,20 @@ void raise_to(Exact& peak, const Exact& value) {
 
 Exact times(std::size_t count, int exponent) { return {false, count, exponent}; }
 
+const Exact& lesser(const Exact& left, const Exact& right) {
+  return exceeds(left, right) ? right : left;
+}
+
+// k roundings of relative size u change a term by at most (1 + u)^k - 1 <= ku (1 + ku). However
+// many there are, to nearest or toward zero they cannot make a sum four times its weight.
+Exact compounded(const Exact& ku) { return exceeds(ku, kOne) ? times(3, 0) : ku * (kOne + ku); }
+
 int lowest_bit(const Exact& value) {
   return static_cast<int>(lsb(value.significand)) + value.exponent;
 }
 
 bool is_zero_code(const Format& format, Bits code) {
   return code == 0 || (format.has_minus_zero() && code == format.sign_bit());
-}
-
-// In the element's own units.
-std::int64_t weight_of(Dyadic element, const Format& format) {
-  const std::int64_t least = weighs_as_normal(format) ? format.mantissa_mask() + 1 : 0;
-  return std::max(std::abs(element.count), least);
 }
 
 // Finite terms other than zero, as an adder meets them.
@@ -44,6 +48,7 @@ struct Terms {
   // No partial sum is larger than this, or smaller than the next without being zero.
   const Exact& most() const { return count == 1 ? magnitudes : weights; }
   Exact least() const { return count == 1 ? magnitudes : Exact::power_of_two(last_bit); }
+  bool fit_in(int bits) const { return count == 0 || most().floor_log2() < last_bit + bits; }
 
   void add(const Exact& term, const Exact& weight) {
     ++count;
@@ -126,30 +131,80 @@ struct Side {
 class Survey {
  public:
   Survey(const Operation& operation, const Accumulator& accumulator, const DotRow& row)
-      : accumulator_(accumulator) {
+      : operation_(operation), accumulator_(accumulator) {
     const std::size_t length = block_length(operation);
-    for (std::size_t block = 0; block * length < row.a.codes.size(); ++block)
+    for (std::size_t block = 0; block * length < row.a.codes.size(); ++block) {
+      if (accumulator.promote != 0 && block * length % accumulator.promote == 0)
+        empty_accumulator();
       add_block({operation.a, row.a, block, length}, {operation.b, row.b, block, length});
+    }
+    if (accumulator.promote != 0) empty_accumulator();
     if (operation.addend != nullptr) add_addend(value_of(*operation.addend, row.addend));
+    empty_accumulator();
+    if (!accumulator.is_exact() && terms.count > 0) add_outer_losses(row);
   }
 
-  // `growth` is 1 plus the relative error that rounding can cause.
-  bool may_overflow(const Exact& growth) const {
+  // `peak` is the most that any partial sum can be, with its rounding errors.
+  bool may_overflow(const Exact& peak) const {
+    const Exact growth = kOne + relative_error;
     return !accumulator_.is_exact() &&
-           (exceeds(unscaled_total_ * growth, largest(*accumulator_.unscaled_range)) ||
-            exceeds(terms.most() * growth, largest(*accumulator_.scaled_range)) ||
+           (exceeds(unscaled_peak_ * growth, largest(*accumulator_.unscaled_range)) ||
+            exceeds(lesser(held_peak_ * growth, peak), largest(*accumulator_.scaled_range)) ||
             exceeds(scaled_peak_ * growth, largest(*accumulator_.scaled_range)) ||
-            exceeds(operand_peak_, largest(*accumulator_.operand_range)));
+            exceeds(operand_peak_, largest(*accumulator_.operand_range)) ||
+            exceeds(peak, largest(splits() > 1 ? *operation_.value : kF32)));
   }
 
   Exact sum;
   Terms terms;
-  Exact underflow;  // the most that it can change the sum
+  // The most that each can change the sum.
+  Exact rounding;
+  Exact underflow;
+  Exact relative_error;  // the most that rounding can change any one term
   bool infinity_may_meet_zero = false;
   bool has_nan_scale = false;
   int parts = 0;  // blocks that add something, and the addend
 
  private:
+  int splits() const { return std::min(parts, accumulator_.splits); }
+
+  void empty_accumulator() {
+    raise_to(unscaled_peak_, std::exchange(unscaled_total_, {}));
+    const Terms held = std::exchange(held_, {});
+    if (held.count == 0) return;
+    ++promotions_;
+    terms.add(held, kOne);
+    raise_to(held_peak_, held.most());
+    if (accumulator_.is_exact() || held.fit_in(accumulator_.exact_bits)) return;
+    const Exact relative =
+        compounded(times(most_roundings(operation_, held.count), 1 - accumulator_.rounding_bits));
+    raise_to(relative_error, relative);
+    rounding = rounding + relative * held.most();
+  }
+
+  // What is lost before the accumulator, between its blocks, and after it.
+  void add_outer_losses(const DotRow& row) {
+    const Format& result = *operation_.value;
+    Exact ku;
+    if (accumulator_.promote != 0 && !terms.fit_in(precision(kF32)))
+      ku = times(most_roundings(operation_, promotions_ + 1), 1 - precision(kF32));
+    // The parts are rounded, which together is one rounding of the weight; so is each addition.
+    if (splits() > 1 && !terms.fit_in(precision(result)))
+      ku = ku + times(splits(), -precision(result));
+    // Both the whole scale and the operand may be rounded.
+    if (accumulator_.rounds_operands)
+      ku = ku + times(2 * static_cast<std::size_t>(inexact_scalings(row)), -kOperandBits);
+    const Exact relative = compounded(ku);
+    rounding = rounding + relative * (terms.most() + rounding);
+    relative_error = relative_error + relative * (kOne + relative_error);
+
+    const Format& scaled = *accumulator_.scaled_range;
+    if (is_subnormal(terms.least(), scaled))
+      underflow = underflow + times(2 * terms.count, scaled.emin());
+    if (is_subnormal(terms.least(), result))
+      underflow = underflow + times(2 * splits() - 1, result.emin());
+  }
+
   void add_block(const Side& a, const Side& b) {
     const Exact scale = a.whole_scale * b.whole_scale;
     has_nan_scale |= scale.is_nan();
@@ -179,7 +234,7 @@ class Survey {
       }
       const Dyadic left = dyadic_of(a.format, a.codes[k]);
       const Dyadic right = dyadic_of(b.format, b.codes[k]);
-      const auto [count, unit] = Dyadic{left.count * right.count, left.unit + right.unit};
+      const auto [count, unit] = left * right;
       const auto size = static_cast<std::uint64_t>(std::abs(count));
       finite.add(count, unit);
       magnitudes.add(std::abs(count), unit);
@@ -195,7 +250,7 @@ class Survey {
     sum = sum + scaled;
     if (products.count > 0 || !scaled.is_finite()) ++parts;
     if (!scale.is_finite()) return;
-    if (products.count > 0 && !scale.is_zero()) terms.add(products, scale);
+    if (products.count > 0 && !scale.is_zero()) held_.add(products, scale);
     if (is_ranged) survey_range(a, b, scale, products);
   }
 
@@ -234,25 +289,46 @@ class Survey {
     if (!addend.is_finite()) return;
     Terms alone;
     alone.add(addend, addend.magnitude());
-    terms.add(alone, kOne);
+    held_.add(alone, kOne);
     if (accumulator_.is_exact()) return;
     unscaled_total_ = unscaled_total_ + alone.most();
     allow_underflow(alone, kOne, kOne, *accumulator_.unscaled_range);
   }
 
+  const Operation& operation_;
   const Accumulator& accumulator_;
+  // Since the accumulator was last emptied.
+  Terms held_;
   Exact unscaled_total_;
+  std::size_t promotions_ = 0;
+  Exact held_peak_;
+  Exact unscaled_peak_;
   Exact scaled_peak_;
   Exact operand_peak_;
 };
 
-// The nearest result at or beyond `value` in the given direction.
-Bits code_beyond(const Exact& value, const Format& format, Rounding direction) {
-  const Exact rounded = round_to_grid(value, format, direction);
+// The result at one end of a range of sums; `outward` points away from the range. Past the largest
+// result, the range takes in both that and Inf.
+Bits end_of_range(Exact sum, const Format& format, std::optional<Rounding> rounding,
+                  Rounding outward) {
+  const bool is_lower_end = outward == Rounding::kDownward;
+  if (rounding == Rounding::kNearest) {
+    sum = round_to_grid(sum, kF32, outward);
+    rounding = Rounding::kTiesToEven;
+    // A nudge, far below float32's last bit, takes a tie outward.
+    if (!sum.is_zero()) sum = sum + Exact{is_lower_end, 1, sum.floor_log2() - 2 * kF32.bits};
+  }
+  const Exact rounded = round_to_grid(sum, format, rounding.value_or(outward));
   if (!exceeds(rounded, largest(format))) return code_of(rounded, format);
-  const bool outward = value.negative == (direction == Rounding::kDownward);
-  return (outward ? format.infinity_code() : format.largest_code()) |
-         (value.negative ? format.sign_bit() : 0);
+  return (sum.negative == is_lower_end ? format.infinity_code() : format.largest_code()) |
+         (sum.negative ? format.sign_bit() : 0);
+}
+
+Dyadic rounded_up(const Exact& value) {
+  if (value.is_zero()) return {};
+  const int unit = value.floor_log2() - kF32.mantissa_bits;
+  const Exact whole = round_to_multiple(value, unit, Rounding::kUpward);
+  return {static_cast<std::int64_t>(whole.significand), whole.exponent};
 }
 
 // Both zeros have rank 0.
@@ -266,7 +342,8 @@ std::int64_t rank_of(const Format& format, Bits code) {
 bool PermittedSums::contains(Bits code) const {
   if (format->is_nan(code)) return only_nan || may_be_nan;
   if (only_nan) return false;
-  if (may_overflow && format->is_infinity(code)) return true;
+  if (format->is_infinity(code) && (format->is_negative(code) ? may_be_minus_inf : may_be_plus_inf))
+    return true;
   const std::int64_t rank = rank_of(*format, code);
   return rank_of(*format, lowest) <= rank && rank <= rank_of(*format, highest);
 }
@@ -276,7 +353,9 @@ std::string PermittedSums::text() const {
   std::string text = value_text(*format, lowest);
   if (rank_of(*format, lowest) != rank_of(*format, highest))
     text += " to " + value_text(*format, highest);
-  return text + (may_overflow ? ", Inf or NaN" : may_be_nan ? " or NaN" : "");
+  if (may_be_minus_inf) text += ", -Inf";
+  if (may_be_plus_inf) text += ", Inf";
+  return text + (may_be_nan ? " or NaN" : "");
 }
 
 Exact exact_dot(const Operation& operation, const DotRow& row) {
@@ -296,17 +375,19 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
     return permitted;
   }
 
-  // k roundings of relative size u change a term by at most (1 + u)^k - 1 <= ku (1 + ku).
-  const bool is_narrow = accumulator.is_exact() || terms.count == 0 ||
-                         terms.most().floor_log2() < terms.last_bit + accumulator.exact_bits;
-  const Exact ku =
-      is_narrow ? Exact()
-                : times(most_roundings(operation, terms.count), 1 - accumulator.rounding_bits);
-  const bool is_unbounded = exceeds(ku, kOne);
-  const Exact relative_error = ku * (kOne + ku);
-  // However many roundings there are, to nearest or toward zero they cannot make a sum four times
-  // its weight.
-  const bool may_overflow = survey.may_overflow(is_unbounded ? times(4, 0) : kOne + relative_error);
+  Exact rounding = survey.rounding;
+  Exact peak = terms.most() + rounding;
+  if (accumulator.has_typical_error() && terms.count > kMostTermsOfShortSum &&
+      !rounding.is_zero() && survey.sum.is_finite()) {
+    const TypicalError typical = typical_error(operation, accumulator, row);
+    const Exact unit = times(std::abs(typical.unit.count), typical.unit.unit);
+    const Exact bound = times(typical.bound, 0) * unit;
+    permitted.is_statistical = exceeds(rounding, bound);
+    rounding = lesser(rounding, bound);
+    // Another order may have a higher peak.
+    peak = lesser(peak, times(typical.peak, 2) * unit + rounding);
+  }
+  const bool may_overflow = survey.may_overflow(peak);
 
   if (survey.sum.is_infinity()) {
     permitted.lowest = permitted.highest = code_of(survey.sum, result);
@@ -315,33 +396,36 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
     return permitted;
   }
 
-  Exact lost = survey.underflow;
-  // Sums across blocks, and the addend, can underflow as well.
-  if (!accumulator.is_exact() && terms.count > 0 &&
-      is_subnormal(terms.least(), *accumulator.scaled_range))
-    lost = lost + times(2 * terms.count, accumulator.scaled_range->emin());
-  // An intermediate that saturates loses no more than all of the terms.
-  if (may_overflow) lost = lost + terms.magnitudes;
-  const Exact radius =
-      is_unbounded ? Exact::infinity(false) : relative_error * (terms.most() + lost) + lost;
-  permitted.lowest = code_beyond(survey.sum - radius, result, Rounding::kDownward);
-  permitted.highest = code_beyond(survey.sum + radius, result, Rounding::kUpward);
-  permitted.may_be_nan = permitted.may_overflow = may_overflow;
+  const Exact underflow = survey.underflow * (kOne + survey.relative_error);
+  const Exact radius = rounding + underflow;
+  const Exact positives = (survey.sum + terms.magnitudes).times_power_of_two(-1);
+  const Exact negatives = survey.sum - positives;
+  // An intermediate that saturates loses no more than the terms of its sign.
+  Exact lowest = (may_overflow ? negatives : survey.sum) - radius;
+  Exact highest = (may_overflow ? positives : survey.sum) + radius;
+  // Terms of one sign cannot give the other.
+  if (negatives.is_zero() && lowest.negative) lowest = {};
+  if (positives.is_zero() && !highest.negative) highest = {};
+  permitted.lowest = end_of_range(lowest, result, accumulator.result_rounding, Rounding::kDownward);
+  permitted.highest = end_of_range(highest, result, accumulator.result_rounding, Rounding::kUpward);
+  // Nor does a lone term overflow to zero.
+  if (may_overflow && terms.count == 1 && underflow.is_zero() &&
+      exceeds(survey.sum, largest(result))) {
+    (survey.sum.negative ? permitted.highest : permitted.lowest) =
+        1 | (survey.sum.negative ? result.sign_bit() : 0);
+  }
+  permitted.may_be_nan = may_overflow;
+  permitted.may_be_plus_inf =
+      may_overflow && !positives.is_zero() && !result.is_infinity(permitted.highest);
+  permitted.may_be_minus_inf =
+      may_overflow && !negatives.is_zero() && !result.is_infinity(permitted.lowest);
   permitted.is_exact = radius.is_zero() && !may_overflow;
-  if (is_unbounded && !may_overflow) {
-    permitted.highest = result.largest_code();
-    permitted.lowest = permitted.highest | result.sign_bit();
-  }
-  // Terms of one sign overflow toward that sign alone, and a lone one not to zero.
-  if (may_overflow && !is_unbounded && terms.count > 0 && !exceeds(terms.magnitudes, survey.sum)) {
-    const bool negative = survey.sum.negative;
-    const Bits sign = negative ? result.sign_bit() : 0;
-    permitted.may_overflow = false;
-    (negative ? permitted.lowest : permitted.highest) = result.infinity_code() | sign;
-    if (terms.count == 1 && survey.underflow.is_zero() && exceeds(survey.sum, largest(result))) {
-      (negative ? permitted.highest : permitted.lowest) = 1 | sign;
-    }
-  }
+  // Terms of random signs add up to about their weight over the root of their number.
+  permitted.is_narrow =
+      terms.count == 0 || (!may_overflow && (exceeds(survey.sum, radius) ||
+                                             exceeds(terms.most() * terms.most(),
+                                                     radius * radius * times(terms.count, 0))));
+  permitted.range_loss = rounded_up(may_overflow ? underflow + terms.magnitudes : underflow);
   return permitted;
 }
 

@@ -34,10 +34,17 @@ struct PermittedSums {
   Bits highest = 0;
   bool only_nan = false;
   bool may_be_nan = false;
-  // An intermediate may overflow, so either Inf is permitted too.
-  bool may_overflow = false;
+  // Where an intermediate may overflow.
+  bool may_be_plus_inf = false;
+  bool may_be_minus_inf = false;
   // No accumulator of this kind has a reason to lose a bit before the result is rounded.
   bool is_exact = false;
+  // The range comes from the typical error, being narrower than the worst case.
+  bool is_statistical = false;
+  // The range is narrower than a sum of such terms is large. If not, a result in it is not judged.
+  bool is_narrow = true;
+  // No less than what underflow or overflow can change the sum by.
+  Dyadic range_loss;
 
   bool contains(Bits code) const;
   std::string text() const;
@@ -58,6 +65,20 @@ inline std::size_t most_roundings(const Operation& operation, std::size_t terms)
 // Adders align by exponent fields, so a subnormal displaces as much as the smallest normal does.
 constexpr bool weighs_as_normal(const Format& element) {
   return element.encoding == Encoding::kSignMagnitude;
+}
+
+// In the element's own units.
+constexpr std::int64_t weight_of(Dyadic element, const Format& format) {
+  const std::int64_t least = weighs_as_normal(format) ? format.mantissa_mask() + 1 : 0;
+  return std::max({element.count, -element.count, least});
+}
+
+// How many of the two tensor scales are no power of two.
+inline int inexact_scalings(const DotRow& row) {
+  const auto is_inexact = [](const Factor& factor) {
+    return (factor.tensor_scale & kF32.mantissa_mask()) != 0 ? 1 : 0;
+  };
+  return is_inexact(row.a) + is_inexact(row.b);
 }
 
 }  // namespace mxconform

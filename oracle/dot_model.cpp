@@ -59,6 +59,11 @@ Term add_aligned(const Term& first, const Term& second, int bits, Rounding round
   return {count_in(first, unit, rounding) + count_in(second, unit, rounding), unit, exponent};
 }
 
+Term add_floats(const Term& first, const Term& second) {
+  return rounded(add_aligned(first, second, kEveryBit, Rounding::kTowardZero), kF32.mantissa_bits,
+                 Rounding::kTiesToEven);
+}
+
 // Cuts `sum` and the chosen products to `bits` bits below their largest exponent, and adds them.
 template <class Chosen>
 Term fuse(const Term& sum, Products products, Chosen chosen, int bits,
@@ -91,8 +96,7 @@ Term two_halves_step(const Model& model, const Term& sum, Products products) {
                         model.aligned_bits, model.alignment, &Product::exponent_as_f16),
                     model.result_bits, model.rounding);
   }
-  return rounded(add_aligned(sum, inner, kEveryBit, Rounding::kTowardZero), kF32.mantissa_bits,
-                 Rounding::kTiesToEven);
+  return add_floats(sum, inner);
 }
 
 // Exact sums of 16 products, each aligned by its scales alone.
@@ -138,13 +142,19 @@ Term step(const Model& model, const Term& sum, Products products) {
   }
 }
 
-Bits nearest_code(const Term& sum, const Format& format) {
+Bits result_code(const Term& sum, const Format& format, Rounding rounding) {
   const int places = format.mantissa_bits;
-  const Term result = rounded(sum, places, Rounding::kTiesToEven, format);
+  const Term result = rounded(sum, places, rounding, format);
   if (result.count == 0) return 0;
+  // As in IEEE 754, a finite sum that is rounded toward zero stays finite.
+  const bool stays_finite =
+      sum.exponent <= kF32.emax() &&
+      (rounding == Rounding::kTowardZero ||
+       rounding == (result.count < 0 ? Rounding::kUpward : Rounding::kDownward));
   const Bits binades_above_lowest = result.unit + places - format.emin();
   const auto count = static_cast<Bits>(result.count < 0 ? -result.count : result.count);
-  return std::min((binades_above_lowest << places) + count, format.infinity_code()) |
+  return std::min((binades_above_lowest << places) + count,
+                  stays_finite ? format.largest_code() : format.infinity_code()) |
          (result.count < 0 ? format.sign_bit() : 0);
 }
 
@@ -177,7 +187,7 @@ void ModelledRow::load(const DotRow& row) {
       const Format& format = *operand->block->scale;
       is_finite &= format.is_finite(factor->scales[first / block]);
       const Dyadic own = dyadic_of(format, factor->scales[first / block]);
-      scale = {scale.count * own.count, scale.unit + own.unit};
+      scale = scale * own;
       scale_exponent += own.unit + format.mantissa_bits;
     }
     for (int k = first; k < std::min(first + block, length_); ++k) {
@@ -185,7 +195,7 @@ void ModelledRow::load(const DotRow& row) {
       is_finite &= a_format.is_finite(row.a.codes[k]) && b_format.is_finite(row.b.codes[k]);
       const Dyadic a = dyadic_of(a_format, row.a.codes[k]);
       const Dyadic b = dyadic_of(b_format, row.b.codes[k]);
-      const Dyadic value{a.count * b.count * scale.count, a.unit + b.unit + scale.unit};
+      const Dyadic value = a * b * scale;
       if (value.count == 0) continue;
       products_.push_back(
           {k, value, exponent_in(a_format, a) + exponent_in(b_format, b) + scale_exponent,
@@ -200,16 +210,28 @@ Bits ModelledRow::result(const Model& model) const {
   if (non_finite_result_) return *non_finite_result_;
   const bool has_fp8 = operation_->a.element->bits == 8 || operation_->b.element->bits == 8;
   const int stride = model.products_per_step * (model.adder == Adder::kCdna4 && !has_fp8 ? 2 : 1);
-  Term sum = rounded({addend_.count, addend_.unit}, kF32.mantissa_bits, Rounding::kTowardZero);
   auto next = products_.begin();
   // An overflow gives Inf, which no later step can change.
-  for (int first = 0; first < length_ && sum.exponent <= kF32.emax(); first += stride) {
-    const auto end = std::find_if(next, products_.end(),
-                                  [&](const Product& later) { return later.k >= first + stride; });
-    sum = step(model, sum, {next, end});
-    next = end;
+  const auto is_finite = [](const Term& sum) { return sum.exponent <= kF32.emax(); };
+  const auto accumulate = [&](Term sum, int begin, int end) {
+    for (int first = begin; first < end && is_finite(sum); first += stride) {
+      const auto after = std::find_if(next, products_.end(), [&](const Product& later) {
+        return later.k >= std::min(first + stride, end);
+      });
+      sum = step(model, sum, {next, after});
+      next = after;
+    }
+    return sum;
+  };
+  Term sum = rounded({addend_.count, addend_.unit}, kF32.mantissa_bits, Rounding::kTowardZero);
+  const int promote = static_cast<int>(operation_->promote);
+  if (promote == 0) sum = accumulate(sum, 0, length_);
+  for (int first = 0; promote != 0 && first < length_ && is_finite(sum); first += promote) {
+    const Term part = accumulate({}, first, std::min(first + promote, length_));
+    sum = is_finite(part) ? add_floats(sum, part) : part;
   }
-  return nearest_code(sum, *operation_->value);
+  return result_code(sum, *operation_->value,
+                     operation_->result_rounding.value_or(Rounding::kTiesToEven));
 }
 
 bool ModelledRow::reproduces(const Model& model, Bits observed) const {
@@ -237,7 +259,8 @@ bool is_confirmed(const Model& model, const Operation& operation, const DotRow& 
   };
   const bool addend_is_like_captured =
       row.addend == 0 || (model.confirmed == Confirmed::kWithAddend && operation.addend == &kF32 &&
-                          row.addend >= power_of_two_code(kF32, -16) && row.addend < kFloatOne);
+                          operation.promote == 0 && row.addend >= power_of_two_code(kF32, -16) &&
+                          row.addend < kFloatOne);
   return addend_is_like_captured && is_like_captured(row.a) && is_like_captured(row.b);
 }
 

@@ -73,19 +73,82 @@ TEST(Dot, ATermSurvivesBetweenTwoThatCancelAtAnyDistance) {
   }
 }
 
-TEST(Dot, ElevenBitsAreExactAndTwelveAreOpenUnlessDeclared) {
-  const Inputs eleven{{0x60, 0x38}, {0x60, 0x38}};  // 32 x 32 + 1
-  const Inputs twelve{{0x68, 0x38}, {0x60, 0x38}};
-  EXPECT_FALSE(permitted("e4m3/e4m3/f32", eleven).contains(bits(1024)));
-  EXPECT_TRUE(permitted("e4m3/e4m3/f32", twelve).contains(bits(2048)));
-  EXPECT_FALSE(permitted("e4m3/e4m3/f32:accumulate=f32", twelve).contains(bits(2048)));
+TEST(Dot, FourteenBitsAreExactAndFifteenAreOpenUnlessDeclared) {
+  const Inputs fourteen{{0x70, 0x38}, {0x68, 0x38}};  // 128 x 64 + 1
+  const Inputs fifteen{{0x70, 0x38}, {0x70, 0x38}};
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32", fourteen).contains(bits(8192)));
+  EXPECT_TRUE(permitted("e4m3/e4m3/f32:accumulate=f16", fourteen).contains(bits(8192)));
+  EXPECT_TRUE(permitted("e4m3/e4m3/f32", fifteen).contains(bits(16384)));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32:accumulate=f32", fifteen).contains(bits(16384)));
 }
 
-TEST(Dot, AProductBeyondF16MayOverflowUnlessMoreIsDeclared) {
+TEST(Dot, AProductBeyondF16MayOverflowOnlyIfThatIsDeclared) {
   const Inputs square{{0x78}, {0x78}};  // 256 x 256
-  EXPECT_TRUE(permitted("e4m3/e4m3/f32", square).contains(bits(INFINITY)));
-  EXPECT_FALSE(permitted("e4m3/e4m3/f32", square).contains(bits(-65536)));
-  EXPECT_FALSE(permitted("e4m3/e4m3/f32:accumulate=f32", square).contains(bits(INFINITY)));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32", square).contains(bits(INFINITY)));
+  const PermittedSums in_f16 = permitted("e4m3/e4m3/f32:accumulate=f16", square);
+  EXPECT_TRUE(in_f16.contains(bits(INFINITY)) && in_f16.contains(bits(65504)));
+  for (const float wrong : {-65536.0F, 1e30F, -INFINITY})
+    EXPECT_FALSE(in_f16.contains(bits(wrong)));
+  EXPECT_FALSE(in_f16.is_narrow);
+}
+
+// 7,168 x 1.125 x 1.125 = 9,072
+Inputs long_row() {
+  return {Codes(7168, 0x39), Codes(7168, 0x39), Scales(224, 127), Scales(224, 127)};
+}
+
+TEST(Dot, NoFiniteResultIsAnythingHoweverLongTheSum) {
+  for (const char* declared : {"", ":accumulate=hopper", ":accumulate=f16", ":accumulate=bf16"}) {
+    const PermittedSums sums = permitted(std::string("e4m3/e4m3/f32") + declared, long_row());
+    EXPECT_TRUE(sums.contains(bits(9072))) << declared;
+    EXPECT_FALSE(sums.contains(bits(1e30F)) || sums.contains(bits(-1))) << declared;
+  }
+}
+
+TEST(Dot, ALongSumIsJudgedOnlyIfZeroIsRuledOut) {
+  const PermittedSums by_default = permitted("e4m3/e4m3/f32", long_row());
+  EXPECT_TRUE(by_default.is_narrow && by_default.contains(modelled("hopper", long_row())));
+  EXPECT_FALSE(by_default.contains(0));
+  // A bf16 sum of these stops at 512.
+  const PermittedSums in_bf16 = permitted("e4m3/e4m3/f32:accumulate=bf16", long_row());
+  EXPECT_TRUE(in_bf16.contains(bits(512)));
+  EXPECT_FALSE(in_bf16.is_narrow);
+}
+
+TEST(Dot, APromotedSumIsExactIfEachPartIs) {
+  // 128 x 1.265625 is 10,368 sixty-fourths, which 14 bits hold.
+  const PermittedSums sums = permitted("e4m3/e4m3/f32:promote=128", long_row());
+  EXPECT_TRUE(sums.lowest == bits(9072) && sums.highest == bits(9072));
+  EXPECT_EQ(modelled("hopper:promote=128", long_row()), bits(9072));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32:promote=256", long_row()).is_exact);
+  for (const char* wrong : {"promote=48", "promote=0", "accumulate=exact:promote=128"})
+    EXPECT_THROW(permitted(std::string("e4m3/e4m3/f32:") + wrong, {{0}, {0}}), InputError) << wrong;
+}
+
+TEST(Dot, ASixteenBitResultIsTheNearestUnlessDeclared) {
+  const auto ends = [](const std::string& options, std::uint16_t second) {
+    const PermittedSums sums =
+        permitted("e4m3/e4m3/bf16" + options, {{0x78, second}, {0x38, 0x38}});
+    return std::pair(sums.lowest, sums.highest);
+  };
+  constexpr Bits k256 = 0x4380;                              // the next is 258
+  EXPECT_EQ(ends("", 0x3c), std::pair(k256 + 1, k256 + 1));  // 257.5
+  EXPECT_EQ(ends("", 0x38), std::pair(k256, k256 + 1));      // 257
+  EXPECT_EQ(ends(":round=ties-to-even", 0x38), std::pair(k256, k256));
+  EXPECT_EQ(ends(":round=ties-away", 0x38), std::pair(k256 + 1, k256 + 1));
+  EXPECT_EQ(ends(":round=toward-zero", 0x3c), std::pair(k256, k256));
+  EXPECT_EQ(ends(":round=upward", 0x30), std::pair(k256 + 1, k256 + 1));  // 256.5
+  EXPECT_THROW(ends(":round=stochastic", 0), InputError);
+}
+
+TEST(Dot, OnlyAnUndeclaredSumMayBeSplitAndRoundedToTheResultType) {
+  Inputs inputs{Codes(64), Codes(64, 0x38), {127, 127}, {127, 127}};
+  inputs.a[0] = 0x78;  // (256 + 0.5) - 256
+  inputs.a[1] = 0x30;
+  inputs.a[32] = 0xf8;
+  EXPECT_TRUE(permitted("e4m3/e4m3/bf16", inputs).contains(0));
+  EXPECT_FALSE(permitted("e4m3/e4m3/bf16:accumulate=f32", inputs).contains(0));
+  EXPECT_FALSE(permitted("e4m3/e4m3/f32", inputs).contains(0));
 }
 
 TEST(Dot, TheLowestScaleCountsOnceTheOperandIsNormal) {

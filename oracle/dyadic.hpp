@@ -14,6 +14,10 @@ struct Dyadic {
   int unit = 0;
 };
 
+constexpr Dyadic operator*(Dyadic left, Dyadic right) {
+  return {left.count * right.count, left.unit + right.unit};
+}
+
 // Of a finite code.
 constexpr Dyadic dyadic_of(const Format& format, Bits code) {
   const int places = format.mantissa_bits;

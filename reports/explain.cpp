@@ -171,10 +171,13 @@ std::string explain_dot(const Operation& operation, const ProductBatch& batch) {
     text += line("exactly", exact_text(sum)) + line("rounding", place_text(sum, *operation.value));
   text += line("permitted", permitted.text());
   if (!permitted.is_exact) {
-    text += line("open", permitted.may_be_nan
-                             ? "MX 6.1: an intermediate may overflow, or lose all precision"
+    text += line("open", permitted.may_be_nan ? "MX 6.1: an intermediate may overflow"
+                         : permitted.is_statistical
+                             ? "MX 6.1: an intermediate may be rounded; the range is statistical"
                              : "MX 6.1: an intermediate may be rounded, or underflow");
   }
+  if (!permitted.is_narrow)
+    text += line("judged", "no: the range is as wide as such a sum is large");
   text += clause_line(operation, *permitted.clause);
   ModelledRow modelled(operation);
   modelled.load(row);

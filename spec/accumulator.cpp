@@ -9,7 +9,9 @@
 namespace mxconform {
 namespace {
 
-int precision(const Format& format) { return format.mantissa_bits + 1; }
+// Hopper's 13 fraction bits.
+constexpr int kMatrixUnitBits = 14;
+constexpr int kMostSplits = 8;
 
 const Format* narrower_range(const Format* first, const Format* second) {
   const auto reach = [](const Format* format) {
@@ -19,19 +21,30 @@ const Format* narrower_range(const Format* first, const Format* second) {
 }
 
 Accumulator holding(int bits, const Format& range, const Operation& operation) {
-  const Format* scaled = narrower_range(&range, operation.value);
-  return {bits, bits, &range, scaled, scaled};
+  return {.exact_bits = bits,
+          .rounding_bits = bits,
+          .unscaled_range = &range,
+          .scaled_range = narrower_range(&range, &kF32),
+          .operand_range = narrower_range(&range, operation.value),
+          .cuts = bits > precision(kF32) ? Cuts::kUnknown : Cuts::kSums};
+}
+
+const Format* undeclared_operand_range(const Operation& operation) {
+  // Kernels convert the other operand to f16 when one comes as f16.
+  return operation.a.element == &kF16 || operation.b.element == &kF16 ? &kF16 : operation.value;
 }
 
 Accumulator undeclared(const Operation& operation) {
-  // Kernels convert the other operand to f16 when one comes as f16.
-  const bool has_f16 = operation.a.element == &kF16 || operation.b.element == &kF16;
-  return {std::min(precision(kF16), precision(*operation.value)), precision(kBf16), &kF16,
-          operation.value, has_f16 ? &kF16 : operation.value};
+  Accumulator accumulator = holding(kMatrixUnitBits, kF32, operation);
+  accumulator.operand_range = undeclared_operand_range(operation);
+  accumulator.cuts = Cuts::kTerms;
+  accumulator.splits = operation.value == &kF32 ? 1 : kMostSplits;
+  accumulator.rounds_operands = true;
+  return accumulator;
 }
 
 Model own_model(const std::string& name) {
-  Model model{.name = "fused", .widest_element = 16};
+  Model model{.name = "fused", .widest_element = 16, .is_own = true};
   int read = 0;
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): three digits cannot overflow.
   std::sscanf(name.c_str(), "fused-%3d-%3d-%3d%n", &model.products_per_step, &model.aligned_bits,
@@ -61,14 +74,7 @@ Model named_model(const std::string& name) {
                                name, fmt::join(known, ", ")));
 }
 
-}  // namespace
-
-bool Model::takes(const Operation& operation) const {
-  return std::max(operation.a.element->bits, operation.b.element->bits) <= widest_element &&
-         !operation.has_tensor_scale;
-}
-
-Accumulator declared_accumulator(const Operation& operation) {
+Accumulator named_accumulator(const Operation& operation) {
   const std::string& name = operation.accumulate;
   if (name.empty()) return undeclared(operation);
   if (name == "exact") return {};
@@ -83,16 +89,44 @@ Accumulator declared_accumulator(const Operation& operation) {
   }
   Accumulator accumulator =
       holding(std::min(model.aligned_bits, model.result_bits) + 1, kF32, operation);
+  if (!model.is_own && accumulator.rounding_bits == kMatrixUnitBits)
+    accumulator.cuts = Cuts::kTerms;
   accumulator.model = model;
+  return accumulator;
+}
+
+}  // namespace
+
+bool Model::takes(const Operation& operation) const {
+  return std::max(operation.a.element->bits, operation.b.element->bits) <= widest_element &&
+         !operation.has_tensor_scale;
+}
+
+Accumulator declared_accumulator(const Operation& operation) {
+  Accumulator accumulator = named_accumulator(operation);
+  accumulator.promote = operation.promote;
+  if (operation.promote % block_length(operation) != 0) {
+    throw InputError(
+        fmt::format("promote takes whole blocks, so a multiple of {}", block_length(operation)));
+  }
+  if (operation.promote != 0 && accumulator.is_exact())
+    throw InputError("a sum that is promoted to float32 is not exact; declare accumulate=f64");
+  accumulator.result_rounding = operation.result_rounding;
+  if (!operation.result_rounding && operation.value != &kF32)
+    accumulator.result_rounding = Rounding::kNearest;
   return accumulator;
 }
 
 Accumulator least_accumulator(const Operation& operation) {
   const Accumulator declared = declared_accumulator(operation);
-  Accumulator least = undeclared(operation);
+  Accumulator least{.exact_bits = std::min(precision(kF16), precision(*operation.value)),
+                    .rounding_bits = precision(kBf16),
+                    .unscaled_range = &kF16,
+                    .scaled_range = operation.value,
+                    .operand_range = undeclared_operand_range(operation)};
   if (declared.is_exact()) return least;
   least.exact_bits = std::min(least.exact_bits, declared.exact_bits);
-  least.scaled_range = declared.scaled_range;
+  least.scaled_range = narrower_range(least.scaled_range, declared.scaled_range);
   least.operand_range = narrower_range(least.operand_range, declared.operand_range);
   return least;
 }

@@ -26,6 +26,7 @@ struct Model {
   Rounding alignment = Rounding::kTowardZero;  // of a term
   int widest_element = 8;                      // bits
   Confirmed confirmed = Confirmed::kNowhere;
+  bool is_own = false;  // the user's, so that a mismatch cannot be our model's fault
 
   bool takes(const Operation& operation) const;
 };
@@ -45,7 +46,19 @@ inline constexpr std::array<Model, 7> kModels{{
 }};
 // clang-format on
 
-// What may be assumed of a sum's intermediates.
+constexpr int precision(const Format& format) { return format.mantissa_bits + 1; }
+
+// How the weakest accumulator of a precision loses bits, from which its typical error follows.
+enum class Cuts {
+  kUnknown,
+  kTerms,  // toward zero, as it aligns each term: a matrix unit
+  kSums,   // in any direction, at every addition
+};
+
+// A dequantized operand that is rounded keeps the bits of a bf16.
+inline constexpr int kOperandBits = precision(kBf16);
+
+// What may be assumed of a sum's intermediates. As it stands, it is exact.
 struct Accumulator {
   // Terms that span no more bits than this add up exactly.
   int exact_bits = 0;
@@ -53,16 +66,27 @@ struct Accumulator {
   int rounding_bits = 0;
   // The formats in whose normal range these lie safely.
   const Format* unscaled_range = nullptr;  // products and their sums, before scaling
-  const Format* scaled_range = nullptr;    // the same after scaling
+  const Format* scaled_range = nullptr;    // the same under one scale or both
   const Format* operand_range = nullptr;   // dequantized operands
+  Cuts cuts = Cuts::kUnknown;
+  // It is emptied into a float32 sum after so many elements; 0 for never.
+  std::size_t promote = 0;
+  // So many sums of whole blocks may be rounded to the result type, and added there.
+  int splits = 1;
+  // Under a tensor scale that is no power of two.
+  bool rounds_operands = false;
+  // Empty for either neighbour. kNearest may pass through float32, and takes ties either way.
+  std::optional<Rounding> result_rounding;
   std::optional<Model> model;
 
   bool is_exact() const { return unscaled_range == nullptr; }
+  bool has_typical_error() const { return cuts != Cuts::kUnknown; }
 };
 
-// Throws InputError if the name is unknown or does not suit the operands.
+// With no declaration, the weakest matrix unit that ships. Throws InputError if the name is unknown
+// or does not suit the operands.
 Accumulator declared_accumulator(const Operation& operation);
-// What holds of any legal accumulator, and of the declared one.
+// What holds of any accumulator that MX 6.1 allows, and of the declared one.
 Accumulator least_accumulator(const Operation& operation);
 
 // The elements that share a pair of scales. Throws InputError if the operands disagree.

@@ -13,8 +13,11 @@ add_library(mxconform_suites STATIC
   block_cases.cpp
   block_input.cpp
   block_loop.cpp
+  carry_inputs.cpp
   case.cpp
   choice_log.cpp
+  dense_errors.cpp
+  dense_inputs.cpp
   dequantize_cases.cpp
   diagnosis.cpp
   digest.cpp
@@ -37,6 +40,7 @@ add_library(mxconform_suites STATIC
   product_inputs.cpp
   product_judge.cpp
   product_pattern.cpp
+  product_range.cpp
   product_screen.cpp
   property.cpp
   quantize_cases.cpp
@@ -59,7 +63,7 @@ target_link_libraries(mxconform_suites PUBLIC mxconform_oracle mxconform::adapte
 target_link_options(mxconform_suites INTERFACE LINKER:--as-needed)
 set_source_files_properties(rivals.cpp PROPERTIES COMPILE_OPTIONS -Og)
 # These hold the loops that run for every element.
-set_source_files_properties(batch.cpp product_call.cpp product_screen.cpp
+set_source_files_properties(batch.cpp product_call.cpp product_range.cpp product_screen.cpp
   quantize_cases.cpp quantize_judge.cpp sweep.cpp tape.cpp tensor.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 

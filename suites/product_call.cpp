@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "suites/dense_errors.hpp"
 #include "suites/other_layout.hpp"
 
 namespace mxconform {
@@ -211,7 +212,10 @@ std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductBatch& bat
           return "The same operands give right results when dense, aligned and padded with zeros.";
         return other_layout_text(batch, plain);
       }};
-  judge_.judge(batch, results, provenance, errors, trial_.tally);
+  DenseErrors dense(trial_.tally);
+  judge_.judge(batch, results, provenance, errors, trial_.tally,
+               errors == Errors::kTestedTogether ? &dense : nullptr);
+  dense.finish();
   return results;
 }
 

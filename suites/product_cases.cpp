@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "suites/accumulator_fit.hpp"
+#include "suites/carry_inputs.hpp"
+#include "suites/dense_inputs.hpp"
 #include "suites/float_state.hpp"
 #include "suites/product_call.hpp"
 #include "suites/product_inputs.hpp"
@@ -34,6 +36,29 @@ constexpr ProductShape kWholeTiles[] = {
     {256, 16, 256}, {16, 256, 256}, {128, 128, 128}, {129, 8, 257}, {8, 129, 257}};
 constexpr ProductShape kLargeShapes[] = {{9, 9, 65568}, {513, 515, 544}, {256, 256, 4096}};
 constexpr std::size_t kRandomShapes = 400;
+
+struct DenseCall {
+  ProductShape shape;
+  Layer layer = Layer::kGaussian;
+};
+
+// Libraries have other kernels for one row, for whole tiles, and for a long K that they split.
+constexpr DenseCall kDenseCalls[] = {{{32, 32, 32}},
+                                     {{8, 8, 32}, Layer::kPositive},
+                                     {{32, 32, 128}, Layer::kOutliers},
+                                     {{128, 128, 128}},
+                                     {{1, 256, 1024}},
+                                     {{8, 8, 7168}, Layer::kOutliers},
+                                     {{16, 16, 8192}},
+                                     {{2, 4, 8192}, Layer::kPositive}};
+constexpr DenseCall kManyDenseCalls[] = {{{64, 64, 256}},
+                                         {{64, 64, 512}, Layer::kPositive},
+                                         {{128, 128, 1024}, Layer::kOutliers},
+                                         {{1, 1024, 4096}, Layer::kOutliers},
+                                         {{32, 32, 16384}},
+                                         {{8, 16, 65536}}};
+// The chains that go into one call. A gemm crosses them.
+constexpr std::size_t kChainsAtOnce = 16;
 
 using Generator = std::function<ProductBatch(std::uint64_t index, Random& random)>;
 
@@ -271,6 +296,39 @@ class ProductPlan {
                 });
   }
 
+  Case carries() const {
+    std::vector<ProductShape> shapes{{kFullScaleRows, kFullScaleColumns, length_},
+                                     {kFullScaleRows, kFullScaleColumns, length_of(8)},
+                                     {kFullestRows, 2, fit(8192, declaration_.shapes.length)}};
+    const std::size_t full_scale = shapes.size();
+    const auto add_chains = [&](std::size_t calls, std::size_t length) {
+      shapes.insert(shapes.end(), calls,
+                    natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}));
+    };
+    add_chains(1, length_of(32));
+    add_chains(divide_up(chain_count(operation()), kChainsAtOnce), length_);
+    return make("carries", results_of(shapes), shapes.size(), {},
+                [=, operation = operation()](std::uint64_t index, Random& random) {
+                  if (index < full_scale) return full_scale_rows(operation, shapes[index]);
+                  const std::size_t call = std::max(index - full_scale, std::uint64_t{1}) - 1;
+                  return carry_chains(operation, shapes[index], call * kChainsAtOnce, random);
+                });
+  }
+
+  Case dense(const std::string& name, Tier tier, std::span<const DenseCall> calls) const {
+    std::vector<ProductShape> shapes;
+    for (const auto& [shape, layer] : calls) {
+      // A dot has no tiles to fill.
+      const std::size_t rows =
+          operation().kind == Kind::kGemm ? shape.a_rows : std::min<std::size_t>(shape.a_rows, 16);
+      shapes.push_back({rows, shape.b_rows, fit(shape.length, declaration_.shapes.length)});
+    }
+    return make(name, results_of(shapes), shapes.size(), {tier, Errors::kTestedTogether},
+                [=, operation = operation()](std::uint64_t index, Random& random) {
+                  return dense_products(operation, shapes[index], calls[index].layer, random);
+                });
+  }
+
   Case accumulator() const {
     const auto make_probes = [plan = *this] {
       Random random(plan.seed_, "accumulator");
@@ -363,10 +421,12 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
       cases.end(),
       {taped(plan.by_position("specials", 5, 4, special_values)), taped(plan.accumulator()),
        taped(plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate)),
-       plan.random("wide-random", {Tier::kQuick}, wide), plan.properties(),
+       plan.random("wide-random", {Tier::kQuick}, wide), plan.carries(),
+       plan.dense("dense", Tier::kQuick, kDenseCalls), plan.properties(),
        plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
        plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
-       plan.random("many-wide-random", {Tier::kFull}, wide)});
+       plan.random("many-wide-random", {Tier::kFull}, wide),
+       plan.dense("many-dense", Tier::kFull, kManyDenseCalls)});
   if (declaration.operation.kind == Kind::kGemm || has_tiled_scales(a) || has_tiled_scales(b))
     cases.push_back(plan.whole_tiles());
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));

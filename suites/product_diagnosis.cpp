@@ -125,14 +125,18 @@ std::string cause_text(const Operation& operation, const ProductBatch& batch, Re
   const std::size_t count = witnesses.size();
   ProductBatch rows(operation, {count, count, batch.shape.length, Pairing::kRowByRow});
   for (std::size_t i = 0; i < count; ++i) rows.set_row(i, batch.row(witnesses[i]));
-  for (const Hypothesis& hypothesis : hypotheses(operation, batch.shape.length)) {
-    ProductBatch misread = rows;
+  const auto explains = [&](const Hypothesis& hypothesis, std::size_t tried) {
+    ProductBatch misread = rows.rows(operation, 0, tried);
     hypothesis.apply(misread);
     const std::vector<Estimate> estimates = estimate(operation, misread);
     std::size_t i = 0;
-    while (i < count && is_surely_permitted(operation, {}, estimates[i], results[witnesses[i]]))
+    while (i < tried && is_surely_permitted(operation, {}, estimates[i], results[witnesses[i]]))
       ++i;
-    if (i == count)
+    return i == tried;
+  };
+  for (const Hypothesis& hypothesis : hypotheses(operation, batch.shape.length)) {
+    // One row refutes nearly all of them.
+    if (explains(hypothesis, 1) && explains(hypothesis, count))
       return fmt::format("In this call the wrong results that were tried are as if {}.",
                          hypothesis.text);
   }

@@ -237,7 +237,9 @@ ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side 
 
   // In halves of its row's and column's scale, a term is at most 1.5 x 2 x 2^2; so is the addend.
   constexpr std::size_t kLargestTerm = 12;
-  const Accumulator accumulator = declared_accumulator(operation);
+  // With nothing declared, a wrong sum is then beyond any accumulator, and no matter of precision.
+  const Accumulator accumulator =
+      operation.accumulate.empty() ? least_accumulator(operation) : declared_accumulator(operation);
   int bits = operation.value->mantissa_bits + 1;
   if (!accumulator.is_exact()) bits = std::min(bits, accumulator.exact_bits);
   thin_out(sparse.matrix, (std::size_t{1} << bits) / kLargestTerm - 1, random);

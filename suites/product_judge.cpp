@@ -6,12 +6,16 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "oracle/dot_model.hpp"
 #include "oracle/notation.hpp"
+#include "oracle/typical_error.hpp"
+#include "suites/dense_errors.hpp"
 #include "suites/digest.hpp"
 #include "suites/product_diagnosis.hpp"
 #include "suites/product_pattern.hpp"
+#include "suites/product_range.hpp"
 #include "suites/product_screen.hpp"
 
 namespace mxconform {
@@ -55,7 +59,25 @@ void measure(const Format& format, std::span<const Estimate> estimates, Results 
 }
 
 bool is_about_model(const Clause* clause) {
-  return clause == &clause::kConfirmedModel || clause == &clause::kUnconfirmedModel;
+  return clause == &clause::kConfirmedModel || clause == &clause::kUnconfirmedModel ||
+         clause == &clause::kOwnModel;
+}
+
+const Clause* clause_of_mismatch(const Model& model, const Operation& operation,
+                                 const DotRow& row) {
+  if (model.is_own) return &clause::kOwnModel;
+  return is_confirmed(model, operation, row) ? &clause::kConfirmedModel
+                                             : &clause::kUnconfirmedModel;
+}
+
+std::string diagnosis_of(const Clause* clause, const Operation& operation,
+                         const ProductBatch& batch, Results results,
+                         std::span<const std::size_t> wrong) {
+  if (clause == &clause::kDefaultPrecision)
+    return "If the accumulator is meant to be narrower, declare it with :accumulate=.";
+  const bool may_be_structural =
+      clause == &clause::kDot || clause == &clause::kLongDot || clause == &clause::kLongSumError;
+  return may_be_structural ? diagnose_products(operation, batch, results, wrong) : "";
 }
 
 // "0x3c (1.5) x 0x40 (2) at k = 5, under the scales 0x7f and 0x80,"
@@ -99,7 +121,12 @@ std::vector<std::string> permitted_list(const PermittedSums& permitted) {
   if (!permitted.only_nan) list.push_back(hex(format, permitted.lowest));
   if (!permitted.only_nan && permitted.lowest != permitted.highest)
     list[0] += ".." + hex(format, permitted.highest);
-  if (permitted.may_overflow) list.emplace_back("inf");
+  if (permitted.may_be_plus_inf && permitted.may_be_minus_inf) {
+    list.emplace_back("inf");
+  } else if (permitted.may_be_plus_inf || permitted.may_be_minus_inf) {
+    list.push_back(
+        hex(format, format.infinity_code() | (permitted.may_be_minus_inf ? format.sign_bit() : 0)));
+  }
   if (permitted.only_nan || permitted.may_be_nan) list.emplace_back("nan");
   return list;
 }
@@ -109,15 +136,74 @@ ProductJudge::ProductJudge(const Operation& operation)
       declared_(declared_accumulator(operation)),
       least_(least_accumulator(operation)) {}
 
-// A result that some legal accumulator could give breaks only the declaration.
-const Clause* ProductJudge::broken_by(const DotRow& row, const Estimate& estimate,
-                                      Bits result) const {
-  const PermittedSums permitted = permitted_sums(operation_, declared_, row);
+struct ProductJudge::Ruling {
+  const Clause* broken = nullptr;
+  bool is_narrow = true;
+  std::optional<DenseSample> sample;
+};
+
+bool ProductJudge::permits(const Accumulator& accumulator, const DotRow& row,
+                           const Estimate& estimate, Bits result) const {
+  return is_surely_permitted(operation_, accumulator, estimate, result) ||
+         permitted_sums(operation_, accumulator, row).contains(result);
+}
+
+// A result that some accumulator could give under MX 6.1 breaks only the declaration.
+const Clause* ProductJudge::broken_by(const PermittedSums& permitted, const DotRow& row,
+                                      const Estimate& estimate, Bits result) const {
   if (permitted.contains(result)) return nullptr;
-  const bool is_legal = !operation_.accumulate.empty() &&
-                        (is_surely_permitted(operation_, least_, estimate, result) ||
-                         permitted_sums(operation_, least_, row).contains(result));
-  return is_legal ? &clause::kDeclaredPrecision : permitted.clause;
+  if (!permits(least_, row, estimate, result)) return permitted.clause;
+  Accumulator looser = declared_;
+  looser.cuts = Cuts::kUnknown;
+  if (permitted.is_statistical && permits(looser, row, estimate, result))
+    return &clause::kLongSumError;
+  looser.result_rounding.reset();
+  if (permitted.is_exact && declared_.result_rounding && permits(looser, row, estimate, result))
+    return &clause::kResultRounding;
+  return operation_.accumulate.empty() ? &clause::kDefaultPrecision : &clause::kDeclaredPrecision;
+}
+
+ProductJudge::Ruling ProductJudge::rule_on(const DotRow& row, const Estimate& estimate, Range range,
+                                           Bits result, bool wants_sample) const {
+  const auto is_cleared = [&](double typical_bound) {
+    return range != Range::kUnsure &&
+           is_surely_permitted(operation_, declared_, estimate, result, typical_bound) &&
+           (range == Range::kBeyond ||
+            is_surely_narrow(operation_, declared_, estimate, typical_bound));
+  };
+  Ruling ruling{.is_narrow = range != Range::kBeyond};
+  const bool cleared = is_cleared(0);
+  if (cleared && !wants_sample) return ruling;
+
+  const Format& format = *operation_.value;
+  const bool has_typical = declared_.has_typical_error() && std::isfinite(estimate.sum);
+  wants_sample &= has_typical && estimate.terms >= kFewestDenseTerms && format.is_finite(result);
+  TypicalError typical;
+  if (wants_sample || (has_typical && range == Range::kSafe &&
+                       std::cmp_greater(estimate.terms, kMostTermsOfShortSum)))
+    typical = typical_error(operation_, declared_, row);
+  const auto in_full = [unit = as_double(typical.unit)](std::int64_t count) {
+    return static_cast<double>(count) * unit;
+  };
+  double range_loss = 0;
+  if (!cleared && !is_cleared(in_full(typical.bound))) {
+    const PermittedSums permitted = permitted_sums(operation_, declared_, row);
+    ruling.broken = broken_by(permitted, row, estimate, result);
+    ruling.is_narrow &= permitted.is_narrow;
+    range_loss = as_double(permitted.range_loss);
+  }
+  if (wants_sample && range != Range::kBeyond) {
+    ruling.sample = {
+        .sum = estimate.sum,
+        .weight = estimate.weight,
+        .error = as_double(format, result) - estimate.sum,
+        .slack = result_slack(format, declared_, result) + in_full(typical.rescaling) + range_loss,
+        .size = in_full(typical.size),
+        .lean = in_full(typical.lean),
+        .sway = in_full(typical.sway),
+        .is_wrong = ruling.broken != nullptr};
+  }
+  return ruling;
 }
 
 Example ProductJudge::example(const Clause& clause, const DotRow& row, Bits result) const {
@@ -138,43 +224,53 @@ Example ProductJudge::example(const Clause& clause, const DotRow& row, Bits resu
 bool ProductJudge::permits_all(const ProductBatch& batch, Results results) const {
   const std::vector<Estimate> estimates = estimate(operation_, batch);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (!is_surely_permitted(operation_, declared_, estimates[i], results[i]) &&
-        !permitted_sums(operation_, declared_, batch.row(i)).contains(results[i]))
-      return false;
+    if (!permits(declared_, batch.row(i), estimates[i], results[i])) return false;
   }
   return true;
 }
 
 void ProductJudge::judge(const ProductBatch& batch, Results results, const Provenance& provenance,
-                         Errors errors, Tally& tally) const {
+                         Errors errors, Tally& tally, DenseErrors* dense) const {
   const std::vector<Estimate> estimates = estimate(operation_, batch);
-  if (errors != Errors::kIgnored) measure(*operation_.value, estimates, results, errors, tally);
-  tally.checked += results.size();
+  const RangeScreen ranges(operation_, declared_, batch);
+  if (errors == Errors::kMeasured || errors == Errors::kMeasuredInRange)
+    measure(*operation_.value, estimates, results, errors, tally);
+  const auto place_of = [&](std::size_t i) {
+    return provenance.place ? provenance.place(i) + ": " : "";
+  };
 
   // By requirement, so that findings come in the same order on every run.
   std::map<std::string_view, std::pair<const Clause*, std::vector<std::size_t>>> breaches;
   std::optional<std::string> layout_fault;
+  std::uint64_t not_judged = 0;
+  const std::optional<Model>& model = declared_.model;
+  const bool fixes_every_bit = model && model->is_own;
   ModelledRow modelled(operation_);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const Clause* broken = is_surely_permitted(operation_, declared_, estimates[i], results[i])
-                               ? nullptr
-                               : broken_by(batch.row(i), estimates[i], results[i]);
+    const DotRow row = batch.row(i);
+    if (model) modelled.load(row);
+    const bool mismatches = model && !modelled.reproduces(*model, results[i]);
+    if (fixes_every_bit && !mismatches) continue;
+    auto [broken, is_narrow, sample] = rule_on(row, estimates[i], ranges.range_of(i, estimates[i]),
+                                               results[i], dense != nullptr && !fixes_every_bit);
+    if (sample)
+      dense->add(*sample,
+                 [&] { return Example{.description = place_of(i), .site = provenance.site(i)}; });
     if (broken != nullptr && provenance.layout_fault) {
       if (!layout_fault) layout_fault = provenance.layout_fault();
       if (!layout_fault->empty()) broken = &clause::kLayout;
     }
-    if (broken == nullptr && declared_.model) {
-      const DotRow row = batch.row(i);
-      modelled.load(row);
-      if (modelled.reproduces(*declared_.model, results[i])) continue;
-      broken = is_confirmed(*declared_.model, operation_, row) ? &clause::kConfirmedModel
-                                                               : &clause::kUnconfirmedModel;
+    if (broken == nullptr && mismatches) broken = clause_of_mismatch(*model, operation_, row);
+    if (broken == nullptr) {
+      not_judged += is_narrow ? 0 : 1;
+      continue;
     }
-    if (broken == nullptr) continue;
     auto& [clause, wrong] = breaches[broken->requirement];
     clause = broken;
     wrong.push_back(i);
   }
+  tally.checked += results.size() - not_judged;
+  tally.leave_unjudged(not_judged);
 
   for (const auto& [requirement, breach] : breaches) {
     const auto& [clause, wrong] = breach;
@@ -187,12 +283,11 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
     if (!finding.takes_example(provenance.rank)) continue;
     const std::size_t first = wrong.front();
     finding.example = example(*clause, batch.row(first), results[first]);
-    if (provenance.place) finding.example.description.insert(0, provenance.place(first) + ": ");
+    finding.example.description.insert(0, place_of(first));
     finding.example.site = provenance.site(first);
-    const bool is_structural = clause == &clause::kDot || clause == &clause::kLongDot;
-    finding.diagnosis = clause == &clause::kLayout ? *layout_fault
-                        : is_structural ? diagnose_products(operation_, batch, results, wrong)
-                                        : "";
+    finding.diagnosis = clause == &clause::kLayout
+                            ? *layout_fault
+                            : diagnosis_of(clause, operation_, batch, results, wrong);
   }
 }
 

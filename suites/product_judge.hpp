@@ -9,7 +9,9 @@
 
 namespace mxconform {
 
+class DenseErrors;
 struct Estimate;
+enum class Range;
 
 // Where the results came from. The arguments number a result in its batch.
 struct Provenance {
@@ -28,21 +30,34 @@ inline constexpr std::string_view kErrorCounter = "error ";
 // Counters named kModelCounter + "hopper" count the recorded rows that a model reproduces.
 inline constexpr std::string_view kModelCounter = "reproduced by ";
 
-// Near the ends of the result's range, an error says nothing of the accumulator.
-enum class Errors { kIgnored, kMeasured, kMeasuredInRange };
+enum class Errors {
+  kIgnored,
+  kMeasured,
+  kMeasuredInRange,  // near the ends of the result's range, an error says nothing of the
+                     // accumulator
+  kTestedTogether,   // by DenseErrors
+};
 
 class ProductJudge {
  public:
   // Throws InputError if the declared accumulator is unknown.
   explicit ProductJudge(const Operation& operation);
 
+  // `dense`, if given, gets each finite result that has enough terms.
   void judge(const ProductBatch& batch, Results results, const Provenance& provenance,
-             Errors errors, Tally& tally) const;
+             Errors errors, Tally& tally, DenseErrors* dense = nullptr) const;
   // Leaves any declared model aside.
   bool permits_all(const ProductBatch& batch, Results results) const;
 
  private:
-  const Clause* broken_by(const DotRow& row, const Estimate& estimate, Bits result) const;
+  struct Ruling;
+
+  Ruling rule_on(const DotRow& row, const Estimate& estimate, Range range, Bits result,
+                 bool wants_sample) const;
+  bool permits(const Accumulator& accumulator, const DotRow& row, const Estimate& estimate,
+               Bits result) const;
+  const Clause* broken_by(const PermittedSums& permitted, const DotRow& row,
+                          const Estimate& estimate, Bits result) const;
   Example example(const Clause& clause, const DotRow& row, Bits result) const;
 
   const Operation& operation_;

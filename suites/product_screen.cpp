@@ -5,6 +5,9 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <utility>
+
+#include "oracle/typical_error.hpp"
 
 namespace mxconform {
 namespace {
@@ -16,10 +19,6 @@ constexpr std::size_t kTileElements = 32768;
 constexpr std::int16_t kNoBit = 8000;
 // Far more than the few roundings of the comparisons below.
 constexpr double kMargin = 1 + 0x1p-20;
-
-double power_of_two(int exponent) {
-  return std::bit_cast<double>(power_of_two_code(kF64, std::clamp(exponent, -1000, 1000)));
-}
 
 struct Number {
   double value = 1;
@@ -131,7 +130,33 @@ double spacing(const Format& format, Bits code) {
   return power_of_two(dyadic_of(format, magnitude > 0 ? magnitude - 1 : 0).unit);
 }
 
+bool is_to_nearest(std::optional<Rounding> rounding) {
+  return rounding == Rounding::kNearest || rounding == Rounding::kTiesToEven ||
+         rounding == Rounding::kTiesAway;
+}
+
+// How far a sum can lie from the result that it is rounded to, on its side of that result.
+double rounding_reach(const Format& format, std::optional<Rounding> rounding, Bits result,
+                      double excess) {
+  if (!rounding) return spacing(format, result);
+  if (is_to_nearest(rounding)) return spacing(format, result) / 2;
+  const bool rounds_up = rounding == Rounding::kUpward ||
+                         (rounding == Rounding::kTowardZero && format.is_negative(result));
+  return rounds_up == (excess > 0) ? spacing(format, result) : 0;
+}
+
+// The relative size of the roundings that can touch one term, times their number.
+double worst_roundings(const Operation& operation, int bits, int terms) {
+  return static_cast<double>(most_roundings(operation, terms)) * power_of_two(1 - bits);
+}
+
+bool is_long(const Accumulator& accumulator, const Estimate& estimate) {
+  return accumulator.has_typical_error() && std::cmp_greater(estimate.terms, kMostTermsOfShortSum);
+}
+
 }  // namespace
+
+double as_double(const Format& format, Bits code) { return number_of(format, code).value; }
 
 std::vector<Estimate> estimate(const Operation& operation, const ProductBatch& batch) {
   const ProductShape& shape = batch.shape;
@@ -163,7 +188,7 @@ std::vector<Estimate> estimate(const Operation& operation, const ProductBatch& b
 }
 
 bool is_surely_permitted(const Operation& operation, const Accumulator& accumulator,
-                         const Estimate& estimate, Bits result) {
+                         const Estimate& estimate, Bits result, double typical_bound) {
   const Format& format = *operation.value;
   const auto [sum, weight, last_bit, terms] = estimate;
   const double got = number_of(format, result).value;
@@ -175,12 +200,48 @@ bool is_surely_permitted(const Operation& operation, const Accumulator& accumula
            std::abs(sum) > (power_of_two(format.emax() + 1) + noise) * kMargin;
   }
   const double error = (std::abs(got - sum) + noise) * kMargin;
-  if (error < spacing(format, result)) return true;
-  if (accumulator.is_exact() || terms < 2 ||
+  if (error == 0) return true;
+  // Only the oracle knows whether the terms have both signs.
+  if (got * sum < 0) return false;
+  const double reach = rounding_reach(format, accumulator.result_rounding, result, got - sum);
+  if (error < reach && (noise < std::abs(got - sum) || !accumulator.result_rounding ||
+                        is_to_nearest(accumulator.result_rounding)))
+    return true;
+  // Each part of a promoted sum may be exact, although the whole is not.
+  if (accumulator.is_exact() || accumulator.promote != 0 || terms < 2 ||
       weight < power_of_two(last_bit + accumulator.exact_bits) * kMargin)
     return false;
-  return error < static_cast<double>(most_roundings(operation, terms)) *
-                     power_of_two(1 - accumulator.rounding_bits) * weight;
+  double radius =
+      std::min(worst_roundings(operation, accumulator.rounding_bits, terms), 1.0) * weight;
+  // The typical bound is at least 9 sqrt(n) steps of the norm, and so 9 of the weight.
+  if (is_long(accumulator, estimate)) {
+    radius = std::min(
+        radius, std::max(typical_bound, 8 * power_of_two(1 - accumulator.rounding_bits) * weight));
+  }
+  return error < radius;
+}
+
+bool is_surely_narrow(const Operation& operation, const Accumulator& accumulator,
+                      const Estimate& estimate, double typical_bound) {
+  const auto [sum, weight, last_bit, terms] = estimate;
+  if (accumulator.is_exact() || terms == 0 || !std::isfinite(sum)) return true;
+  double ku =
+      accumulator.splits > 1 ? accumulator.splits * power_of_two(-precision(*operation.value)) : 0;
+  if (accumulator.rounds_operands && operation.has_tensor_scale)
+    ku += 4 * power_of_two(-kOperandBits);
+  if (accumulator.promote != 0) ku += worst_roundings(operation, precision(kF32), terms + 1);
+  if (weight * kMargin >= power_of_two(last_bit + accumulator.exact_bits))
+    ku += worst_roundings(operation, accumulator.rounding_bits, terms);
+  // Compounding at most doubles a total below 1, and a larger one narrows nothing.
+  double radius = 2 * ku * weight * kMargin;
+  if (typical_bound != 0 && is_long(accumulator, estimate))
+    radius = std::min(radius, typical_bound * kMargin);
+  return radius < std::abs(sum) || (terms > 1 && radius * radius * terms < weight * weight);
+}
+
+double result_slack(const Format& format, const Accumulator& accumulator, Bits result) {
+  return power_of_two(dyadic_of(format, result).unit -
+                      (is_to_nearest(accumulator.result_rounding) ? 1 : 0));
 }
 
 std::optional<double> relative_error(const Format& format, const Estimate& estimate, Bits result) {

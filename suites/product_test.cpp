@@ -1,9 +1,17 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <numeric>
+
 #include "oracle/dot_model.hpp"
 #include "suites/accumulator_fit.hpp"
+#include "suites/carry_inputs.hpp"
+#include "suites/dense_errors.hpp"
+#include "suites/dense_inputs.hpp"
 #include "suites/product_inputs.hpp"
+#include "suites/product_judge.hpp"
+#include "suites/product_range.hpp"
 #include "suites/product_screen.hpp"
 
 namespace mxconform {
@@ -29,6 +37,9 @@ std::vector<Operation> every_kind_of_product() {
                                  "e2m1/int8/f32:b-scales=none:accumulate=f32",
                                  "e4m3/e2m1/f32:accumulate=f16",
                                  "e3m2/e2m3/f16:accumulate=bf16",
+                                 "e4m3/e4m3/bf16:promote=32:round=toward-zero",
+                                 "e4m3/e2m1/f32:accumulate=exact:round=upward",
+                                 "e3m2/e2m1/f16:accumulate=f32:round=ties-to-even",
                                  "e5m2/e5m2/bf16:accumulate=exact"};
   for (const BlockFormat& a : kBlockFormats) {
     for (const BlockFormat& b : kBlockFormats) {
@@ -49,6 +60,9 @@ std::vector<ProductBatch> mixed_batches(const Operation& operation, Random& rand
     for (const std::size_t length : {2, 32, 70})
       batches.push_back(random_products(operation, {3, 3, length}, flavour, random));
   }
+  for (const Layer layer : {Layer::kOutliers, Layer::kPositive})
+    batches.push_back(dense_products(operation, {2, 2, 600}, layer, random));
+  batches.push_back(full_scale_rows(operation, {kFullestRows, 2, 128}));
   return batches;
 }
 
@@ -137,12 +151,37 @@ TEST(Screen, ClearsNothingThatTheOracleRefuses) {
   EXPECT_GT(refused, 100'000);
 }
 
+TEST(Screen, CountsAsJudgedOnlyWhatTheOracleNarrows) {
+  Random random(1, "narrow");
+  std::map<std::pair<Range, bool>, int> seen;
+  for (const Operation& operation : every_kind_of_product()) {
+    const Accumulator accumulator = declared_accumulator(operation);
+    for (const ProductBatch& batch : mixed_batches(operation, random)) {
+      const std::vector<Estimate> estimates = estimate(operation, batch);
+      const RangeScreen ranges(operation, accumulator, batch);
+      for (std::size_t i = 0; i < estimates.size(); ++i) {
+        const PermittedSums sums = permitted(operation, batch.row(i));
+        const Range range = ranges.range_of(i, estimates[i]);
+        ++seen[{range, sums.is_narrow}];
+        if (range != Range::kSafe || !is_surely_narrow(operation, accumulator, estimates[i]))
+          continue;
+        ASSERT_TRUE(sums.is_narrow && sums.range_loss.count == 0)
+            << operation.name << ": " << input_text(operation, batch.row(i));
+      }
+    }
+  }
+  const auto count = [&](Range range, bool is_narrow) { return seen[{range, is_narrow}]; };
+  EXPECT_GT(count(Range::kSafe, true), 5 * count(Range::kUnsure, true));
+  EXPECT_GT(count(Range::kBeyond, false), 20 * count(Range::kBeyond, true));
+}
+
 TEST(Screen, ClearsTheResultsOfAFloatSum) {
   const Operation operation = parse_operation("gemm/e4m3/e5m2/f32:addend=f32:accumulate=f32");
   Random random(1, "clears");
   const ProductBatch batch = random_products(operation, {9, 130, 300}, Flavour::kAnyCode, random);
-  const auto results =
-      results_of({.products_per_step = 1, .aligned_bits = kEveryBit}, operation, batch);
+  const auto results = results_of(
+      {.products_per_step = 1, .aligned_bits = kEveryBit, .rounding = Rounding::kTiesToEven},
+      operation, batch);
   const std::vector<Estimate> estimates = estimate(operation, batch);
   for (std::size_t i = 0; i < results.size(); ++i)
     ASSERT_TRUE(
@@ -169,6 +208,113 @@ TEST(Models, AreLegalAndKeepToTheirOwnBounds) {
       }
     }
   }
+}
+
+// A block's sum in two's complement, with just too few bits for the largest sum of either sign.
+TEST(FullScaleRows, CatchAnAdderThatIsOneBitShortForEveryPairOfFormats) {
+  for (const Operation& operation : every_kind_of_product()) {
+    if (operation.value != &kF32 || operation.accumulate == "f16") continue;
+    const ProductBatch batch = full_scale_rows(operation, {2, 2, block_length(operation)});
+    const std::vector<Estimate> sums = estimate(operation, batch);
+    const double most = std::ranges::max(sums, {}, &Estimate::sum).sum;
+    const double span = std::exp2(std::floor(std::log2(most)) + 1);
+    std::array<bool, 2> caught{};
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const auto wrapped =
+          static_cast<float>(sums[i].sum - span * std::floor(sums[i].sum / span + 0.5));
+      caught.at(sums[i].sum < 0 ? 1 : 0) |=
+          !permitted(operation, batch.row(i)).contains(std::bit_cast<std::uint32_t>(wrapped));
+    }
+    // Only (-2) x (-2) reaches INT8's last power of two.
+    EXPECT_TRUE(caught[0] && (caught[1] || most == 128)) << operation.name;
+  }
+}
+
+TEST(CarryChains, CatchAnAdderThatKeepsOneBitTooFewForEveryPairOfFormats) {
+  Random random(1, "chains");
+  for (const Operation& operation : every_kind_of_product()) {
+    const Accumulator accumulator = declared_accumulator(operation);
+    if (accumulator.is_exact() || accumulator.promote != 0 || operation.value != &kF32) continue;
+    const ProductBatch batch =
+        carry_chains(operation, {16, 16, 1024, Pairing::kRowByRow}, 0, random);
+    const auto wrong = [&](int bits) {
+      const auto results = results_of({.aligned_bits = bits - 1}, operation, batch);
+      return !ProductJudge(operation).permits_all(batch, results);
+    };
+    EXPECT_FALSE(wrong(accumulator.exact_bits)) << operation.name;
+    EXPECT_TRUE(wrong(accumulator.exact_bits - 1)) << operation.name;
+  }
+}
+
+Tally judged_together(const Operation& operation, const ProductBatch& batch, Results results) {
+  Tally tally;
+  DenseErrors dense(tally);
+  ProductJudge(operation).judge(batch, results, {.site = [](std::size_t) { return Site(); }},
+                                Errors::kIgnored, tally, &dense);
+  dense.finish();
+  return tally;
+}
+
+// The same products, in an order that the oracle does not know.
+ProductBatch with_blocks_shuffled(const ProductBatch& batch, Random& random) {
+  std::vector<std::uint64_t> order(batch.a.blocks);
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(order);
+  ProductBatch shuffled = batch;
+  for (const auto& [from, to] : {std::pair(&batch.a, &shuffled.a), {&batch.b, &shuffled.b}}) {
+    for (std::size_t block = 0; block < from->scales.size(); ++block) {
+      const std::size_t source = block - block % order.size() + order[block % order.size()];
+      to->scales[block] = from->scales[source];
+      std::copy_n(&from->codes[32 * source], 32, &to->codes[32 * block]);
+    }
+  }
+  return shuffled;
+}
+
+TEST(DenseSums, OfTheWeakestAccumulatorsPassInAnyOrder) {
+  const Model floors{.products_per_step = 1,
+                     .aligned_bits = 23,
+                     .rounding = Rounding::kDownward,
+                     .alignment = Rounding::kDownward};
+  const Model truncates_f16{.products_per_step = 1, .aligned_bits = kEveryBit, .result_bits = 10};
+  const std::pair<const char*, Model> adders[] = {{"", kModels[0]},
+                                                  {"", kModels[1]},
+                                                  {":accumulate=f32", floors},
+                                                  {":accumulate=f16", truncates_f16}};
+  Random random(1, "dense");
+  for (const auto& [declared, model] : adders) {
+    for (const char* types : {"e4m3/e4m3/f32:addend=f32", "e2m1/e2m1/f32", "int8/e5m2/f32"}) {
+      const Operation operation = parse_operation(std::string("gemm/") + types + declared);
+      for (const Layer layer : {Layer::kGaussian, Layer::kOutliers, Layer::kPositive}) {
+        for (const ProductShape shape : {ProductShape{16, 16, 96}, {8, 8, 4096}}) {
+          const ProductBatch batch = dense_products(operation, shape, layer, random);
+          const Tally tally = judged_together(
+              operation, batch, results_of(model, operation, with_blocks_shuffled(batch, random)));
+          ASSERT_TRUE(tally.findings.empty())
+              << operation.name << ": " << tally.findings[0].example.description;
+          ASSERT_GT(tally.counters.at(kTestedTogether), shape.results() / 2);
+        }
+      }
+    }
+  }
+}
+
+TEST(DenseSums, OneZeroOfTypicalSizeAmongRightOnesFailsAlone) {
+  const Operation operation = parse_operation("gemm/e4m3/e4m3/f32");
+  Random random(1, "zeroed");
+  const ProductBatch batch = dense_products(operation, {4, 8, 7168}, Layer::kGaussian, random);
+  const std::vector<std::uint32_t> right = results_of(kModels[1], operation, batch);
+  // The deviation of such sums is 0.02 x sqrt(7168), or 1.7.
+  int tried = 0;
+  for (std::size_t i = 0; i < right.size(); ++i) {
+    if (std::abs(std::bit_cast<float>(right[i])) < 0.6F) continue;
+    std::vector<std::uint32_t> results = right;
+    results[i] = 0;
+    const Tally tally = judged_together(operation, batch, results);
+    ASSERT_TRUE(tally.wrong == 1 && tally.findings.size() == 1) << i;
+    ++tried;
+  }
+  EXPECT_GT(tried, 16);
 }
 
 AccumulatorFit identified(const Model& model, const Operation& operation, Random& random) {

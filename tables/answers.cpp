@@ -250,7 +250,7 @@ void Answerer::answer_products(Sheet& sheet) {
         const Bits nearest = nearest_code(exact_dot(operation_, batch.row(i)), format);
         if (sums.contains(nearest)) expected = nearest;
       }
-      const bool is_range = !sums.only_nan && !sums.may_be_nan && !sums.may_overflow;
+      const bool is_range = !sums.only_nan && !sums.may_be_nan;
       Cells(rows, "expected")
           .set(row, sums.only_nan ? any_nan(format)
                                   : Masked{expected, is_range ? mask_of_range(format, sums) : 0});

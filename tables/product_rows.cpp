@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "oracle/dot_model.hpp"
 #include "oracle/notation.hpp"
+#include "suites/dense_errors.hpp"
 #include "suites/product_judge.hpp"
-#include "suites/product_screen.hpp"
 #include "tables/row_judge.hpp"
 
 namespace mxconform {
@@ -19,10 +18,10 @@ class ProductRowJudge : public RowJudge {
  public:
   ProductRowJudge(const Operation& operation, Tally& tally)
       : operation_(operation),
-        accumulator_(declared_accumulator(operation)),
         judge_(operation),
         modelled_(operation),
-        tally_(tally) {
+        tally_(tally),
+        dense_(tally) {
     for (const Model& model : kModels) {
       if (model.takes(operation)) matches_.emplace_back(&model, 0);
     }
@@ -36,23 +35,24 @@ class ProductRowJudge : public RowJudge {
       judge_.judge(batch, results,
                    {.site = [&](std::size_t i) { return Site{.index = rows.line(first + i)}; },
                     .rank = rows.line(first)},
-                   Errors::kMeasuredInRange, tally_);
+                   Errors::kMeasuredInRange, tally_, &dense_);
       for (std::size_t i = 0; i < results.size() && !matches_.empty(); ++i) {
         modelled_.load(batch.row(i));
         for (auto& [model, count] : matches_)
           count += modelled_.reproduces(*model, results[i]) ? 1 : 0;
       }
-      count_unbounded(batch);
+      rows_ += results.size();
       first += results.size();
     }
   }
 
   void finish(const Coverage& /*coverage*/) override {
+    dense_.finish();
     note_worst_error(tally_);
     std::vector<std::string_view> complete;
     for (const auto& [model, count] : matches_) {
       tally_.counters[fmt::format("{}{}", kModelCounter, model->name)] = count;
-      if (count == tally_.checked) complete.push_back(model->name);
+      if (count == rows_) complete.push_back(model->name);
     }
     std::ranges::stable_sort(matches_, std::greater(), &Match::second);
     std::vector<std::string> counts;
@@ -67,31 +67,18 @@ class ProductRowJudge : public RowJudge {
                                 ? fmt::format("{} reproduces", complete[0])
                                 : fmt::format("{} each reproduce", fmt::join(complete, ", ")),
                             fmt::join(counts, "; ")),
-                {tally_.checked, ""});
+                {rows_, ""});
   }
 
  private:
   using Match = std::pair<const Model*, std::uint64_t>;
 
-  // Even if all of its terms had one sign, such a sum could come out as 0.
-  void count_unbounded(const ProductBatch& batch) {
-    if (accumulator_.model) return;
-    const auto is_long = [&](std::size_t terms) {
-      return most_roundings(operation_, terms) >> std::min(accumulator_.rounding_bits - 1, 63) > 0;
-    };
-    if (accumulator_.is_exact() || !is_long(batch.shape.length + 1)) return;
-    for (Estimate row : estimate(operation_, batch)) {
-      if (!std::isfinite(row.sum) || !is_long(row.terms)) continue;
-      row.sum = row.weight;
-      if (is_surely_permitted(operation_, accumulator_, row, 0)) ++tally_.counters[kUnboundedRows];
-    }
-  }
-
   const Operation& operation_;
-  Accumulator accumulator_;
   ProductJudge judge_;
   ModelledRow modelled_;
   Tally& tally_;
+  DenseErrors dense_;
+  std::uint64_t rows_ = 0;
   std::vector<Match> matches_;
 };
 

@@ -41,7 +41,5 @@ std::size_t end_of_tensor(const Operation& operation, const Rows& rows, std::siz
 
 // The counter of the inputs whose frequency of rounding each way was judged.
 inline constexpr const char* kFrequenciesJudged = "frequencies judged";
-// The counter of products so long that the declared precision permits any finite result.
-inline constexpr const char* kUnboundedRows = "rows that permit any sum";
 
 }  // namespace mxconform

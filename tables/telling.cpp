@@ -10,7 +10,7 @@
 namespace mxconform {
 namespace {
 
-enum Grain { kCoarse, kMedium, kFine, kGrains };
+enum Grain { kExtreme, kCoarse, kMedium, kFine, kGrains };
 enum Class : Bits { kZero, kSubnormal, kLeastBinade, kNormal, kTopBinade, kLargest, kInf, kNan };
 
 Bits magnitude_of(const Format& format, Bits code) {
@@ -168,6 +168,7 @@ class Traits {
       add(kFine, 's', &column - sheet_.columns.data(), column.cell(row)[0]);
     }
     add(kCoarse, 'c', case_number, result, scale_classes);
+    add_carries(a, b, row);
     for (std::size_t k = 0; k < a.width; ++k) {
       const Bits left = a.cell(row)[k];
       const Bits right = b.cell(row)[k];
@@ -178,6 +179,22 @@ class Traits {
       add(kFine, 'a', case_number, left);
       add(kFine, 'b', case_number, right);
     }
+  }
+
+  // Rows of equal terms fill the adder: to its top, or to some power of two.
+  void add_carries(const Column& a, const Column& b, std::size_t row) {
+    const Bits left = a.cell(row)[0];
+    const Bits right = b.cell(row)[0];
+    if (std::ranges::count(a.cell(row), left) < std::ssize(a.cell(row)) / 2 ||
+        std::ranges::count(b.cell(row), right) < std::ssize(b.cell(row)))
+      return;
+    const Bits result = expected_.items[row];
+    add(kMedium, 'e', exponent_of(*expected_.format, result),
+        expected_.format->is_negative(result));
+    const Bits last = a.cell(row).back();
+    if (class_of(*a.format, left) == kLargest && class_of(*a.format, last) == kLargest &&
+        class_of(*b.format, right) == kLargest)
+      add(kExtreme, 'f', left, last, right);
   }
 
   const Operation& operation_;
@@ -211,7 +228,7 @@ std::vector<std::size_t> telling_order(const Operation& operation, const Rows& s
   std::vector<std::size_t> rest = by_turns(case_of_row);
   std::vector<std::size_t> order;
   Traits traits(operation, sheet);
-  for (const Grain grain : {kCoarse, kMedium, kFine}) {
+  for (const Grain grain : {kExtreme, kCoarse, kMedium, kFine}) {
     std::vector<std::size_t> passed_over;
     for (const std::size_t row : rest)
       (traits.take_if_new(row, case_of_row[row], grain) ? order : passed_over).push_back(row);

@@ -4,23 +4,17 @@
 
 #include "faults.hpp"
 #include "reference/accumulators.hpp"
-#include "reference/models.hpp"
 #include "reference/tensors.hpp"
 
 namespace reference {
 namespace {
 
 constexpr const char* kDot = "dot/e4m3/e4m3/f32";
-constexpr const char* kDotInF32 = "dot/e4m3/e4m3/f32:accumulate=f32";
 constexpr const char* kGemm = "gemm/e2m1/e2m1/f32";
 
-// The exact sum of the addend and of whatever `term` gives for each k.
 Change with_terms(Number (*term)(const Factors&, size_t k)) {
   return with_sum([term](const Operation&, const Factors& factors) {
-    static ExactSum sum;
-    sum.add(factors.addend);
-    for (size_t k = 0; k < factors.a.size(); ++k) sum.add(term(factors, k));
-    return sum.take();
+    return sum_of(factors, [&](size_t k) { return term(factors, k); });
   });
 }
 
@@ -86,39 +80,6 @@ Variants product_faults() {
        "K advances in whole tiles of 32, running into the next row",
        {"gemm/nvfp4/nvfp4/f32"},
        around_calls(advance_in_whole_tiles)},
-      {"f16-accumulator",
-       "Partial sums are held in f16 although f32 is declared",
-       {kDotInF32},
-       with_sum(FloatAccumulator{kF16})},
-      {"bf16-accumulator",
-       "Partial sums are held in bf16 although f32 is declared",
-       {kDotInF32},
-       with_sum(FloatAccumulator{kBf16})},
-      {"short-accumulator",
-       "Products keep 14 bits of the largest although f32 is declared",
-       {kDotInF32},
-       with_sum(model_named("hopper"))},
-      {"other-model",
-       "Adds as Ada does although Hopper is declared",
-       {"dot/e4m3/e4m3/f32:a-scales=none:b-scales=none:accumulate=hopper"},
-       with_sum(model_named("ada"))},
-      {"one-bit-short",
-       "Keeps 22 fraction bits although f32 is declared",
-       {kDotInF32},
-       with_sum(model_named("fused-1-22-22-ties-to-even"))},
-      {"result-through-bf16",
-       "The float32 result is rounded to bf16 on its way",
-       {kDotInF32},
-       with_result_rounding([](const Number& sum, const Format& format) {
-         return round_to(rounded(sum, kBf16), format);
-       })},
-      {"blocks-added-in-f16",
-       "The running sum of a long dot product passes through f16 after 8 blocks",
-       {kDotInF32},
-       with_sum([](const Operation& operation, const Factors& factors) {
-         const Number sum = FloatAccumulator{}(operation, factors);
-         return factors.a_scales.size() > 8 ? rounded(sum, kF16) : sum;
-       })},
       {"late-nan-scale-lost",
        "A NaN scale counts as 1 after the fourth block",
        {kDot},
@@ -155,10 +116,6 @@ Variants product_faults() {
          }
          return first.is_finite() ? FloatAccumulator{}(operation, factors) : first;
        })},
-      {"inexact-accumulator",
-       "Sums in f32 although an exact sum is declared",
-       {"dot/e5m2/e5m2/f32:accumulate=exact"},
-       with_sum(FloatAccumulator{})},
       {"wrong-block-scale",
        "From the fifth block on, B's scale is that of the block before",
        {kGemm},

@@ -25,6 +25,21 @@ Number sum_dequantized(const Operation& /*operation*/, const Factors& factors) {
   return sum;
 }
 
+// Dequantizes to bf16, tensor scale and all, as weight-only kernels do.
+Number sum_through_bf16(const Operation& /*operation*/, const Factors& factors) {
+  return sum_of(factors, [&](size_t k) {
+    const size_t block = k / factors.block_length();
+    return rounded(factors.a[k] * rounded(factors.a_scales[block], kBf16), kBf16) *
+           rounded(factors.b[k] * rounded(factors.b_scales[block], kBf16), kBf16);
+  });
+}
+
+Change split_eight_ways(const Format& format) {
+  return with_sum(in_parts(
+      model_named("hopper"),
+      [](const Operation&, const Factors& factors) { return (factors.a.size() + 7) / 8; }, format));
+}
+
 }  // namespace
 
 Variants product_choices() {
@@ -51,8 +66,39 @@ Variants product_choices() {
        with_sum(sum_dequantized)},
       {"sum-f16",
        "Adds each block in f16",
-       {kUndeclared, "dot/e4m3/e2m1/f32:accumulate=f16"},
+       {"dot/e4m3/e4m3/f32:accumulate=f16", "dot/e4m3/e2m1/f32:accumulate=f16"},
        with_sum(FloatAccumulator{kF16})},
+      {"sum-bf16-truncated",
+       "Adds each block in bf16, rounding toward zero",
+       {"dot/e4m3/e4m3/f32:accumulate=bf16", "dot/e4m3/e4m3/f32:accumulate=bf16:promote=32"},
+       with_sum(FloatAccumulator{kBf16, Order::kAscending, Rounding::kTowardZero})},
+      {"sum-promoted",
+       "Empties Hopper's accumulator into float32 every 128 elements",
+       {"dot/e4m3/e4m3/f32:promote=128", "dot/e4m3/e4m3/bf16:accumulate=hopper:promote=128"},
+       with_sum(promoted(model_named("hopper")))},
+      {"sum-split-bf16",
+       "Splits K eight ways, and adds the parts in the result type, bf16",
+       {"dot/e4m3/e4m3/bf16:addend=bf16"},
+       split_eight_ways(kBf16)},
+      {"sum-split-f16",
+       "The same with an f16 result",
+       {"dot/e4m3/e2m1/f16"},
+       split_eight_ways(kF16)},
+      {"sum-bf16-operands",
+       "Rounds scales and dequantized operands to bf16",
+       {"dot/nvfp4/nvfp4/f32:tensor-scale=f32"},
+       with_sum(sum_through_bf16)},
+      {"sum-by-shape",
+       "Adds as Hopper does if K is above 512, and else in float32",
+       {kUndeclared},
+       both(with_sum(FloatAccumulator{}),
+            only_when([](const Call& call) { return call.length > 512; },
+                      with_sum(model_named("hopper"))))},
+      {"result-rounded",
+       "Rounds the result as its name says",
+       {"dot/e4m3/e4m3/bf16:round=toward-zero", "dot/e4m3/e2m1/f32:accumulate=exact:round=upward",
+        "dot/e5m2/e4m3/f16:accumulate=fused-8-25-23:round=downward"},
+       unchanged()},
       {"sum-ada",
        "Keeps 13 fraction bits, 16 products a step",
        {kUndeclared, "dot/e5m2/e5m2/f32:addend=f32:accumulate=ada"},

@@ -29,6 +29,17 @@ Number add_up(const FloatAccumulator& accumulator, std::span<const Number> terms
 
 }  // namespace
 
+Number sum_of(const Factors& factors, const std::function<Number(size_t k)>& term) {
+  static ExactSum sum;
+  sum.add(factors.addend);
+  for (size_t k = 0; k < factors.a.size(); ++k) sum.add(term(k));
+  return sum.take();
+}
+
+Number exact_dot(const Operation& /*operation*/, const Factors& factors) {
+  return sum_of(factors, [&](size_t k) { return factors.scaled_product(k); });
+}
+
 Number FloatAccumulator::operator()(const Operation& /*operation*/, const Factors& factors) const {
   const size_t length = factors.block_length();
   static std::vector<Number> products;

@@ -207,4 +207,28 @@ Adder model_named(const std::string& name) {
   return own_model(name);
 }
 
+Adder in_parts(Adder adder, size_t (*elements)(const Operation&, const Factors&),
+               const Format& format) {
+  return [=, adder = std::move(adder)](const Operation& operation, const Factors& factors) {
+    const size_t block = factors.block_length();
+    const size_t blocks = (elements(operation, factors) + block - 1) / block;
+    Number sum = factors.addend;
+    for (size_t first = 0; first < factors.a_scales.size(); first += blocks) {
+      const size_t count = std::min(blocks, factors.a_scales.size() - first);
+      const Number part = adder(operation, {factors.a.subspan(first * block, count * block),
+                                            factors.b.subspan(first * block, count * block),
+                                            factors.a_scales.subspan(first, count),
+                                            factors.b_scales.subspan(first, count)});
+      sum = rounded(exact_sum(sum, rounded(part, format)), format);
+    }
+    return sum;
+  };
+}
+
+Adder promoted(Adder adder) {
+  return in_parts(
+      std::move(adder),
+      [](const Operation& operation, const Factors&) { return operation.promote; }, kF32);
+}
+
 }  // namespace reference

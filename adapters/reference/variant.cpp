@@ -34,7 +34,14 @@ Implementation implementation_of(const std::string& operation, const Change& cha
   const std::optional<Operation> parsed = parse_operation(operation);
   if (!parsed) throw std::invalid_argument("the reference has no operation " + operation);
   Implementation implementation{*parsed};
-  if (Adder model = model_named(parsed->accumulate)) with_sum(std::move(model))(implementation);
+  if (Adder model = model_named(parsed->accumulate))
+    with_sum(parsed->promote != 0 ? promoted(std::move(model)) : std::move(model))(implementation);
+  if (parsed->kind == Kind::kDot || parsed->kind == Kind::kGemm) {
+    implementation.round = [rounding = parsed->encoder.rounding](const Number& sum,
+                                                                 const Format& format) {
+      return round_to(sum, format, rounding);
+    };
+  }
   if (change) change(implementation);
   return implementation;
 }

@@ -1,0 +1,24 @@
+// Rows that fill an adder from its top bit to its last.
+#pragma once
+
+#include <cstddef>
+
+#include "suites/product_batch.hpp"
+#include "suites/random.hpp"
+
+namespace mxconform {
+
+// Rows of A whose sums reach the largest there is, in both signs. After the first kFullestRows they
+// cross each power of two below it. Each row of B is one value throughout.
+inline constexpr std::size_t kFullestRows = 4;
+inline constexpr std::size_t kFullScaleRows = kFullestRows + 2 * 32 + 2 * 32;
+inline constexpr std::size_t kFullScaleColumns = 4;
+ProductBatch full_scale_rows(const Operation& operation, ProductShape shape);
+
+// Powers of two that carry, borrow or cancel through every bit that the accumulator keeps. Row i of
+// A goes with row i of B, and is chain `first` + i. Beyond one block, the scales take part.
+std::size_t chain_count(const Operation& operation);
+ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
+                          Random& random);
+
+}  // namespace mxconform
