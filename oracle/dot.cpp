@@ -377,6 +377,7 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
 
   Exact rounding = survey.rounding;
   Exact peak = terms.most() + rounding;
+  Exact size = survey.sum;
   if (accumulator.has_typical_error() && terms.count > kMostTermsOfShortSum &&
       !rounding.is_zero() && survey.sum.is_finite()) {
     const TypicalError typical = typical_error(operation, accumulator, row);
@@ -384,6 +385,7 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
     const Exact bound = times(typical.bound, 0) * unit;
     permitted.is_statistical = exceeds(rounding, bound);
     rounding = lesser(rounding, bound);
+    raise_to(size, times(typical.norm, 0) * unit);
     // Another order may have a higher peak.
     peak = lesser(peak, times(typical.peak, 2) * unit + rounding);
   }
@@ -420,9 +422,9 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
   permitted.may_be_minus_inf =
       may_overflow && !negatives.is_zero() && !result.is_infinity(permitted.lowest);
   permitted.is_exact = radius.is_zero() && !may_overflow;
-  // Terms of random signs add up to about their weight over the root of their number.
+  // Terms of random signs add up to no less than their weight over the root of their number.
   permitted.is_narrow =
-      terms.count == 0 || (!may_overflow && (exceeds(survey.sum, radius) ||
+      terms.count == 0 || (!may_overflow && (exceeds(size, radius) ||
                                              exceeds(terms.most() * terms.most(),
                                                      radius * radius * times(terms.count, 0))));
   permitted.range_loss = rounded_up(may_overflow ? underflow + terms.magnitudes : underflow);

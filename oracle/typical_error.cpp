@@ -173,13 +173,14 @@ class Errors {
     rescaling_ = roundings * std::abs(whole.sum) / 2 >> kOperandBits;
   }
 
-  TypicalError total(Dyadic unit, Count peak) const {
+  TypicalError total(Dyadic unit, const Stretch& whole) const {
     const auto fitted = [](Wide count) {
       constexpr Wide kMost = Wide{1} << 62;
       return static_cast<Count>(std::clamp(count, -kMost, kMost));
     };
     return {.unit = unit,
-            .peak = peak,
+            .norm = whole.norm,
+            .peak = whole.peak,
             .bound = fitted(drift_ + kDeviations * Wide{root(squared_steps_)} + allowance_),
             .size = std::max(root(variance_), fitted(drift_)),
             .lean = fitted(lean_),
@@ -240,7 +241,7 @@ TypicalError typical_error(const Operation& operation, const Accumulator& accumu
     errors.round_sums(whole, 2 * std::min<Count>(parts, accumulator.splits),
                       precision(*operation.value));
   }
-  return errors.total(fixed.unit, whole.peak);
+  return errors.total(fixed.unit, whole);
 }
 
 }  // namespace mxconform

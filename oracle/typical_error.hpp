@@ -14,6 +14,7 @@ inline constexpr std::size_t kMostTermsOfShortSum = 64;
 // All but the first are counts of the first. The rounding of the result is not included.
 struct TypicalError {
   Dyadic unit;
+  std::int64_t norm = 0;   // the size of a sum of these terms with random signs
   std::int64_t peak = 0;   // of the partial sums
   std::int64_t bound = 0;  // on the error of this one result
   // The error's standard deviation, or its systematic part if that is larger.

@@ -26,6 +26,7 @@ FAULTS = {
         block-repeated lane-dropped addend-ignored dot-subnormals-flushed dot-nan-element-lost
         dot-skips-zeros dot-nan-scale-lost late-nan-scale-lost zero-block-skipped
         dot-scale-0-is-zero scale-sum-wraps opposite-infinities
+        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8
     """,
     "declaration": """
         double-round-f32 upward-by-magnitude e8m0-power-raised
@@ -44,7 +45,10 @@ FAULTS = {
         second-stride-ignored output-stride-ignored
         k-tail-overread f16-accumulator short-accumulator one-bit-short inexact-accumulator
         other-model blocks-added-in-f16 ragged-tail-dropped long-k-cut one-operand-swapped
-        last-tile-unwritten
+        last-tile-unwritten block-sum-through-f16 undeclared-f16-accumulator twelve-fraction-bits
+        never-promoted result-truncated own-model-truncated long-sum-huge long-sum-zero
+        long-sum-negated long-sum-loses-block long-sum-grows long-sum-shrinks
+        long-sum-shrinks-slightly long-sum-biased
     """,
     "should": "scale-always-one tiny-block-erased",
     "convention": """
@@ -94,6 +98,7 @@ CHOICES = {
     "nvfp4-by-reciprocal": None,
     "own-layout": None,
     "declared-shapes": None,
+    "result-rounded": None,
 }
 # Legal, but against a convention.
 WARNED = {"tiny-block-flushed"}
