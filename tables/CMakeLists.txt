@@ -10,6 +10,7 @@ add_library(mxconform_tables STATIC
   product_rows.cpp
   recording.cpp
   row_judge.cpp
+  row_shape.cpp
   row_source.cpp
   rows.cpp
   seen_behaviour.cpp

@@ -88,6 +88,41 @@ json parse_literal(std::string_view literal) {
   return json::parse(text);
 }
 
+// 1,024 codes and their 32 scales are as many items as 1,056 codes.
+bool could_hold_scales(const Rows& rows, std::size_t items) {
+  if (rows.find("a_scale") == nullptr && rows.find("b_scale") == nullptr) return false;
+  std::size_t per_block = 0;
+  for (const Column& column : rows.columns) {
+    if (column.elements_each != 0) {
+      per_block += rows.block / column.elements_each;
+    } else if (!column.if_absent) {
+      items -= column.width;
+    }
+  }
+  return per_block != 0 && items % per_block == 0;
+}
+
+// A float's bits are taken as they are, so it must be of the very format. Of ml_dtypes' types,
+// float8_e5m2 is saved as a float of one byte, and the others as plain bytes.
+bool holds_bits_of(const Field& field, const Format& format) {
+  if (!std::has_single_bit(field.bytes) || field.bytes > 8 || field.bytes < format.bytes())
+    return false;
+  const char kind = field.type[1];
+  if (kind == 'f')
+    return format.name == (field.bytes == 1 ? "e5m2" : fmt::format("f{}", 8 * field.bytes));
+  return kind == 'u' || kind == 'i' || (kind == 'V' && field.bytes == format.bytes());
+}
+
+// Undoes the widening of a signed integer that had the format's own size.
+void drop_sign_extension(const Field& field, Column& column) {
+  const Format& format = *column.format;
+  const Bits ones = ~Bits{0} >> (64 - 8 * field.bytes);
+  if (field.type[1] != 'i' || format.bits % 8 != 0) return;
+  for (Bits& item : column.items) {
+    if ((item | format.last_code() >> 1) == ones) item &= format.last_code();
+  }
+}
+
 class NpyRows : public RowSource {
  public:
   NpyRows(const std::string& path, std::ifstream file, Header header, const TableOptions& options)
@@ -106,7 +141,7 @@ class NpyRows : public RowSource {
   bool read(Rows& rows) override {
     if (next_ == 0) fit(rows);
     if (next_ == rows_) {
-      if (!is_by_column_ && file_.peek() != std::istream::traits_type::eof())
+      if (file_.peek() != std::istream::traits_type::eof())
         throw error(next_, "", "more follows the array; save one array in a file");
       return false;
     }
@@ -159,29 +194,41 @@ class NpyRows : public RowSource {
           header_.required()));
     }
     if (is_plain_) {
+      presumes_columns_ = columns.empty();
       header_.take_option(columns.empty() ? header_.required() : columns);
       fields_.assign(header_.width(), field_of(type));
       record_ = fields_[0].bytes * product_of(shape, 1);
       is_by_column_ = header.at("fortran_order").get<bool>();
     } else {
-      describe_fields(type);
+      describe_fields(type, columns);
     }
     if (record_ == 0 || record_ > kLongestRecord)
       throw InputError(fmt::format("a row has from 1 to {} bytes", kLongestRecord));
   }
 
-  void describe_fields(const json& type) {
+  void describe_fields(const json& type, const std::string& columns) {
     std::vector<std::string> names;
     for (const json& entry : type) {
       Field& field = fields_.emplace_back(field_of(entry.at(1)));
       field.items = entry.size() > 2 ? product_of(entry.at(2), 0) : 1;
       field.offset = record_;
       record_ += field.bytes * field.items;
-      names.push_back(entry.at(0).get<std::string>());
+      const std::string name = entry.at(0).get<std::string>();
+      // One with no name is padding.
+      if (name.empty()) {
+        fields_.pop_back();
+      } else {
+        names.push_back(name);
+      }
     }
     if (!header_.take(names)) {
       throw InputError(fmt::format("it needs the fields {}, and has {:.200}", header_.required(),
                                    fmt::to_string(fmt::join(names, ","))));
+    }
+    header_.settle_ignored(columns);
+    for (const std::size_t place : header_.doubtful_places()) {
+      if (std::string_view("uifV").find(fields_[place].type[1]) != std::string_view::npos)
+        throw header_.doubt_about(place);
     }
   }
 
@@ -205,6 +252,11 @@ class NpyRows : public RowSource {
           fmt::format("{}: a row has {} items, where its columns take {}; name them with --columns",
                       path_, items, needed));
     }
+    if (presumes_columns_ && could_hold_scales(rows, items)) {
+      throw InputError(fmt::format(
+          "{}: a row's {} items may or may not include scales; name them with --columns", path_,
+          items));
+    }
   }
 
   void fit(Rows& rows) {
@@ -216,16 +268,10 @@ class NpyRows : public RowSource {
       if (!header_.has(column.name)) continue;
       const Field& field = fields_[header_.place_of(column.name)];
       const Format& format = *column.format;
-      // A float's bits are taken as they are, so it must be of the very format.
-      const bool is_that_float =
-          field.type[1] == 'f' && format.name == fmt::format("f{}", 8 * field.bytes);
-      const bool is_integer = field.type[1] == 'u' || field.type[1] == 'i' ||
-                              (field.type[1] == 'V' && field.bytes == format.bytes());
       const auto refuse = [&](const std::string& why) {
         return InputError(fmt::format("{}: column {}: {}", path_, column.name, why));
       };
-      if ((!is_that_float && !is_integer) || !std::has_single_bit(field.bytes) || field.bytes > 8 ||
-          field.bytes < format.bytes()) {
+      if (!holds_bits_of(field, format)) {
         throw refuse(fmt::format(
             "its type '{:.40}' does not hold the bits of {}; save them as unsigned integers",
             field.type, format.name));
@@ -273,14 +319,17 @@ class NpyRows : public RowSource {
     });
     const Format& format = *column.format;
     if (all <= format.last_code()) return;
+    drop_sign_extension(field, column);
     const auto misfit =
         std::ranges::find_if(column.items, [&](Bits item) { return item > format.last_code(); });
+    if (misfit == column.items.end()) return;
     throw error(next_ + (misfit - column.items.begin()) / width, column.name,
                 fmt::format("{:#x} does not fit {} ({} bits)", *misfit, format.name, format.bits));
   }
 
   std::vector<Field> fields_;
   bool is_plain_ = false;
+  bool presumes_columns_ = false;
   bool is_by_column_ = false;
   std::size_t record_ = 0;  // bytes
   std::uint64_t data_start_ = 0;

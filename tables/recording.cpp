@@ -22,30 +22,39 @@ std::vector<ColumnName> names_in(const Operation& operation, bool needs_outputs)
   const Rows blank = rows_of(operation);
   std::vector<ColumnName> names;
   for (const Column& column : blank.columns) {
-    names.push_back(
-        {std::string(column.name), !column.if_absent && (needs_outputs || !column.is_output)});
+    names.push_back({std::string(column.name),
+                     !column.if_absent && (needs_outputs || !column.is_output),
+                     column.width * digits_of(*column.format), column.elements_each != 0});
   }
   // As a table's heading has them: the input before its scale.
   std::ranges::stable_partition(names, [](const ColumnName& any) { return any.name == "input"; });
   for (const char* name : kOptionalOperands) {
-    if (operation.is_product() && blank.find(name) == nullptr) names.push_back({name});
+    if (operation.is_product() && blank.find(name) == nullptr)
+      names.push_back({.name = name, .digits = digits_of(*operation.value)});
   }
   return names;
+}
+
+void refuse_operands_beyond(const Operation& operation, const Header& header,
+                            const std::string& file) {
+  for (const char* name : kOptionalOperands) {
+    if (!operation.is_product() || !header.has(name) || rows_of(operation).find(name) != nullptr)
+      continue;
+    throw InputError(fmt::format("{}: column {}: {}", file, name,
+                                 name == std::string_view("c")
+                                     ? "neither the operation nor the recorded rows have an addend"
+                                     : "the operation says that this operand has no scales"));
+  }
 }
 
 Operation operation_with(const Header& header, const RecordingOptions& options) {
   Operation operation = parse_operation(options.operation);
   if (!operation.is_product()) return operation;
   declared_accumulator(operation);
-  for (const auto& [operand, name] :
-       {std::pair(&operation.a, "a_scale"), {&operation.b, "b_scale"}}) {
-    if (header.has(name) && !operand->is_scaled()) {
-      throw InputError(fmt::format(
-          "{}: column {}: the operation says that this operand has no scales", options.file, name));
-    }
-  }
-  if (!header.has("c") || operation.addend != nullptr) return operation;
-  return parse_operation(fmt::format("{}:addend={}", operation.name, operation.value->name));
+  if (header.has("c") && operation.addend == nullptr)
+    operation = parse_operation(fmt::format("{}:addend={}", operation.name, operation.value->name));
+  refuse_operands_beyond(operation, header, options.file);
+  return operation;
 }
 
 std::map<std::string, std::string> facts_of(const Operation& operation, const Header& header) {
@@ -87,6 +96,7 @@ std::vector<Tier> plan_tiers(const Operation& operation, const RecordingOptions&
 template <class Visit>
 void read_expected(const Operation& operation, const RecordingOptions& options, Visit visit) {
   const auto source = open_rows(options.expected, names_in(operation, false), options.table);
+  refuse_operands_beyond(operation, source->header(), options.expected);
   Rows rows = rows_of(operation);
   rows.columns.resize(rows.inputs().size());
   while (source->read(rows) && visit(rows, *source)) {
@@ -149,8 +159,7 @@ Recording judge_recording(const RecordingOptions& options) {
   } catch (const BadRow& bad) {
     throw source->error(bad.line, bad.column, bad.what());
   }
-  if (source->rows_commented_out() > 0)
-    recording.facts["rows commented out"] = grouped(source->rows_commented_out());
+  recording.facts.merge(source->facts());
   judge->finish(*coverage);
   recording.tally.merge(std::move(undefined));
   conclude(operation, {.unit = operation.is_product() || rows.length == 1 ? "inputs" : "blocks"},

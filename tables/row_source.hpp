@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fstream>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,7 +20,7 @@ struct Names<Radix> {
 };
 
 struct TableOptions {
-  // The columns of a file with no header, with commas between; "-" skips one.
+  // The columns, with commas between; "-" skips one. Of a header, it replaces only unknown names.
   std::string columns;
   // Of digits with no prefix. Without it they are hex, and something in the file must show that.
   std::optional<Radix> radix;
@@ -28,6 +29,8 @@ struct TableOptions {
 struct ColumnName {
   std::string name;
   bool is_required = false;
+  std::size_t digits = 0;     // of a cell, in hex
+  bool is_per_block = false;  // a product's row has those digits for each of its blocks
 };
 
 // Where a file has the columns that are looked for.
@@ -41,17 +44,30 @@ class Header {
   bool take(const std::vector<std::string>& names);
   // The same for --columns, which throws for a name that is missing or unknown.
   void take_option(const std::string& columns);
+  // Takes --columns if it differs from the names so far only in those that are ignored.
+  void settle_ignored(const std::string& columns);
 
   std::size_t place_of(std::string_view name) const;
   bool has(std::string_view name) const { return place_of(name) != kAbsent; }
-  // Of the columns that are looked for.
+  // Of the columns that are looked for and there, the required ones first.
+  std::vector<std::size_t> places() const;
   std::size_t last_place() const;
   std::size_t width() const { return names_.size(); }
   // Neither looked for, nor a column of `vectors`.
   std::vector<std::string> ignored() const;
   std::string required() const;  // "input,output"
 
+  // Of the ignored columns that may be operands. Numbers in one must stop the check.
+  std::vector<std::size_t> doubtful_places() const;
+  InputError doubt_about(std::size_t place) const;
+
+  // The digits of each column in a word that joins them all; empty if none is that long.
+  std::vector<std::size_t> fields_of_word(std::size_t digits) const;
+
  private:
+  const ColumnName* find_known(std::string_view name) const;
+  bool is_ignored(const std::string& name) const;
+
   std::vector<ColumnName> known_;
   std::vector<std::string> names_;
 };
@@ -67,7 +83,8 @@ class RowSource {
   // Fills the columns of `rows` with the next batch, of one length; false after the last.
   virtual bool read(Rows& rows) = 0;
   virtual std::string_view place_name() const = 0;  // "Line"
-  virtual std::uint64_t rows_commented_out() const { return 0; }
+  // What was passed over or presumed in the rows so far, by topic.
+  virtual std::map<std::string, std::string> facts() const { return {}; }
 
   // "outputs.csv:17: column a: ..."
   InputError error(std::uint64_t line, std::string_view column, std::string_view message) const;

@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "oracle/notation.hpp"
+#include "tables/row_shape.hpp"
 #include "tables/text_table.hpp"
 
 namespace mxconform {
@@ -35,6 +36,16 @@ std::string hex_of(std::string_view digits, int base) {
   if (parsed.ec != std::errc() || parsed.ptr != end)
     throw InputError(fmt::format("'{:.40}' is no 64-bit number in base {}", digits, base));
   return fmt::format("{:x}", number);
+}
+
+std::string hex_of_decimal(std::string_view word, const Format& format) {
+  if (!word.starts_with('-') || format.encoding != Encoding::kTwosComplement)
+    return hex_of(word, 10);
+  const Bits magnitude = parse_bits(format, hex_of(word.substr(1), 10));
+  if (magnitude > format.sign_bit())
+    throw InputError(
+        fmt::format("{:.40} does not fit {} ({} bits)", word, format.name, format.bits));
+  return fmt::format("{:x}", -magnitude & format.last_code());
 }
 
 // 8'h7e, 8'b01111110 or 8'd126.
@@ -75,7 +86,7 @@ class TextRows : public RowSource {
         }))
       return;
     if (table_.line() == 0) throw InputError(path_ + ": it is empty");
-    if (has_names) throw InputError(path_ + ": it has no rows");
+    if (has_names) throw no_rows();
     throw InputError(fmt::format(
         "{0}: no header in the first {1} lines names the columns {2}; if it has none, give their "
         "order, as in --columns {2}",
@@ -83,7 +94,16 @@ class TextRows : public RowSource {
   }
 
   std::string_view place_name() const override { return "Line"; }
-  std::uint64_t rows_commented_out() const override { return table_.rows_commented_out(); }
+
+  std::map<std::string, std::string> facts() const override {
+    std::map<std::string, std::string> facts;
+    if (table_.rows_commented_out() > 0) {
+      facts["rows commented out"] = fmt::format(
+          "{}, first line {}", grouped(table_.rows_commented_out()), table_.first_commented_out());
+    }
+    if (table_.presumes_columns()) facts["columns"] = "not named, so taken as input,output";
+    return facts;
+  }
 
   bool read(Rows& rows) override {
     places_.clear();
@@ -99,7 +119,7 @@ class TextRows : public RowSource {
     }
     rows.resize(rows.lines.size());
     if (rows.count > 0 || !rows.undefined_lines.empty()) return true;
-    if (!has_rows_) throw InputError(path_ + ": it has no rows");
+    if (!has_rows_) throw no_rows();
     if (is_ambiguous())
       throw InputError(path_ + ": its digits could be hex or decimal; say which with --radix");
     return false;
@@ -113,6 +133,11 @@ class TextRows : public RowSource {
     } catch (const InputError& cause) {
       throw error(table_.line(), "", cause.what());
     }
+  }
+
+  InputError no_rows() const {
+    return InputError(fmt::format("{}: it has no rows{}", path_,
+                                  table_.rows_commented_out() > 0 ? " outside comments" : ""));
   }
 
   std::optional<Radix> radix() const { return table_.is_memh() ? Radix::kHex : radix_; }
@@ -191,7 +216,7 @@ class TextRows : public RowSource {
     if (has_hex_prefix(word) && means_prefix(word, column))
       return word.size() > 2 ? word.substr(2) : "x";
     if (is_undefined(word)) return word;
-    if (radix() == Radix::kDecimal) return hex_of(word, 10);
+    if (radix() == Radix::kDecimal) return hex_of_decimal(word, *column.format);
     note_bare_digits(column, word.size(), word.find_first_of("abcdefABCDEF") != std::string::npos);
     return word;
   }

@@ -2,6 +2,7 @@
 
 import io
 import os
+import pickle
 import resource
 import subprocess
 
@@ -13,9 +14,14 @@ from converter import record, vectors
 ENCODE = "encode/f32/e4m3/sat"
 HALF = "encode/f16/e4m3/sat"
 QUANTIZE = "quantize/f32/e2m1/floor"
+DOT = "dot/e2m1/e2m1/f32"
 
 # From OFP8's table: 1 is 0x38, 448 is 0x7e, and -2^-9 is 0x81.
 ROWS = [(0x3F800000, 0x38), (0x43E00000, 0x7E), (0xBB000000, 0x81)]
+# 1 is 0x38 and 2 is 0x40.
+RIGHT, WRONG = "0x3f800000,0x38", "0x40000000,0x11"
+# Two products of 1 and 1. Under two scales of 2 their sum is 8.
+TWO_ONES, TWO, EIGHT = "0x22" + "0" * 30, "0x40000000", "0x41000000"
 
 
 @pytest.fixture
@@ -92,7 +98,7 @@ def test_a_table_reads_the_same_however_it_is_saved(check, content, options):
         ("input,output\n1.00E+05,0x0\n", "rows:2: column input: '1.00E+05' is not a bit pattern"),
         ("input output expected\n3f800000    38\n", "rows:2: it has 2 cells, and the table 3"),
         ("output,input\n#N/A,0x0\n", "rows:2: column output: '#N/A' is not a bit pattern"),
-        ('input,output,note\n0,0,"a\n0,1,"b\n', "rows:3: a quote that opens a cell is not closed"),
+        ('input,output,note\n0,0,"a\nand "b\n', "rows:3: a quote that opens a cell is not closed"),
         ("input,output\n0x0,4'h38\n", "is wider than its 4 bits"),
         ("input,output\n0x0\n", "rows:2: column output: the cell is empty"),
         ("input,output\n3f80xxxx,38\n", "rows:2: column input: this input has x or z bits"),
@@ -134,6 +140,211 @@ def test_an_undefined_output_fails_by_its_line_and_covers_nothing(check, operati
     assert outcome.status == 1, outcome.stderr
     assert "Line 3: the output has x or z bits" in outcome.stdout
     assert outcome.case("recorded")["counters"]["inputs covered at tier quick"] == 0
+
+
+def refused(outcome, message):
+    assert (outcome.status, message in outcome.stderr) == (2, True), outcome.stdout + outcome.stderr
+
+
+def checked(outcome):
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
+    return outcome.case("recorded")["checked"]
+
+
+@pytest.mark.parametrize(
+    ("row", "header"),
+    [
+        (WRONG, "input,output"),
+        ("40000000;11", "input,output,note"),
+        ('"0x40000000","0x11",two', "input,output,note"),
+        ("late,11,40000000", "note,output,input"),
+        ("0x40000000,#N/A", "input,output"),
+        ("32'h40000000 8'h11 // two", "input output"),
+        ("4000000_11", "// input output"),
+    ],
+)
+def test_a_row_above_the_header_is_refused(check, row, header):
+    refused(check(f"Run 7\n{row}\n{header}\n"), "rows:2: this row is above the header")
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["12 Dec 2024", "2024-01-05 12:00", "seed,0x1234", "Run 7, lot 3", "2024", "FP8,,", "# 1 of 2"],
+)
+def test_a_title_is_no_row(check, title):
+    assert checked(check(f"{title}\ninput,output\n{RIGHT}\n")) == 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f'input,output,note\n{RIGHT},"\n{WRONG},x\n{WRONG},"\n{RIGHT},x\n',
+        f'input,output,note\n{RIGHT},"\n{WRONG},"\n',
+        f'note,input,output\n"a,{WRONG}\nb",{RIGHT}\n',
+        'input,note,output\n40000000,"a,11\n3f800000,b",38\n',
+    ],
+)
+def test_a_row_between_stray_quotes_is_refused(check, table):
+    refused(check(table), "rows:3: this row is inside a quote that line 2 opens")
+
+
+def test_a_note_may_still_have_several_lines(check):
+    assert checked(check(f'input,output,note\n{RIGHT},"one,\n2 of 3\nend"\n{RIGHT},x\n')) == 2
+
+
+def test_a_carriage_return_in_a_comment_hides_no_row(check):
+    refused(check(f'input,output\n{RIGHT} // "a"\r{WRONG}\n'), "rows:2: lines end in a bare")
+
+
+def test_a_numbered_row_with_a_comma_in_its_note_is_no_comment(check):
+    assert check(f'#,input,output,note\n#1,{RIGHT},a\n#2,{WRONG},"b, c"\n').status == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("input output\n#40000000 11\n3f800000 38\n", ()),
+        ("// input output\n// 40000000_11\n3f800000_38\n", ()),
+        ("/*\n4000000011\n*/\n3f80000038\n", ()),
+        (f"Run 7\n#{WRONG}\ninput,output\n{RIGHT}\n", ()),
+        ("// Run 7\n# 40000000 11\n3f800000 38\n", ("--columns", "input,output")),
+    ],
+)
+def test_a_row_in_any_comment_is_counted(check, table, options):
+    assert "rows commented out: 1, first line 2" in check(table, *options).stdout
+
+
+def test_a_path_in_a_note_opens_no_comment(check):
+    assert check(f"input,output,note\n{RIGHT},a/*.log\n{WRONG},*/b\n").status == 1
+
+
+def test_a_second_array_is_not_passed_over_in_fortran_order(check):
+    refused(check(2 * saved(np.asfortranarray(np.array(ROWS, "u4")))), "more follows the array")
+
+
+def dot_table(header, result):
+    return f"{header}\n0x80,{TWO_ONES},0x80,{TWO_ONES},{result}\n"
+
+
+@pytest.mark.parametrize(("result", "status"), [(EIGHT, 0), (TWO, 1)])
+def test_scales_may_have_the_names_of_a_python_adapter(check, result, status):
+    assert check(dot_table("a_scales,a,b_scales,b,output", result), operation=DOT).status == status
+
+
+@pytest.mark.parametrize("names", [("scale_a", "scale_b"), ("xa", "xb"), ("a_scale", "")])
+def test_scales_under_other_names_are_refused_until_named_or_skipped(check, names):
+    table = dot_table("{},a,{},b,output".format(*names), EIGHT)
+    refused(check(table, operation=DOT), "may be an operand, and would be ignored")
+    assert checked(check(table, "--columns=a_scale,a,b_scale,b,output", operation=DOT)) == 1
+    assert check(table, "--columns=a_scale,a,-,b,output", operation=DOT).status == 1
+
+
+@pytest.mark.parametrize("name", ["scale", "Global Scale", "random", "amax", "output.1", "input2"])
+def test_an_operand_that_the_operation_lacks_is_refused(check, name):
+    table = f"input,{name},output\n0x3f800000,2.0,0x38\n"
+    refused(check(table), "skip it with --columns=input,-,output")
+    assert checked(check(table, "--columns=input,-,output")) == 1
+
+
+def test_a_field_of_an_array_may_be_an_operand_too(check):
+    table = np.zeros(2, [("a", "u1", 32), ("b", "u1", 32), ("bias", "f4"), ("output", "f4")])
+    refused(check(table, operation=DOT), "column bias may be an operand")
+    assert checked(check(table, "--columns=a,b,-,output", operation=DOT)) == 2
+
+
+def test_labels_and_notes_are_no_operands(check):
+    table = f",Cycle,a,b,output,who,\n0,17,{TWO_ONES},{TWO_ONES},{TWO},Ann,see below\n"
+    assert checked(check(table, operation=DOT)) == 1
+
+
+def test_a_plain_array_whose_scales_could_pass_for_codes_must_name_them(check):
+    table = np.zeros((2, 2 * (1024 + 32) + 1), "u4")
+    refused(check(table, operation=DOT), "may or may not include scales")
+    assert checked(check(table, "--columns=a_scale,a,b_scale,b,output", operation=DOT)) == 2
+
+
+def test_an_expected_addend_is_not_ignored(check, tmp_path):
+    (tmp_path / "wanted.csv").write_text(f"a,b,c\n{TWO_ONES},{TWO_ONES},{TWO}\n")
+    table = f"a,b,output\n{TWO_ONES},{TWO_ONES},{TWO}\n"
+    refused(check(table, "--expect", "wanted.csv", operation=DOT), "wanted.csv: column c")
+
+
+def test_what_icarus_writes_with_writememh_is_read(check, tmp_path):
+    (tmp_path / "dump.v").write_text(
+        "module dump; reg [39:0] rows[0:39]; integer i; initial begin\n"
+        "for (i = 0; i < 40; i = i + 1) rows[i] = {32'h3f800000, 8'h38};\n"
+        "rows[20] = {32'h40000000, 8'h11}; rows[21] = {32'h0, 4'h0, 4'hx};\n"
+        '$writememh("dump.memh", rows); end endmodule\n'
+    )
+    subprocess.run("iverilog dump.v && vvp a.out", shell=True, cwd=tmp_path, check=True)
+    outcome = check((tmp_path / "dump.memh").read_text())
+    recorded = outcome.case("recorded")
+    assert (outcome.status, recorded["checked"], recorded["wrong"]) == (1, 40, 2)
+    assert "taken as input,output" in outcome.stdout
+    assert "commented out" not in outcome.stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("@0\n" + lines("{:08x}{:02x}\n"), ()),
+        ("/* memory\n * of run 7 */\n" + lines("@1f {:08X}{:02X} /* a */ // b\n"), ()),
+        ("/* output input */\n" + lines("/* 1 */ {1:02x}_{0:08x}\n@ff // next\n"), ()),
+        (lines("{1:02x}{0:08x}\n"), ("--columns", "output,input")),
+        ("time input output\n" + lines("@10 {:x} {:x}\n"), ()),
+    ],
+)
+def test_addresses_and_block_comments_are_passed_over(check, table, options):
+    assert checked(check(table, *options)) == 3
+
+
+def test_a_joined_word_shows_the_length_of_a_product(check):
+    blocks = "8080" + 2 * TWO_ONES[2:]
+    table = f"{blocks}{blocks}41800000\n"
+    assert checked(check(table, "--columns=a_scale,a,b_scale,b,output", operation=DOT)) == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("3f80000038\n/* a\n4000000011\n", "rows:2: this /* is never closed"),
+        ("3f80000038\n400000011\n", "rows:2: it has one word, of 9 digits"),
+        ("3f80000038\n0000000011 0000000000\n", "rows:2: the rows above are one word each"),
+        ("3f80000038\nxxxxxxxxxx\n", "rows:2: column input: this input has x or z bits"),
+        ("input output\n3f800000 38\n3f80000038\n", "rows:3: it has 1 cells"),
+        ("# input output\n# 3f800000 38\n", "it has no rows outside comments"),
+    ],
+)
+def test_a_bad_memory_dump_is_refused(check, table, message):
+    refused(check(table), message)
+
+
+def test_an_array_of_float8_e5m2_holds_only_that_format(check):
+    # As ml_dtypes describes it. 0x3c is 1.
+    table = saved(np.array([(1, 0x3C)], [("input", "<f4"), ("output", "u1")]))
+    table = table.replace(b"'|u1'", b"'<f1'")
+    assert checked(check(table, operation="encode/f32/e5m2/sat")) == 1
+    refused(check(table), "its type '<f1' does not hold the bits of e4m3")
+
+
+@pytest.mark.parametrize("kind", ["<i2", ">i4", "<i8", "text"])
+def test_a_negative_int8_code_may_be_in_a_wider_integer(check, kind):
+    def outcome(code):
+        if kind == "text":
+            table = f"input,output\n0xbf800000,{code}\n"
+        else:
+            table = np.array([(-1, code)], [("input", "<f4"), ("output", kind)])
+        return check(table, "--radix", "decimal", operation="encode/f32/int8/sat")
+
+    assert (outcome(-64).status, outcome(-63).status, outcome(-128).status) == (0, 1, 1)
+    refused(outcome(-129), "does not fit int8")
+
+
+def test_an_archive_or_a_pickle_is_called_that(check):
+    archive = io.BytesIO()
+    np.savez(archive, rows=structured("<u4", "u1"))
+    refused(check(archive.getvalue()), "it is a zip archive, as .npz, .pt and .xlsx files are")
+    refused(check(pickle.dumps(ROWS)), "it is a Python pickle")
 
 
 def test_an_x_among_bare_outputs_is_no_prefix(check):
