@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "oracle/notation.hpp"
 #include "suites/random.hpp"
 #include "tables/row_judge.hpp"
 #include "tables/row_source.hpp"
@@ -29,6 +30,9 @@ const std::vector<std::string> kScraps{",",
                                        "Z",
                                        "//",
                                        "#",
+                                       "/*",
+                                       "*/",
+                                       "\n@",
                                        "8'h",
                                        "0'b",
                                        "'",
@@ -101,8 +105,10 @@ Tally judged(const Operation& operation, const std::string& path) {
   Rows rows = rows_of(operation);
   std::vector<ColumnName> names;
   names.reserve(rows.columns.size());
-  for (const Column& column : rows.columns)
-    names.push_back({std::string(column.name), !column.if_absent});
+  for (const Column& column : rows.columns) {
+    names.push_back({std::string(column.name), !column.if_absent,
+                     column.width * digits_of(*column.format), column.elements_each != 0});
+  }
   const auto source = open_rows(path, names, {});
   const auto coverage = coverage_of(operation);
   Tally tally;

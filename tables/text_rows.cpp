@@ -235,8 +235,11 @@ class TextRows : public RowSource {
       if (column.is_output) return false;
       throw InputError("this input has x or z bits");
     }
+    const std::size_t stray = digits.find_first_not_of("0123456789abcdefABCDEF ");
     if (column.width == 1 && column.elements_each == 0) {
       items = {parse_bits(*column.format, digits)};
+    } else if (stray != std::string::npos) {
+      throw InputError(fmt::format("'{:.40}' is not hex digits", digits.substr(stray)));
     } else {
       parse_codes(*column.format, digits, expected, items);
     }

@@ -340,6 +340,12 @@ def test_a_negative_int8_code_may_be_in_a_wider_integer(check, kind):
     refused(outcome(-129), "does not fit int8")
 
 
+def test_text_in_place_of_a_block_is_not_counted_as_digits(check):
+    refused(
+        check(f"a,b,output\nn/a,{TWO_ONES},{TWO}\n", operation="dot/e4m3/e2m1/f32"), "'n/a' is not"
+    )
+
+
 def test_an_archive_or_a_pickle_is_called_that(check):
     archive = io.BytesIO()
     np.savez(archive, rows=structured("<u4", "u1"))
