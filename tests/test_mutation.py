@@ -12,6 +12,7 @@ FOLDER = ROOT / "bench" / "mutation"
 sys.path.insert(0, str(FOLDER))
 
 from examine import Examiner, Outcome
+from measure import print_table
 from mutate import subjects_of
 
 # Tier quick has no row of 139 codes.
@@ -93,6 +94,32 @@ def test_behaviour_maps_tell_an_equivalent_mutant_from_a_legal_one(examine):
 
     assert outcome("magnitude < 8 -> magnitude <= 8") == Outcome.EQUIVALENT
     assert outcome("0x7fc00000 -> 0x7fc00001") == Outcome.LEGAL  # another NaN
+
+
+@pytest.mark.parametrize(
+    ("operation", "change", "rows"),
+    [
+        ("dot/e4m3/e4m3", "the sum steps -> wraps at 41 bits", "full-scale"),
+        ("dot/e4m3/e4m3", "steps * 0x1p-18 -> as f16", "full-scale"),
+        ("dot/e4m3/e5m2", "the sum total -> 12 fraction bits", "large positive"),
+        ("gemm", "the sum quarters -> saturates at 13 bits", "full-scale"),
+    ],
+)
+def test_float64_sums_show_a_narrow_adder_with_no_judge(tmp_path, operation, change, rows):
+    (subject,) = (s for s in subjects_of(FOLDER / "integer.c") if s.operation.startswith(operation))
+    examiner = Examiner(subject, BUILD, tmp_path)
+    (mutant,) = (m for m in subject.mutants if m.change == change)
+    outcome, evidence = examiner.differential(examiner.compile_alone(mutant.number))
+    assert (outcome, f"float64: {rows} rows" in evidence) == (Outcome.FAILED, True), evidence
+    assert examiner.differential(examiner.original)[0] == Outcome.SAME
+
+
+def test_only_exit_status_1_is_counted_as_caught(capsys):
+    row = {"operation": "dot/e4m3/e4m3/f32", "line": 1, "change": "1 -> 2", "evidence": ""}
+    print_table([row | {"outcome": outcome.value} for outcome in Outcome])
+    printed = capsys.readouterr().out
+    assert "exits 1 for 1 of the 3 with wrong results" in printed
+    assert "With the 2 that crash or hang, and exit 3: 1 of 5" in printed
 
 
 def test_the_differential_run_sees_a_bias_that_no_single_result_shows(tmp_path):

@@ -1,11 +1,13 @@
 // differential ORIGINAL.so MUTANT.so: gives both the same stray inputs, and has the suite's judge
-// rule on each call in which they differ. Prints `same`, `legal`, `warned` or `failed`, and why.
+// rule on each call in which they differ. A product is first held to plain float64 sums. Prints
+// `same`, `legal`, `warned` or `failed`, and why.
 #include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "bench/mutation/plain_sums.hpp"
 #include "bench/mutation/stray_inputs.hpp"
 #include "oracle/stochastic.hpp"
 #include "suites/affine_cases.hpp"
@@ -55,10 +57,12 @@ class MutantBesideOriginal : public Target {
 
   std::uint64_t differing_calls() const { return differing_calls_; }
 
-  void begin(std::uint64_t /*index*/) override { is_diagnosing_ = false; }
+  void begin(std::uint64_t /*index*/) override { calls_mutant_alone_ = false; }
+  // Until the next index.
+  void call_mutant_alone() { calls_mutant_alone_ = true; }
 
   void call(Batch& batch) override {
-    if (is_diagnosing_) return void(mutant_.run(mutant_.context, &batch.call()));
+    if (calls_mutant_alone_) return void(mutant_.run(mutant_.context, &batch.call()));
     const std::vector<std::uint8_t> before = bytes_of(batch.outputs());
     original_.run(original_.context, &batch.call());
     const auto every_byte = [&] {
@@ -69,7 +73,7 @@ class MutantBesideOriginal : public Target {
     mutant_.run(mutant_.context, &batch.call());
     if (every_byte() == expected) throw NoDifference();
     ++differing_calls_;
-    is_diagnosing_ = true;
+    calls_mutant_alone_ = true;
   }
 
   void sweep(mxconform_sweep& /*sweep*/) override { throw TargetError("a subject has no sweep"); }
@@ -82,7 +86,7 @@ class MutantBesideOriginal : public Target {
   const mxconform_operation& original_;
   const mxconform_operation& mutant_;
   std::uint64_t differing_calls_ = 0;
-  bool is_diagnosing_ = false;
+  bool calls_mutant_alone_ = false;
 };
 
 bool has_failed(const Tally& tally) {
@@ -206,6 +210,19 @@ void try_products(const Declaration& declaration, Trial& trial) {
   });
 }
 
+// What the judge says of these calls is dropped.
+std::string fault_in_sums(const Declaration& declaration, MutantBesideOriginal& target) {
+  Batch batch;
+  Tally tally;
+  Trial trial({0, 1}, target, batch, tally);
+  ProductCaller caller(declaration, trial);
+  trial.next();
+  target.call_mutant_alone();
+  return far_from_plain_sums(declaration.operation, [&](const ProductBatch& products) {
+    return caller.call_and_judge(products, Errors::kIgnored);
+  });
+}
+
 void try_operation(const Declaration& declaration, Trial& trial) {
   const Operation& operation = declaration.operation;
   switch (operation.kind) {
@@ -239,6 +256,10 @@ void compare(const mxconform_operation& original, const mxconform_operation& mut
   }
   const std::uint64_t calls = declaration.operation.kind == Kind::kLimits ? 1 : kCalls;
   MutantBesideOriginal target(original, mutant);
+  if (declaration.operation.is_product()) {
+    const std::string fault = fault_in_sums(declaration, target);
+    if (!fault.empty()) return fmt::print("failed {}\n", fault);
+  }
   Batch batch;
   Tally tally;
   Trial trial({0, calls}, target, batch, tally);

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ Case = dict[str, Any]
 
 class Outcome(str, Enum):
     FAILED = "failed"
-    WARNED = "warned"
+    WARNED = "warned"  # which is not caught
     MISSED = "missed"
     CRASHED = "crashed"
     HUNG = "hung"
@@ -45,19 +46,27 @@ class Outcome(str, Enum):
 Verdict = tuple[Outcome, str]
 
 
-def objection(cases: list[Case]) -> Verdict | None:
-    """The gravest thing that a run says. float-state is left out, since it warns of any code that
-    uses the host's floating point."""
-    for verdict, outcome in (("fail", Outcome.FAILED), ("error", None), ("warn", Outcome.WARNED)):
-        for case in cases:
-            if case["verdict"] != verdict or case["case"] == "float-state":
-                continue
-            if outcome is not None:
-                return outcome, f"{case['case']}: {case['findings'][0]['description']}"
+@dataclass(frozen=True)
+class Run:
+    status: int
+    cases: list[Case]
+
+    def objection(self) -> Verdict | None:
+        """The exit status decides, since that is all that a user's gate sees."""
+        verdict = {0: "warn", 1: "fail", 3: "error"}[self.status]
+        # float-state warns of any code that uses the host's floating point.
+        cases = [case for case in self.cases if case["case"] != "float-state" or self.status != 0]
+        case = next((case for case in cases if case["verdict"] == verdict), None)
+        if case is None:
+            if self.status != 0:
+                raise RuntimeError(f"exit status {self.status}, and no case says {verdict}")
+            return None
+        if verdict == "error":
             error = case["errors"][0]
             outcome = {"exit": Outcome.HUNG, "crash": Outcome.CRASHED}[error["kind"]]
             return outcome, f"{case['case']}: {error['message']}"
-    return None
+        outcome = Outcome.FAILED if verdict == "fail" else Outcome.WARNED
+        return outcome, f"{case['case']}: {case['findings'][0]['description']}"
 
 
 def behaviour_maps(cases: list[Case]) -> list[Any]:
@@ -79,14 +88,15 @@ class Examiner:
             self.original.read_bytes(): (Outcome.EQUIVALENT, "the same object code")
         }
 
-    def require_pass(self, cases: list[Case]) -> None:
-        if found := objection(cases):
+    def require_pass(self, run: Run) -> None:
+        if found := run.objection():
             raise RuntimeError(f"{self.subject.operation} does not pass unmutated: {found[1]}")
 
     def original_at_full(self) -> list[Case]:
         if not self.original_cases:
-            self.original_cases = self.run(self.original, 0, "--tier", "full")
-            self.require_pass(self.original_cases)
+            run = self.run(self.original, 0, "--tier", "full")
+            self.require_pass(run)
+            self.original_cases = run.cases
         return self.original_cases
 
     def compile(self, name: str, *flags: str) -> Path:
@@ -101,7 +111,7 @@ class Examiner:
         flags = ["-O3", "-mprefer-vector-width=512"] if is_swept else ["-O2"]
         return self.compile(str(number), f"-DMUTANT={number}", *flags)
 
-    def run(self, library: Path, number: int, *options: str) -> list[Case]:
+    def run(self, library: Path, number: int, *options: str) -> Run:
         program = self.build / "bin/mxconform"
         with tempfile.TemporaryDirectory(dir=self.folder) as out:
             done = subprocess.run(
@@ -114,15 +124,14 @@ class Examiner:
             result = Path(out) / "result.json"
             if not result.exists():
                 raise RuntimeError(f"{self.subject.operation}, mutant {number}: {done.stderr}")
-            cases: list[Case] = json.loads(result.read_text())["cases"]
-            return cases
+            return Run(done.returncode, json.loads(result.read_text())["cases"])
 
     def quick(self, number: int) -> Verdict | None:
         if first := FIRST_CASES.get(self.subject.kind):
-            found = objection(self.run(self.schemata, number, "--tier", "quick", "--case", first))
+            found = self.run(self.schemata, number, "--tier", "quick", "--case", first).objection()
             if found and found[0] != Outcome.WARNED:
                 return found
-        return objection(self.run(self.schemata, number, "--tier", "quick"))
+        return self.run(self.schemata, number, "--tier", "quick").objection()
 
     def differential(self, library: Path) -> Verdict:
         program = self.build / "bench/mutation/differential"
@@ -138,12 +147,12 @@ class Examiner:
         if self.subject.kind not in ("encode", "decode", "scaled-encode"):
             return self.differential(library)
         maps = behaviour_maps(self.original_at_full())
-        cases = self.run(library, 0, "--tier", "full")
-        if found := objection(cases):
+        run = self.run(library, 0, "--tier", "full")
+        if found := run.objection():
             return found
         if not maps:
             return self.differential(library)
-        if behaviour_maps(cases) == maps:
+        if behaviour_maps(run.cases) == maps:
             return Outcome.EQUIVALENT, "the same output for every input"
         return Outcome.LEGAL, "other outputs, which tier full permits on every input"
 

@@ -222,6 +222,20 @@ static void dot_int8(const mxconform_tensor* in, const mxconform_tensor* out, si
   }
 }
 
+// @ dot/e5m2/e2m3/f32
+static void dot_blocks(const mxconform_tensor* in, const mxconform_tensor* out, size_t length) {
+  for (size_t row = 0; row < in[1].rows; ++row) {
+    float total = 0.0f;
+    for (size_t block = 0; block * 32 < length; ++block) {
+      float sum = 0.0f;
+      for (size_t i = block * 32; i < block * 32 + 32 && i < length; ++i)
+        sum += from_e5m2(U8(in[1], row, i)) * from_e2m3(U8(in[3], row, i));
+      total += sum * scale_of(U8(in[0], row, block)) * scale_of(U8(in[2], row, block));
+    }
+    F32(out[0], row, 0) = total;
+  }
+}
+
 // Four rows of B at a time.
 // @ gemm/e5m2/bf16/f32:accumulate=f32
 static void gemm_e5m2(const mxconform_tensor* in, const mxconform_tensor* out, size_t length) {

@@ -1,4 +1,5 @@
-// MX by shifts, masks and integer comparisons. A function under an `@` line is a subject.
+// MX by shifts, masks and integer comparisons. A function under an `@` line is a subject, and a
+// fixed-point adder says how many bits it needs.
 #include "subject.h"
 
 static uint32_t shift_to_even(uint32_t value, uint32_t shift) {
@@ -263,6 +264,33 @@ static void dot_fp8(const mxconform_tensor* in, const mxconform_tensor* out, siz
   }
 }
 
+// In steps of 2^-9.
+static int32_t e4m3_in_steps(uint32_t code) {
+  uint32_t exponent = (code >> 3) & 15;
+  int32_t steps = exponent == 0 ? code & 7 : (8 | (code & 7)) << (exponent - 1);
+  return code & 0x80 ? -steps : steps;
+}
+
+// @ dot/e4m3/e4m3/f32
+static void dot_fixed(const mxconform_tensor* in, const mxconform_tensor* out, size_t length) {
+  for (size_t row = 0; row < in[1].rows; ++row) {
+    float total = 0;
+    for (size_t first = 0; first < length; first += 32) {
+      int64_t steps = 0;  // needs 42 bits
+      for (size_t i = first; i < first + 32 && i < length; ++i) {
+        uint32_t a = U8(in[1], row, i);
+        uint32_t b = U8(in[3], row, i);
+        if ((a & 0x7f) == 0x7f || (b & 0x7f) == 0x7f) total = NAN;
+        steps += (int64_t)e4m3_in_steps(a) * e4m3_in_steps(b);
+      }
+      double sum = steps * 0x1p-18;
+      total +=
+          sum * e8m0_to_f32(U8(in[0], row, first / 32)) * e8m0_to_f32(U8(in[2], row, first / 32));
+    }
+    F32(out[0], row, 0) = total;
+  }
+}
+
 static int32_t e2m1_in_halves(uint32_t code) {
   int32_t halves = (0xc8643210 >> ((code & 7) * 4)) & 0xf;
   return code & 8 ? -halves : halves;
@@ -291,7 +319,7 @@ static void gemm_fp4(const mxconform_tensor* in, const mxconform_tensor* out, si
     for (size_t n = 0; n < out[0].columns; ++n) {
       double total = F32(in[4], m, n);
       for (size_t block = 0; block < blocks; ++block) {
-        int32_t quarters = 0;
+        int32_t quarters = 0;  // needs 14 bits
         for (size_t k = block << 5; k < (block + 1) << 5 && k < length; ++k)
           quarters += e2m1_in_halves(nibble(in[1], m, k)) * e2m1_in_halves(nibble(in[3], n, k));
         uint64_t a_scale = tiled_scale(in[0], m, block, blocks);

@@ -18,6 +18,8 @@ from mutate import Subject, subjects_of
 
 Row = dict[str, Any]
 
+NOT_CAUGHT = (Outcome.WARNED, Outcome.MISSED)
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -28,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sample", type=int, metavar="N", help="a seeded N of each operation")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument(
-        "--resume", action="store_true", help="keep the lines of --out, but try the missed again"
+        "--resume", action="store_true", help="keep the lines of --out, but for those not caught"
     )
     return parser.parse_args()
 
@@ -67,11 +69,15 @@ def print_table(rows: list[Row]) -> None:
     print("|---" * (len(columns) + 2) + "|")
     for name, counts in groups.items():
         print(f"| {name} | {counts.total()} |", " | ".join(str(counts[c]) for c in columns), "|")
-    caught = total["failed"] + total["warned"]
-    print(f"\nTier quick caught {caught} of the {caught + total['missed']} with wrong results.")
+    caught = total[Outcome.FAILED]
+    wrong = caught + sum(total[outcome] for outcome in NOT_CAUGHT)
+    stopped = total[Outcome.CRASHED] + total[Outcome.HUNG]
+    print(f"\nTier quick exits 1 for {caught} of the {wrong} with wrong results.")
+    print(f"With the {stopped} that crash or hang, and exit 3: {caught} of {wrong + stopped}.")
     for row in rows:
-        if row["outcome"] == Outcome.MISSED:
-            print("Missed: {operation}, line {line}: {change}; {evidence}".format(**row))
+        if row["outcome"] in NOT_CAUGHT:
+            where = "{operation}, line {line}: {change}; {evidence}".format(**row)
+            print(f"{row['outcome'].capitalize()}: {where}")
 
 
 def main() -> int:
@@ -85,7 +91,7 @@ def main() -> int:
     if not subjects:
         sys.exit(f"{arguments.implementation}: no subject is selected")
     lines = arguments.out.read_text().splitlines() if arguments.resume else []
-    settled = [row for row in map(json.loads, lines) if row["outcome"] != Outcome.MISSED]
+    settled = [row for row in map(json.loads, lines) if row["outcome"] not in NOT_CAUGHT]
     arguments.out.write_text("".join(json.dumps(row) + "\n" for row in settled))
     with ThreadPoolExecutor(arguments.jobs) as pool:
         measured = pool.map(lambda subject: measure(subject, arguments, settled), subjects)

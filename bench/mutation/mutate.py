@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from narrowing import Variables, adder_widths, narrower_types
 from pycparser import CParser, c_ast
 from pycparser.c_generator import CGenerator
 
@@ -53,7 +54,7 @@ TYPES = (
 )
 
 # A count past the width is undefined in C, and scalar and vector code then disagree.
-PRELUDE = """#include "subject.h"
+PRELUDE = """#include "narrowing.h"
 #ifdef MUTANT
 #define IS(number) (MUTANT == number)
 #else
@@ -151,22 +152,44 @@ def variations(node: Node) -> Iterator[Node]:
                 yield with_fields(node, name=c_ast.ID(name))
 
 
-def instrumented(node: Node, mutants: list[Mutant]) -> Node:
+def cast(type_name: str, node: Node) -> Node:
+    return c_ast.FuncCall(c_ast.ID(f"({type_name})"), c_ast.ExprList([node]))
+
+
+def passed_through(node: Node, type_name: str, narrowing: str) -> Node:
+    value = text_of(cast(type_name, with_defined_shifts(node)))
+    return cast(type_name, c_ast.ID(narrowing.format(value)))
+
+
+def instrumented(node: Node, variables: Variables, mutants: list[Mutant]) -> Node:
     """Appends the mutants of `node` to `mutants`."""
 
-    def choose(original: Node, other: Node, otherwise: Node) -> Node:
+    def choose(original: Node, other: Node, otherwise: Node, change: str = "") -> Node:
         is_dropped = isinstance(original, c_ast.Assignment) and other is original.lvalue
-        change = f"{text_of(original)} -> {'nothing' if is_dropped else text_of(other)}"
+        change = change or f"{text_of(original)} -> {'nothing' if is_dropped else text_of(other)}"
         mutants.append(Mutant(len(mutants) + 1, original.coord.line, change))
         if isinstance(original, c_ast.Constant):
             other = c_ast.ID(f"((__typeof__({original.value})){other.value})")
         return c_ast.TernaryOp(c_ast.ID(f"IS({len(mutants)})"), other, otherwise)
 
-    result = map_children(node, lambda child: instrumented(child, mutants))
+    result = map_children(node, lambda child: instrumented(child, variables, mutants))
     if isinstance(node, (c_ast.If, c_ast.TernaryOp)):
         result.cond = choose(node.cond, c_ast.ID("0"), result.cond)
+    if intermediate := variables.intermediate_in(node):
+        field, type_name = intermediate
+        value = getattr(node, field)
+        for name, narrowing in narrower_types(type_name).items():
+            other = passed_through(value, type_name, narrowing)
+            otherwise = cast(type_name, getattr(result, field))
+            setattr(
+                result, field, choose(value, other, otherwise, f"{text_of(value)} -> as {name}")
+            )
     for other in variations(node):
         result = choose(node, other, result)
+    for name, narrowing in variables.narrower_adders(node).items():
+        narrowed = passed_through(node.lvalue, variables.type_of(node.lvalue), narrowing)
+        other = c_ast.ExprList([node, c_ast.Assignment("=", node.lvalue, narrowed)])
+        result = choose(node, other, result, f"the sum {text_of(node.lvalue)} -> {name}")
     return result
 
 
@@ -199,11 +222,10 @@ def subjects_of(path: Path) -> list[Subject]:
     for operation, name, source in re.findall(r"// @ (\S+)\nstatic \w+ (\w+)\((\w+)", text):
         mutants: list[Mutant] = []
         needed = called_from(name, functions)
-        parts = [
-            text_of(with_fields(node, body=with_defined_shifts(instrumented(node.body, mutants))))
-            for own_name, node in functions.items()
-            if own_name in needed
-        ]
+        parts = []
+        for node in (node for own_name, node in functions.items() if own_name in needed):
+            body = instrumented(node.body, Variables(node, adder_widths(text)), mutants)
+            parts.append(text_of(with_fields(node, body=with_defined_shifts(body))))
         parts += [
             f'#define OPERATION "{operation}"',
             f"#define FUNCTION {name}",
