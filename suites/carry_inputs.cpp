@@ -195,4 +195,20 @@ ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::s
   return batch;
 }
 
+ProductBatch wide_addends(const Operation& operation, ProductShape shape, Random& random) {
+  const Format& type = *operation.addend;
+  ProductBatch batch(operation, shape);
+  std::ranges::fill(batch.b.codes, power_code(*operation.b.element, 0));
+  for (std::size_t row = 1; row < shape.a_rows; row += 2)
+    batch.a.code(row, random.below(shape.length)) = power_code(*operation.a.element, 0);
+  for (std::size_t i = 0; i < batch.addends.size(); ++i) {
+    const int exponent = shape.a_row(i) % 2 == 0 ? random.between(type.emin(), type.emax() - 1)
+                                                 : random.between(-kF16.emax() + 1, kF16.emax());
+    const Bits last_bit = Bits{1} << random.below(type.mantissa_bits);
+    const Bits fraction = (random.next() & type.mantissa_mask() & -last_bit) | last_bit;
+    batch.addends[i] = plain_code(type, exponent, false, random.below(2) == 0) | fraction;
+  }
+  return batch;
+}
+
 }  // namespace mxconform

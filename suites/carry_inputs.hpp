@@ -21,4 +21,7 @@ std::size_t chain_count(const Operation& operation);
 ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
                           Random& random);
 
+// Addends of every size and width: alone, or in the odd rows of A beside one product of 1.
+ProductBatch wide_addends(const Operation& operation, ProductShape shape, Random& random);
+
 }  // namespace mxconform

@@ -297,21 +297,32 @@ class ProductPlan {
   }
 
   Case carries() const {
-    std::vector<ProductShape> shapes{{kFullScaleRows, kFullScaleColumns, length_},
-                                     {kFullScaleRows, kFullScaleColumns, length_of(8)},
-                                     {kFullestRows, 2, fit(8192, declaration_.shapes.length)}};
-    const std::size_t full_scale = shapes.size();
-    const auto add_chains = [&](std::size_t calls, std::size_t length) {
-      shapes.insert(shapes.end(), calls,
-                    natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}));
+    std::vector<ProductShape> shapes;
+    std::vector<std::function<ProductBatch(const Operation&, ProductShape, Random&)>> generators;
+    const auto add = [&](ProductShape shape, auto generate) {
+      shapes.push_back(shape);
+      generators.emplace_back(generate);
     };
-    add_chains(1, length_of(32));
-    add_chains(divide_up(chain_count(operation()), kChainsAtOnce), length_);
+    for (const ProductShape shape : {ProductShape{kFullScaleRows, kFullScaleColumns, length_},
+                                     {kFullScaleRows, kFullScaleColumns, length_of(8)},
+                                     {kFullestRows, 2, fit(8192, declaration_.shapes.length)}}) {
+      add(shape, [](const Operation& operation, ProductShape shape, Random&) {
+        return full_scale_rows(operation, shape);
+      });
+    }
+    const auto add_chains = [&](std::size_t first, std::size_t length) {
+      add(natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}),
+          [first](const Operation& operation, ProductShape shape, Random& random) {
+            return carry_chains(operation, shape, first, random);
+          });
+    };
+    for (std::size_t first = 0; first < chain_count(operation()); first += kChainsAtOnce)
+      add_chains(first, length_);
+    add_chains(0, length_of(32));
+    if (operation().addend != nullptr) add({32, 16, length_}, wide_addends);
     return make("carries", results_of(shapes), shapes.size(), {},
                 [=, operation = operation()](std::uint64_t index, Random& random) {
-                  if (index < full_scale) return full_scale_rows(operation, shapes[index]);
-                  const std::size_t call = std::max(index - full_scale, std::uint64_t{1}) - 1;
-                  return carry_chains(operation, shapes[index], call * kChainsAtOnce, random);
+                  return generators[index](operation, shapes[index], random);
                 });
   }
 

@@ -69,7 +69,7 @@ std::map<std::string, std::string> facts_of(const Operation& operation, const He
     }
   }
   if (operation.is_product() && operation.accumulate.empty())
-    facts["precision"] = "measured, not judged; declare it with :accumulate=";
+    facts["precision"] = "held to 13 fraction bits; declare another with :accumulate=";
   return facts;
 }
 

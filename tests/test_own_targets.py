@@ -26,7 +26,7 @@ FAULTS = {
         block-repeated lane-dropped addend-ignored dot-subnormals-flushed dot-nan-element-lost
         dot-skips-zeros dot-nan-scale-lost late-nan-scale-lost zero-block-skipped
         dot-scale-0-is-zero scale-sum-wraps opposite-infinities
-        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8
+        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8 addend-through-f16
     """,
     "declaration": """
         double-round-f32 upward-by-magnitude e8m0-power-raised

@@ -129,6 +129,13 @@ Variants accumulator_faults() {
        "Keeps one bit fewer than Hopper, and declares no accumulator",
        {kDot, "dot/e2m1/e2m1/f32", "dot/e4m3/e4m3/bf16"},
        with_sum(model_named("fused-32-12-13"))},
+      {"addend-through-f16",
+       "The float32 addend passes through f16",
+       {"dot/e2m1/e2m1/f32:addend=f32"},
+       with_sum([](const Operation& operation, Factors factors) {
+         factors.addend = rounded(factors.addend, kF16);
+         return exact_dot(operation, factors);
+       })},
       {"never-promoted",
        "Adds a whole row as Hopper does although promotion is declared",
        {"dot/e4m3/e4m3/f32:promote=128"},
