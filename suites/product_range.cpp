@@ -7,18 +7,15 @@
 namespace mxconform {
 namespace {
 
-// Magnitudes other than zero lie between 2^lowest and 2^highest.
-struct Binades {
-  int lowest = 0;
-  int highest = 0;
+Binades normal_range(const Format* format) {
+  return format == nullptr ? Binades() : Binades{format->emin(), format->emax()};
+}
 
-  Binades operator+(Binades other) const {
-    return {lowest + other.lowest, highest + other.highest};
-  }
-  Binades operator|(Binades other) const {
-    return {std::min(lowest, other.lowest), std::max(highest, other.highest)};
-  }
-};
+Range place_in(Binades range, Binades values) {
+  if (values.highest < range.lowest || values.lowest > range.highest) return Range::kBeyond;
+  return values.lowest < range.lowest || values.highest > range.highest ? Range::kUnsure
+                                                                        : Range::kSafe;
+}
 
 Binades binades_between(const Format& format, Bits least, Bits most) {
   const auto width = [&](Bits code, int less) {
@@ -51,57 +48,51 @@ Binades binades_of(const Format& format, std::span<const Code> codes) {
 
 RangeScreen::RangeScreen(const Operation& operation, const Accumulator& accumulator,
                          const ProductBatch& batch)
-    : result_(*operation.value), accumulator_(accumulator), shape_(batch.shape) {
-  if (accumulator.is_exact()) return;
+    : is_exact_(accumulator.is_exact()),
+      result_(normal_range(operation.value)),
+      unscaled_(normal_range(accumulator.unscaled_range)),
+      scaled_(normal_range(accumulator.scaled_range)),
+      operands_(normal_range(accumulator.operand_range)),
+      shape_(batch.shape) {
+  if (is_exact_) return;
   a_ = survey(operation.a, batch.a);
   b_ = survey(operation.b, batch.b);
 }
 
-std::vector<RangeScreen::RowScales> RangeScreen::survey(const Operand& operand,
-                                                        const Matrix& matrix) const {
-  const Format& range = *accumulator_.operand_range;
-  const int emin = range.emin();
-  const int emax = range.emax();
+std::vector<RangeScreen::Row> RangeScreen::survey(const Operand& operand,
+                                                  const Matrix& matrix) const {
   const Binades tensor = binades_of(kF32, std::span<const Bits>(&matrix.tensor_scale, 1));
-  std::vector<RowScales> rows(matrix.shape.rows);
+  std::vector<Row> rows(matrix.shape.rows);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const Factor factor = matrix.row(row);
     const Binades own =
         operand.is_scaled() ? binades_of(*operand.block->scale, factor.scales) : Binades();
     const Binades scales = own | (own + tensor);
     const Binades values = binades_of(*operand.element, factor.codes) + scales;
-    const Binades all = values | scales;
+    // The scale 2^-127 is subnormal, and counts all the same.
     rows[row] = {scales.lowest, scales.highest,
-                 values.highest < emin || values.lowest > emax ? Range::kBeyond
-                 : all.lowest < emin || all.highest > emax     ? Range::kUnsure
-                                                               : Range::kSafe};
+                 std::max(place_in(operands_, values),
+                          std::min(place_in(operands_, scales), Range::kUnsure))};
   }
   return rows;
 }
 
 Range RangeScreen::range_of(std::size_t result, const Estimate& estimate) const {
-  if (accumulator_.is_exact() || estimate.terms == 0 || !std::isfinite(estimate.sum))
-    return Range::kSafe;
-  const RowScales& a = a_[shape_.a_row(result)];
-  const RowScales& b = b_[shape_.b_row(result)];
-  if (a.operands == Range::kBeyond || b.operands == Range::kBeyond ||
-      std::abs(estimate.sum) > power_of_two(kF32.emax() + 2) ||
-      estimate.weight < power_of_two(result_.emin() - 1))
-    return Range::kBeyond;
-
+  if (is_exact_ || estimate.terms == 0 || !std::isfinite(estimate.sum)) return Range::kSafe;
+  const Row& a = a_[shape_.a_row(result)];
+  const Row& b = b_[shape_.b_row(result)];
   // Rounding cannot make a sum eight times its weight.
-  const Binades scaled{estimate.last_bit, binade_of(estimate.weight) + 4};
-  const Binades unscaled = scaled + Binades{-a.highest - b.highest, -a.lowest - b.lowest};
-  const Binades a_scales{a.lowest, a.highest};
-  const Binades b_scales{b.lowest, b.highest};
-  const Binades partly_scaled = unscaled + (a_scales | Binades()) + (b_scales | Binades());
-  const auto fits = [](Binades values, const Format& range) {
-    return range.emin() <= values.lowest && values.highest <= range.emax();
-  };
-  const bool is_safe = a.operands == Range::kSafe && b.operands == Range::kSafe &&
-                       fits(unscaled, *accumulator_.unscaled_range) && fits(scaled, result_) &&
-                       fits(partly_scaled | (a_scales + b_scales), *accumulator_.scaled_range);
-  return is_safe ? Range::kSafe : Range::kUnsure;
+  const Binades scaled = estimate.terms == 1
+                             ? Binades{binade_of(estimate.sum), binade_of(estimate.sum) + 1}
+                             : Binades{estimate.last_bit, binade_of(estimate.weight) + 4};
+  const Binades both = a.scales + b.scales;
+  const Binades unscaled = scaled + Binades{-both.highest, -both.lowest};
+  // A sum above the result's range has a right answer, which is Inf.
+  const Range as_result =
+      std::min(place_in(result_, scaled), scaled.lowest > 0 ? Range::kUnsure : Range::kBeyond);
+  return std::max({a.operands, b.operands, as_result, place_in(unscaled_, unscaled),
+                   place_in(scaled_, unscaled + a.scales), place_in(scaled_, unscaled + b.scales),
+                   place_in(scaled_, both), place_in(scaled_, scaled)});
 }
 
 }  // namespace mxconform
