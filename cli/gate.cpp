@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostBaselineMebibytes = 8;
+constexpr std::size_t kMostBaselineMebibytes = 64;
 
 }  // namespace
 
@@ -56,7 +56,14 @@ void Gatekeeper::update(const Result& result) {
   for (const Objection& change : changes(baseline_, next))
     fmt::print("Accepted: {}\n", printable(change.operation + "  " + change.message));
   if (next == baseline_) return;
-  write_file(file_, to_toml_text(next));
+  const std::string text = to_toml_text(next);
+  if (text.size() > kMostBaselineMebibytes << 20) {
+    throw InputError(
+        fmt::format("{} would be larger than {} MiB; give each part of the target a "
+                    "baseline of its own, with --only",
+                    file_.string(), kMostBaselineMebibytes));
+  }
+  write_file(file_, text);
   baseline_ = next;
   fmt::print("Baseline written: {}\n", printable(file_.string()));
 }

@@ -44,8 +44,8 @@ ExitStatus verify_one(const fs::path& path) {
                          verification.cases_judged, result.cases.size(),
                          grouped(verification.checks_judged)));
   std::vector<std::string> trusted;
-  trusted.reserve(verification.not_judged.size());
-  for (const auto& [name, count] : verification.not_judged)
+  trusted.reserve(verification.on_trust.size());
+  for (const auto& [name, count] : verification.on_trust)
     trusted.push_back(count == 1 ? name : fmt::format("{} ({} operations)", name, count));
   if (!trusted.empty())
     print_line(fmt::format("Not judged again, so taken on trust: {}.", fmt::join(trusted, ", ")));

@@ -15,14 +15,17 @@ add_library(mxconform_harness STATIC
   hashes.cpp
   journal.cpp
   journal_file.cpp
-  libraries.cpp
+  keeper.cpp
+  loaded_code.cpp
   machine.cpp
   merge.cpp
   product.cpp
   recall.cpp
   record_json.cpp
+  releases.cpp
   replay.cpp
   run.cpp
+  salvage.cpp
   schedule.cpp
   selection.cpp
   serve.cpp
@@ -42,6 +45,7 @@ set_source_files_properties(journal.cpp merge.cpp product.cpp sittings.cpp
 target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
 
 mxconform_add_test(long_runs_test SOURCES journal_file_test.cpp shards_test.cpp LIBRARIES mxconform_harness)
+mxconform_add_test(judging_test SOURCES judging_test.cpp LIBRARIES mxconform_harness)
 
 add_library(mxconform_worker MODULE worker_library.cpp)
 target_link_libraries(mxconform_worker PRIVATE mxconform_harness)

@@ -44,8 +44,9 @@ void AdapterTarget::enter(Function function) {
 }
 
 void AdapterTarget::begin(std::uint64_t index) {
+  // A property begins its one index again for each trial.
+  if (heartbeat_.index.load(std::memory_order_relaxed) != index) heartbeat_.calls_begun = 0;
   heartbeat_.index.store(index, std::memory_order_relaxed);
-  heartbeat_.calls_begun = 0;
 }
 
 void AdapterTarget::call(Batch& batch) {

@@ -149,6 +149,7 @@ std::string to_toml_text(const Baseline& baseline) {
   out << kPreamble;
   write_line(out, "schema", kBaselineSchema);
   write_line(out, "seed", static_cast<std::int64_t>(baseline.seed));
+  if (!baseline.topics_of.empty()) write_line(out, "topics_of", baseline.topics_of);
   for (const auto& [name, known] : baseline.faults) write_fault(out, name, known);
   for (const auto& [name, known] : baseline.operations) write_operation(out, name, known);
   return out.str();
@@ -171,8 +172,9 @@ Baseline from_toml_text(std::string_view text) {
     refuse(*file.get("schema"),
            fmt::format("it has schema {}, and this mxconform reads {}", schema, kBaselineSchema));
   }
-  table_with(file, "", {"schema", "seed", "operation", "fault"});
+  table_with(file, "", {"schema", "seed", "topics_of", "operation", "fault"});
   Baseline baseline{static_cast<std::uint64_t>(*field<std::int64_t>(file, "seed"))};
+  if (file.contains("topics_of")) baseline.topics_of = text_field(file, "topics_of");
   for (const auto& [key, read] :
        {std::pair("operation", &read_operation), {"fault", &read_fault}}) {
     if (!file.contains(key)) continue;

@@ -29,7 +29,7 @@ struct Signature {
 struct KnownFault {
   std::string reason;
   std::string example;  // for the reviewer; it is not compared
-  // Its wrong results vary from run to run, so any breach of the requirement is this fault.
+  // Its wrong results vary from run to run, so only their counts are compared, within a margin.
   bool unrepeatable = false;
   std::map<std::string, Signature> cases;
 
@@ -51,6 +51,8 @@ struct Baseline {
   std::uint64_t seed = 1;
   std::map<std::string, KnownOperation> operations;
   std::map<FaultName, KnownFault> faults;
+  // It holds the topics that this version knew, so one that it lacks was not seen. Empty for 0.2.0.
+  std::string topics_of;
 
   bool operator==(const Baseline&) const = default;
 };

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/declarations.hpp"
+#include "harness/releases.hpp"
 #include "harness/selection.hpp"
 #include "oracle/notation.hpp"
 #include "suites/plan.hpp"
@@ -14,32 +16,20 @@ namespace {
 
 constexpr std::string_view kHardware = "hardware";
 
-// The cases of the first release, which every baseline has seen. This list never grows.
-constexpr std::string_view kFirstCases[] = {"accumulator",  "alone",
-                                            "boundaries",   "code-and-scale-pairs",
-                                            "code-pairs",   "code-pairs-everywhere",
-                                            "constants",    "every-a",
-                                            "every-amax",   "every-b",
-                                            "every-binade", "every-boundary",
-                                            "every-code",   "every-frequency",
-                                            "every-input",  "every-pair",
-                                            "every-scale",  "extreme-words",
-                                            "float-state",  "frequencies",
-                                            "input",        "lanes",
-                                            "lost-bits",    "many-random",
-                                            "many-shapes",  "many-wide-random",
-                                            "mixed-rows",   "one-amax",
-                                            "positions",    "properties",
-                                            "random",       "scale-edges",
-                                            "scale-pairs",  "scales",
-                                            "shapes",       "special-blocks",
-                                            "specials",     "table",
-                                            "tails",        "tensor-properties",
-                                            "wide-random"};
+// The value under `key`, or an empty one.
+template <class Map>
+Map::mapped_type value_at(const Map& map, const typename Map::key_type& key) {
+  return map.contains(key) ? map.at(key) : typename Map::mapped_type();
+}
 
-// Any other case is younger than some baselines, which must keep passing. A fault lists such a case
-// even with a count of 0, so one that does not list it was recorded without it.
-bool is_later_case(std::string_view name) { return std::ranges::count(kFirstCases, name) == 0; }
+template <class Map>
+std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& second) {
+  std::set<typename Map::key_type> keys;
+  for (const Map* map : {&first, &second}) {
+    for (const auto& entry : *map) keys.insert(entry.first);
+  }
+  return keys;
+}
 
 FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
   return {result.operation, finding.clause, finding.requirement};
@@ -68,8 +58,9 @@ void update_operations(const Result& result, Baseline& baseline) {
   for (const CaseResult& finished : result.cases) {
     Seen& seen = groups[{finished.operation, finished.tier}];
     seen.is_partial |= !finished.is_complete() || !result.selection.keeps_every_case();
-    if (is_later_case(finished.name)) continue;
     for (const auto& [topic, made] : finished.tally.choices) {
+      // It would add answers to a topic that older baselines hold without them.
+      if (is_later_case(finished.name) && !is_later_topic(topic)) continue;
       for (const auto& [value, chosen] : made.values) seen.choices[topic].insert(value);
     }
   }
@@ -84,6 +75,12 @@ void update_operations(const Result& result, Baseline& baseline) {
       for (auto& [topic, values] : seen.choices) known.choices[tier][topic].merge(values);
     }
   }
+  bool renewed_all = true;
+  for (const auto& [operation, known] : baseline.operations) {
+    for (const auto& [tier, choices] : known.choices)
+      renewed_all &= groups.contains({operation, tier}) && !groups.at({operation, tier}).is_partial;
+  }
+  if (renewed_all) baseline.topics_of = kVersionOfTopics;
 }
 
 // The cases that this run has judged anew, and those that this version no longer plans.
@@ -104,12 +101,41 @@ void forget_cases(const Result& result, const std::string& operation, KnownFault
 }
 
 bool shows(const KnownFault& known) {
-  return std::ranges::any_of(
-      known.cases, [&](const auto& entry) { return known.unrepeatable || entry.second.count > 0; });
+  return std::ranges::any_of(known.cases, [](const auto& entry) { return entry.second.count > 0; });
 }
 
+// As 0.2.0 wrote an unrepeatable fault: with every count 0.
+bool is_uncounted(const KnownFault& known) {
+  return known.unrepeatable && !known.cases.empty() && !shows(known);
+}
+
+// A fault lists a later case even with a count of 0, so one that does not was recorded without it.
 bool predates(const KnownFault& known, const std::string& case_name) {
   return is_later_case(case_name) && !known.cases.contains(case_name);
+}
+
+// How far the count of an unrepeatable fault may move. A share allows for another order of
+// summation, and four standard deviations of the difference of two Poisson counts for chance.
+bool is_within_margin(std::uint64_t recorded, std::uint64_t seen) {
+  const auto was = static_cast<double>(recorded);
+  const auto is = static_cast<double>(seen);
+  return std::abs(is - was) <= was / 4 + 4 * std::sqrt(was + is);
+}
+
+bool is_same(const KnownFault& known, Signature recorded, Signature seen) {
+  return known.unrepeatable ? is_within_margin(recorded.count, seen.count) : recorded == seen;
+}
+
+// So that an update neither rewrites the file for chance, nor lets a fault grow step by step.
+void keep_counts_within_margin(const KnownFault& before, KnownFault& after) {
+  if (!before.unrepeatable || is_uncounted(before)) return;
+  for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
+    if (predates(before, case_name) ||
+        !is_same(before, value_at(before.cases, case_name), value_at(after.cases, case_name)))
+      continue;
+    after.cases.erase(case_name);
+    if (before.cases.contains(case_name)) after.cases[case_name] = before.cases.at(case_name);
+  }
 }
 
 void update_faults(const Result& result, Baseline& baseline) {
@@ -129,34 +155,22 @@ void update_faults(const Result& result, Baseline& baseline) {
                                 old->second.cases.at(finished.name) == signature;
       if (known.cases.empty() && !is_unchanged && !known.unrepeatable)
         known.example = fresh.example;
-      known.cases[finished.name] = known.unrepeatable ? Signature() : signature;
+      known.cases[finished.name] = known.unrepeatable ? Signature{finding.count} : signature;
     }
   }
   std::erase_if(baseline.faults, [&](const auto& entry) {
-    return !shows(entry.second) || !baseline.operations.contains(entry.first.operation);
+    const auto& [name, known] = entry;
+    const bool awaits_counts = is_uncounted(known) && is_uncounted(value_at(before, name));
+    return (!shows(known) && !awaits_counts) || !baseline.operations.contains(name.operation);
   });
   for (const CaseResult& finished : result.cases) {
     if (!finished.is_complete() || !is_later_case(finished.name)) continue;
     for (auto& [name, known] : baseline.faults) {
-      if (name.operation == finished.operation && !known.unrepeatable)
-        known.cases.try_emplace(finished.name);
+      if (name.operation == finished.operation) known.cases.try_emplace(finished.name);
     }
   }
-}
-
-// The value under `key`, or an empty one.
-template <class Map>
-Map::mapped_type value_at(const Map& map, const typename Map::key_type& key) {
-  return map.contains(key) ? map.at(key) : typename Map::mapped_type();
-}
-
-template <class Map>
-std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& second) {
-  std::set<typename Map::key_type> keys;
-  for (const Map* map : {&first, &second}) {
-    for (const auto& entry : *map) keys.insert(entry.first);
-  }
-  return keys;
+  for (auto& [name, known] : baseline.faults)
+    keep_counts_within_margin(value_at(before, name), known);
 }
 
 std::string answers_text(const std::set<std::string>& values) {
@@ -164,7 +178,8 @@ std::string answers_text(const std::set<std::string>& values) {
 }
 
 void compare_operation(const std::string& name, const KnownOperation& before,
-                       const KnownOperation& after, std::vector<Objection>& found) {
+                       const KnownOperation& after, bool knows_later_topics,
+                       std::vector<Objection>& found) {
   if (before.engine != after.engine) {
     const auto text = [](const std::string& engine) {
       return engine.empty() ? "unstated" : engine;
@@ -179,7 +194,8 @@ void compare_operation(const std::string& name, const KnownOperation& before,
     for (const std::string& topic : keys_of_either(old_choices, new_choices)) {
       const auto was = value_at(old_choices, topic);
       const auto is = value_at(new_choices, topic);
-      if (was == is || !told.insert(topic).second) continue;
+      const bool predates_topic = was.empty() && is_later_topic(topic) && !knows_later_topics;
+      if (was == is || predates_topic || !told.insert(topic).second) continue;
       found.push_back({Verdict::kFail, name,
                        fmt::format("changed choice: '{}' was {}, and is now {}", topic,
                                    answers_text(was), answers_text(is))});
@@ -193,27 +209,34 @@ std::string fault_change(const FaultName& name, const KnownFault& before, const 
     return fmt::format("new fault under {}: {}", name.clause, after.example);
   if (after.cases.empty())
     return fmt::format("stale entry: the known fault under {} is gone", name.clause);
-  if (before.unrepeatable) return "";
+  if (is_uncounted(before) && shows(after)) {
+    return fmt::format(
+        "the unrepeatable fault under {} had no counts, and so accepted any fault; "
+        "--update-baseline records them",
+        name.clause);
+  }
   std::vector<std::string> parts;
   for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
     const Signature was = value_at(before.cases, case_name);
     const Signature is = value_at(after.cases, case_name);
-    if (was == is || predates(before, case_name)) continue;
+    if (is_same(before, was, is) || predates(before, case_name)) continue;
     parts.push_back(was.count == is.count
                         ? fmt::format("{} has as many wrong, but not the same ones", case_name)
                         : fmt::format("{} had {} wrong and has {}", case_name, grouped(was.count),
                                       grouped(is.count)));
   }
   if (parts.empty()) return "";
-  return fmt::format("the known fault under {} changed: {}", name.clause, fmt::join(parts, "; "));
+  return fmt::format("the known fault under {} changed{}: {}", name.clause,
+                     before.unrepeatable ? " beyond its margin" : "", fmt::join(parts, "; "));
 }
 
 bool covers(const KnownFault& known, const CaseResult& result, const Finding& finding) {
-  if (known.unrepeatable || predates(known, result.name)) return true;
+  if (is_uncounted(known)) return false;
+  if (predates(known, result.name)) return true;
   const Signature signature = value_at(known.cases, result.name);
   // With slices lost it cannot be told, and the run is incomplete in any case.
-  if (!result.is_complete()) return finding.count <= signature.count;
-  return signature == Signature{finding.count, finding.digest};
+  if (!result.is_complete() && finding.count <= signature.count) return true;
+  return is_same(known, signature, {finding.count, finding.digest});
 }
 
 }  // namespace
@@ -230,6 +253,7 @@ void check_comparable(const Baseline& baseline, const Selection& selection) {
 Baseline updated(const Baseline& baseline, const Result& result) {
   Baseline next = baseline;
   next.seed = result.selection.seed;
+  if (baseline.operations.empty()) next.topics_of = kVersionOfTopics;
   update_operations(result, next);
   update_faults(result, next);
   return next;
@@ -239,7 +263,7 @@ std::vector<Objection> changes(const Baseline& before, const Baseline& after) {
   std::vector<Objection> found;
   for (const auto& [name, known] : before.operations) {
     if (after.operations.contains(name)) {
-      compare_operation(name, known, after.operations.at(name), found);
+      compare_operation(name, known, after.operations.at(name), !before.topics_of.empty(), found);
     } else {
       found.push_back({Verdict::kError, name, "lost operation: the target no longer offers it"});
     }

@@ -31,6 +31,12 @@ bool is_worth_keeping(const fs::path& path) {
   }
 }
 
+InputError refusal(std::string_view reason,
+                   std::string_view remedy = "give the earlier run's arguments") {
+  return InputError(
+      fmt::format("cannot resume {}; {}, or start again without --resume", reason, remedy));
+}
+
 }  // namespace
 
 Journal::Journal(JournalOptions options)
@@ -47,11 +53,6 @@ void Journal::write(Action action) {
 }
 
 JournalContents Journal::resumed(const Opening& opening) const {
-  const auto refusal = [](std::string_view reason) {
-    return InputError(fmt::format(
-        "cannot resume {}; give the earlier run's arguments, or start again without --resume",
-        reason));
-  };
   JournalContents contents;
   try {
     contents = read_journal(path_);
@@ -88,6 +89,9 @@ Journal::Earlier Journal::begin(Opening opening) {
   is_wanted_ = options_.resume || opening.run.selection.is_shard();
   const bool is_there = is_present(path_);
   JournalContents contents = options_.resume && is_there ? resumed(opening) : JournalContents();
+  earlier_code_ = contents.code();
+  code_ = opening.code;
+  check_code(code_);
   Earlier earlier{.seconds = contents.seconds()};
   earlier.slices = std::move(contents.slices);
   openings_ = std::move(contents.openings);
@@ -117,8 +121,16 @@ Journal::Earlier Journal::begin(Opening opening) {
   return earlier;
 }
 
-void Journal::append(const FinishedSlice& finished) {
+void Journal::check_code(const Code& code) const {
+  if (const std::string change = changed_code(earlier_code_, code); !change.empty())
+    throw refusal(fmt::format("{}: {}", path_.string(), change), "put the earlier code back");
+}
+
+void Journal::append(FinishedSlice& finished) {
+  check_code(finished.code.files);
   const std::lock_guard lock(mutex_);
+  std::erase_if(finished.code.files,
+                [&](const CodeFile& file) { return !code_.insert(file).second; });
   is_wanted_ |= finished.was_interrupted;
   write([&] {
     if (unwritten_) {

@@ -31,8 +31,10 @@ class Journal {
 
   // Throws InputError if it is to resume the journal of another run.
   Earlier begin(Opening opening);
-  // Thread-safe.
-  void append(const FinishedSlice& finished);
+  // Throws InputError if an earlier sitting ran another build of any of it. Thread-safe.
+  void check_code(const Code& code) const;
+  // Throws that too. Thread-safe.
+  void append(FinishedSlice& finished);
   // The run, with the machines and --meta of all its sittings.
   Result end();
 
@@ -54,6 +56,8 @@ class Journal {
   std::vector<Opening> openings_;
   // A sitting that finds nothing left to do leaves no trace.
   std::optional<Opening> unwritten_;
+  Code earlier_code_;
+  Code code_;  // of this sitting
   bool is_wanted_ = false;
 };
 

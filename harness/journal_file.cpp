@@ -73,6 +73,14 @@ void read_records(std::istream& file, std::uint64_t size, JournalContents& conte
 
 }  // namespace
 
+Code JournalContents::code() const {
+  Code all;
+  for (const Opening& opening : openings) all.insert(opening.code.begin(), opening.code.end());
+  for (const FinishedSlice& finished : slices)
+    all.insert(finished.code.files.begin(), finished.code.files.end());
+  return all;
+}
+
 JournalContents read_journal(const std::filesystem::path& path) {
   try {
     std::error_code error;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/loaded_code.hpp"
 #include "harness/record.hpp"
 
 namespace mxconform {
@@ -19,8 +20,8 @@ inline constexpr const char* kJournalFile = "mxconform.journal";
 struct Opening {
   Result run;  // with no cases
   std::string variant;
-  std::map<std::string, std::string> libraries;  // see builds_of
-  std::vector<std::string> folders;              // of all the targets, if the run has several
+  Code code;                         // loaded with the adapter
+  std::vector<std::string> folders;  // of all the targets, if the run has several
 };
 
 struct FinishedSlice {
@@ -32,8 +33,11 @@ struct FinishedSlice {
   bool was_interrupted = false;  // see Mishap
   double seconds = 0;            // of the run so far, over all its sittings
   double timeout = 0;            // the --timeout under which the error arose
+  NewCode code;                  // that no earlier slice of its sitting had loaded
 
   bool hung() const { return error && error->kind == Accident::kHang; }
+  // Only running it again shows which code it would load now.
+  bool loaded_code() const { return !code.files.empty() || code.is_partial; }
 };
 
 // Where the next record goes.
@@ -49,6 +53,8 @@ struct JournalContents {
   std::uint64_t lost_bytes = 0;  // after `end`
 
   double seconds() const { return slices.empty() ? 0 : slices.back().seconds; }
+  // Of all its sittings.
+  Code code() const;
 };
 
 // Throws InputError if the file cannot be read, if another version wrote it, or if a record with a

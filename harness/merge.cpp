@@ -23,22 +23,25 @@ Shard shard_of(const SavedShard& saved) {
 // By number; null for one that is missing.
 std::vector<const SavedShard*> line_up(const std::vector<SavedShard>& shards) {
   const SavedShard& first = shards.front();
-  // It gathers the libraries of all, since two may share one that the first did not load.
-  Opening common = first.journal.openings.front();
+  // Of all so far, since two may share a library that the first did not load.
+  Code code;
   std::vector<const SavedShard*> line(shard_of(first).count);
   for (const SavedShard& saved : shards) {
     const std::string folder = saved.folder.string();
     const Shard shard = shard_of(saved);
     if (shard.count == 0)
       throw InputError(fmt::format("{} is no shard: it was run without --shard", folder));
-    for (const Opening& opening : saved.journal.openings) {
-      const std::string reason = disagreement(common, opening);
-      if (!reason.empty()) {
-        throw InputError(fmt::format("shard {} in {} is foreign to the run in {}: {}",
-                                     shard_text(shard), folder, first.folder.string(), reason));
-      }
-      common.libraries.insert(opening.libraries.begin(), opening.libraries.end());
-    }
+    const auto refuse_if = [&](const std::string& reason) {
+      if (reason.empty()) return;
+      throw InputError(fmt::format("shard {} in {} is foreign to the run in {}: {}",
+                                   shard_text(shard), folder, first.folder.string(), reason));
+    };
+    for (const Opening& opening : saved.journal.openings)
+      refuse_if(disagreement(first.journal.openings.front(), opening));
+    Code own = saved.journal.code();
+    refuse_if(changed_code(code, own));
+    refuse_if(changed_code(own, own));
+    code.merge(own);
     const SavedShard*& place = line[shard.index];
     if (place != nullptr) {
       throw InputError(fmt::format("shard {} is repeated: it is in {} and in {}", shard_text(shard),
@@ -110,6 +113,7 @@ Result merge_shards(std::vector<SavedShard> shards, std::vector<std::string> lac
   }
   Result result = joint_run(openings);
   result.seconds = seconds;
+  result.resumed = openings.size() > shards.size();
   const std::vector<PlannedCase> plan = select_cases(result.target, result.selection);
   if (sha256_of_plan(plan, result.selection.seed) != result.plan_sha256)
     throw InputError("the shards' plan is not this program's; merge with the one that ran them");

@@ -93,6 +93,7 @@ Result join_product(const ProductOptions& options, std::vector<Part> parts) {
     machine.add(run.machine);
     product.selection.tier = std::min(product.selection.tier, run.selection.tier);
     product.selection.strict |= run.selection.strict;
+    product.resumed |= run.resumed;
     product.seconds += run.seconds;
     for (const OfferedOperation& offered : run.target.operations)
       product.target.operations.emplace_back(offered).part = number;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/loaded_code.hpp"
 #include "harness/record.hpp"
 
 namespace mxconform {
@@ -26,7 +27,7 @@ struct Start {
 struct Greeting {
   std::string refusal;  // why the file is no adapter
   Description description;
-  std::map<std::string, std::string> libraries;  // see loaded_libraries
+  NewCode code;
 };
 
 struct Request {
@@ -37,11 +38,13 @@ struct Request {
   // To narrow an accident: the rows under suspicion, and which call of the one index they are in.
   IndexRange suspects;
   std::uint64_t call = 0;
+  std::vector<InputRange> set_aside;  // see Declaration
 };
 
 struct Reply {
   std::string error;
   Tally tally;
+  NewCode code;
 };
 
 // Shared memory, written by the worker, so that the parent knows where it was when it stopped.

@@ -27,7 +27,8 @@ Job Recall::place_of(const FinishedSlice& finished) const {
 void Recall::add(FinishedSlice finished) {
   const Job job = place_of(finished);
   const auto [entry, is_new] = slices_.try_emplace({job.case_number, job.slice_number});
-  if (!is_new && !entry->second.was_interrupted && !entry->second.hung()) {
+  if (!is_new && !entry->second.was_interrupted && !entry->second.hung() &&
+      !entry->second.loaded_code()) {
     const PlannedCase& planned = plan_[job.case_number];
     throw InputError(fmt::format("it holds a slice of {} {} twice", planned.operation().name,
                                  planned.plan.name));

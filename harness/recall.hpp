@@ -16,7 +16,7 @@ class Recall {
 
   // Throws InputError if the plan has no such slice.
   Job place_of(const FinishedSlice& finished) const;
-  // Throws that too, and if the slice is here already and neither was interrupted nor hung.
+  // Throws that too, and if the slice is here already and had no reason to run again.
   void add(FinishedSlice finished);
   std::optional<FinishedSlice> take(Job job);
 

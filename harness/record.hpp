@@ -12,7 +12,7 @@
 namespace mxconform {
 
 enum class Verdict { kPass, kWarn, kError, kFail };
-enum class Conformance { kConformant, kNonconformant, kPartial, kNotOffered };
+enum class Conformance { kConformant, kNonconformant, kPartial, kNotOffered, kFailing };
 enum class Accident { kCrash, kHang, kException, kExit };
 
 template <>
@@ -22,7 +22,7 @@ struct Names<Verdict> {
 template <>
 struct Names<Conformance> {
   static constexpr std::string_view kValues[] = {"conformant", "nonconformant", "partial",
-                                                 "not-offered"};
+                                                 "not-offered", "failing"};
 };
 template <>
 struct Names<Accident> {
@@ -145,6 +145,7 @@ struct Result {
   Gate gate;
   std::vector<std::string> lacks;  // the shards that a merge missed, in words
   std::vector<Part> parts;         // empty unless it is a product
+  bool resumed = false;            // some of its slices ran in an earlier sitting
 
   // The run that a case or an operation came from.
   const Result& run_of(std::size_t part) const;

@@ -209,9 +209,12 @@ MXCONFORM_DEFINE_WITH_OPTIONAL(Selection, shard, tier, seed, only, cases, input,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Objection, verdict, operation, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, has_baseline, required, objections)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, variant, device, wanted, seed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, refusal, description, libraries)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, operation, case_number, input, slice, suspects, call)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, tally)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeFile, name, path, build)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NewCode, files, is_partial)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, refusal, description, code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, operation, case_number, input, slice, suspects, call,
+                                   set_aside)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, tally, code)
 
 void to_json(json& out, const CaseResult& result) {
   out = result.tally;
@@ -291,6 +294,7 @@ void from_json(const json& nlohmann_json_j, Result& nlohmann_json_t) {
   for (const auto& [format, conformance] : formats)
     result.formats[format] = {conformance, reasons[format]};
   read_if_present(in, "lacks", result.lacks);
+  read_if_present(in, "resumed", result.resumed);
   read_if_present(in, "parts", result.parts);
   check_parts(in, result);
 }
@@ -305,6 +309,7 @@ void to_json(json& nlohmann_json_j, const Result& nlohmann_json_t) {
     out["format_reasons"][format] = verdict.reasons;
   }
   if (!result.lacks.empty()) out["lacks"] = result.lacks;
+  if (result.resumed) out["resumed"] = true;
   if (result.parts.empty()) return;
   out["parts"] = result.parts;
   for (std::size_t i = 0; i < result.target.operations.size(); ++i) {
@@ -327,7 +332,7 @@ void from_json(const json& in, Part& part) {
     throw InputError("a part has no cases or parts of its own");
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, run, variant, libraries, folders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, run, variant, code, folders)
 
 void to_json(json& out, const FinishedSlice& finished) {
   out["operation"] = finished.operation;
@@ -335,6 +340,7 @@ void to_json(json& out, const FinishedSlice& finished) {
   out["slice"] = finished.slice;
   out["tally"] = finished.tally;
   out["seconds"] = finished.seconds;
+  if (finished.loaded_code()) out["code"] = finished.code;
   if (!finished.error) return;
   out["error"] = *finished.error;
   out["was_interrupted"] = finished.was_interrupted;
@@ -347,6 +353,7 @@ void from_json(const json& in, FinishedSlice& finished) {
   read_field(in, "slice", finished.slice);
   read_field(in, "tally", finished.tally);
   read_field(in, "seconds", finished.seconds);
+  read_if_present(in, "code", finished.code);
   if (!in.contains("error")) return;
   read_field(in, "error", finished.error.emplace());
   read_field(in, "was_interrupted", finished.was_interrupted);

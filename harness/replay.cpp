@@ -26,17 +26,17 @@ Request Replayer::request_for(IndexRange slice) const {
   return {planned_.operation_number, planned_.case_number, selection_.input, slice};
 }
 
-SliceError Replayer::narrow(Worker& worker, IndexRange slice, Mishap mishap) const {
+SliceError Replayer::narrow(Worker& worker, Request request, Mishap mishap) const {
   const Heartbeat& heartbeat = worker.heartbeat();
   SliceError error{mishap.kind,
                    std::move(mishap.message),
-                   slice,
+                   request.slice,
                    "",
                    {heartbeat.index, heartbeat.rows, 0, heartbeat.offset}};
   error.replay = batch_command(error.site);
   if (heartbeat.calls_begun == 0 || !heartbeat.rows_are_independent) return error;
 
-  Request request = request_for({error.site.index, error.site.index + 1});
+  request.slice = {error.site.index, error.site.index + 1};
   request.call = heartbeat.calls_begun - 1;
   request.suspects = {0, heartbeat.rows};
   do {

@@ -22,8 +22,8 @@ class Replayer {
 
   Request request_for(IndexRange slice) const;
 
-  // The worker has just had `mishap` in `slice`.
-  SliceError narrow(Worker& worker, IndexRange slice, Mishap mishap) const;
+  // The worker has just had `mishap` in `request`.
+  SliceError narrow(Worker& worker, Request request, Mishap mishap) const;
 
   // By its input if that shows the fault alone, and otherwise by its whole batch.
   std::string command_for(Worker& worker, const Finding& finding) const;

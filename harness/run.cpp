@@ -18,6 +18,7 @@
 #include "harness/machine.hpp"
 #include "harness/recall.hpp"
 #include "harness/replay.hpp"
+#include "harness/salvage.hpp"
 #include "harness/schedule.hpp"
 #include "harness/shards.hpp"
 #include "harness/sittings.hpp"
@@ -113,10 +114,15 @@ class Pool {
     const IndexRange slice = planned.slices[job.slice_number];
     std::optional<FinishedSlice> finished = sitting_.recall.take(job);
     if (finished && sitting_.runs_again(*finished)) finished.reset();
-    if (!finished && !schedule_.is_given_up(job.case_number)) {
+    if (finished ? finished->loaded_code() : !schedule_.is_given_up(job.case_number)) {
       lock.unlock();
-      finished = run_slice(worker, job);
-      sitting_.journal.append(*finished);
+      FinishedSlice anew = run_slice(worker, job);
+      // A fault that does not repeat is still a fault.
+      if (finished && (finished->error || !finished->tally.findings.empty())) {
+        sitting_.journal.check_code(anew.code.files);
+      } else {
+        sitting_.journal.append(finished.emplace(std::move(anew)));
+      }
       lock.lock();
     }
     FinishedSlice outcome = std::move(finished).value_or(FinishedSlice());
@@ -136,17 +142,24 @@ class Pool {
     const PlannedCase& planned = planned_[job.case_number];
     const IndexRange slice = planned.slices[job.slice_number];
     const Replayer replayer(result_.argument, result_.selection, planned, worker.device());
-    Answer answer = worker.ask(replayer.request_for(slice));
+    const Request request = replayer.request_for(slice);
+    Answer answer = worker.ask(request);
     FinishedSlice finished{planned.operation_number, planned.case_number, slice,
                            std::move(answer.tally)};
     if (answer.mishap) {
       finished.was_interrupted = answer.mishap->was_interrupted;
       finished.timeout = sitting_.timeout;
-      finished.error = replayer.narrow(worker, slice, *answer.mishap);
+      finished.error = replayer.narrow(worker, request, *answer.mishap);
+      if (answer.mishap->is_cheap() && request.input.empty()) {
+        Tally rest = salvage(worker, replayer, planned.declaration, *finished.error);
+        if (rest.findings.size() >= finished.tally.findings.size())
+          finished.tally = std::move(rest);
+      }
     }
     for (Finding& finding : finished.tally.findings) {
       if (may_give_example(job, finding)) finding.replay = replayer.command_for(worker, finding);
     }
+    finished.code = worker.take_code();
     finished.seconds = sitting_.seconds();
     return finished;
   }
@@ -268,7 +281,8 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   if (options.selection.is_shard()) planned = share_of(std::move(planned), options.selection.shard);
 
   Journal::Earlier earlier =
-      journal.begin({result, launch.variant, builds_of(workers.front().libraries())});
+      journal.begin({result, launch.variant, workers.front().take_code().files});
+  result.resumed = !earlier.slices.empty();
   Sitting sitting{journal, Recall(planned), began, earlier.seconds, options.timeout.count()};
   try {
     for (FinishedSlice& finished : earlier.slices) sitting.recall.add(std::move(finished));

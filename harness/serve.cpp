@@ -4,15 +4,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include <csignal>
 #include <functional>
 
 #include "harness/adapter_target.hpp"
 #include "harness/declarations.hpp"
-#include "harness/libraries.hpp"
+#include "harness/keeper.hpp"
+#include "harness/loaded_code.hpp"
 #include "harness/protocol.hpp"
 #include "suites/plan.hpp"
 
@@ -70,7 +69,11 @@ class SliceRunner {
     Reply reply;
     Trial trial(request.slice, request.suspects.end > 0 ? narrowing : plain, batch_, reply.tally);
     try {
-      if (request.input.empty()) {
+      if (!request.set_aside.empty()) {
+        Declaration sparing = declaration_;
+        sparing.set_aside = request.set_aside;
+        plan_cases(sparing, seed_).at(request.case_number).run(trial);
+      } else if (request.input.empty()) {
         cases_.at(request.case_number).run(trial);
       } else {
         plan_input_case(declaration_, seed_, request.input).run(trial);
@@ -105,21 +108,22 @@ class SliceRunner {
 
 // Null if this process was not started as a worker.
 Heartbeat* become_worker() {
-  // Whatever kills the parent, no worker stays behind, even one that hangs.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   for (const int descriptor : {kSocketDescriptor, kHeartbeatDescriptor})
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   void* memory =
       mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED, kHeartbeatDescriptor, 0);
-  return memory == MAP_FAILED ? nullptr : static_cast<Heartbeat*>(memory);
+  if (memory == MAP_FAILED) return nullptr;
+  fork_under_keeper();
+  leave_out_runtime();
+  return static_cast<Heartbeat*>(memory);
 }
 
 int serve_loaded(const std::function<Entry()>& load) {
   Heartbeat* heartbeat = become_worker();
   std::string frame;
-  // Sending first shows that the parent outlived the call to prctl.
+  // Sending first shows that the parent lived until the keeper could learn of its death.
   if (heartbeat == nullptr || !send_frame(kSocketDescriptor, "") ||
       !receive_frame(kSocketDescriptor, frame))
     return 1;
@@ -135,7 +139,7 @@ int serve_loaded(const std::function<Entry()>& load) {
   try {
     adapter = load()(&request);
     greeting.description = describe(adapter);
-    greeting.libraries = loaded_libraries();
+    greeting.code = take_new_code();
   } catch (const InputError& error) {
     greeting.refusal = error.what();
   }
@@ -143,8 +147,9 @@ int serve_loaded(const std::function<Entry()>& load) {
 
   SliceRunner runner(*adapter, greeting.description, start.seed, *heartbeat);
   while (receive_frame(kSocketDescriptor, frame)) {
-    if (!send_frame(kSocketDescriptor, serialize(runner.run(deserialize<Request>(frame)))))
-      return 1;
+    Reply reply = runner.run(deserialize<Request>(frame));
+    reply.code = take_new_code();
+    if (!send_frame(kSocketDescriptor, serialize(reply))) return 1;
   }
   return 0;
 }

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "harness/hashes.hpp"
-
 namespace mxconform {
 namespace {
 
@@ -60,15 +58,6 @@ auto fields_of(const OfferedOperation& offered) {
 
 }  // namespace
 
-std::map<std::string, std::string> builds_of(const std::map<std::string, std::string>& libraries) {
-  JointValues builds;
-  for (const auto& [path, build_id] : libraries) {
-    builds.add({{std::filesystem::path(path).filename(),
-                 build_id.empty() ? sha256_of_file(path) : build_id}});
-  }
-  return builds.text();
-}
-
 std::string disagreement(const Opening& earlier, const Opening& later) {
   const Traits first = traits_of(earlier);
   const Traits second = traits_of(later);
@@ -82,12 +71,6 @@ std::string disagreement(const Opening& earlier, const Opening& later) {
       if (key != kDeviceFact && fact_of(old_target, key) != fact_of(target, key))
         return contrast("the target's " + key, fact_of(old_target, key), fact_of(target, key));
     }
-  }
-  // One that only one of them loaded may be a kernel picked for its processor.
-  for (const auto& [name, build] : later.libraries) {
-    const auto old = earlier.libraries.find(name);
-    if (old != earlier.libraries.end() && old->second != build)
-      return contrast("the build ID or hash of " + name, old->second, build);
   }
   if (!std::ranges::equal(old_target.operations, target.operations, {}, fields_of, fields_of))
     return "the target declares other operations";

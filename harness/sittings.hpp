@@ -10,11 +10,8 @@
 
 namespace mxconform {
 
-// From loaded_libraries: by the name of each file, its build ID, or its SHA-256 if it has none.
-std::map<std::string, std::string> builds_of(const std::map<std::string, std::string>& libraries);
-
 // Empty if the two test the same thing in the same way; else "--seed is 2, not 1", of `later`.
-// Their shards' numbers are not compared.
+// Their shards' numbers are not compared, nor their code; see changed_code.
 std::string disagreement(const Opening& earlier, const Opening& later);
 
 // The run of the first, with the machines, devices and --meta of all.

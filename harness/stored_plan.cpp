@@ -3,21 +3,20 @@
 #include <algorithm>
 
 #include "harness/declarations.hpp"
+#include "harness/releases.hpp"
 #include "suites/plan.hpp"
 
 namespace mxconform {
-
-std::string_view edition_of_inputs(std::string_view suite_version) {
-  // 0.2.0 only added cases.
-  return suite_version == "0.2.0" ? "0.1.0" : suite_version;
-}
 
 const Case* StoredPlan::taped_case(const CaseResult& finished) {
   const Result& run = result_.run_of(finished.part);
   const std::vector<OfferedOperation>& operations = run.target.operations;
   const auto offered = std::ranges::find(operations, finished.operation, &OfferedOperation::name);
-  if (finished.tally.tapes.empty() || !finished.is_complete() || offered == operations.end() ||
-      edition_of_inputs(run.suite_version) != edition_of_inputs(MXCONFORM_VERSION))
+  if (finished.tally.tapes.empty() || !finished.is_complete() || offered == operations.end())
+    return nullptr;
+  const Operation operation = parse_operation(finished.operation);
+  if (edition_of_inputs(run.suite_version, operation) !=
+      edition_of_inputs(MXCONFORM_VERSION, operation))
     return nullptr;
   std::vector<Case>& cases = by_operation_[{finished.part, finished.operation}];
   if (cases.empty()) {

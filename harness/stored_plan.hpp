@@ -9,9 +9,6 @@
 
 namespace mxconform {
 
-// Equal for two versions whose cases of one name have the same inputs.
-std::string_view edition_of_inputs(std::string_view suite_version);
-
 class StoredPlan {
  public:
   explicit StoredPlan(const Result& result) : result_(result) {}

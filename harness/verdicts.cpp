@@ -20,11 +20,13 @@ struct Evidence {
   // In a product, by a part that did not try it in full. It can break a "must", and meets none.
   bool sampled = false;
   bool complete = true;
+  std::string unjudged_case;  // one in which nothing was judged
   bool ties_judged = false;
   // That breaks no "must", but results so far off cannot show that one is met.
   bool divides_wrongly = false;
   std::size_t longest = 0;  // as declared; 0 for no limit
   std::string broken_must;
+  std::string failed_case;
 };
 
 std::vector<Evidence> gather(const Result& run) {
@@ -42,6 +44,10 @@ std::vector<Evidence> gather(const Result& run) {
       evidence.sampled = offered.part > 0 && !run.parts.at(offered.part - 1).in_full;
       evidence.ran = !evidence.sampled;
       evidence.complete &= result.is_complete();
+      if (judged_nothing(result)) evidence.unjudged_case = result.name;
+      if (evidence.failed_case.empty() &&
+          verdict_of(result, run.selection.strict) == Verdict::kFail)
+        evidence.failed_case = result.name;
       evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
       for (const Finding& finding : result.tally.findings) {
         if (finding.level == Level::kMust) evidence.broken_must = finding.clause;
@@ -85,21 +91,24 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
           all, [&](const Evidence& evidence) { return concerns(evidence.operation, format); }))
     return {};
 
-  const auto bears_on_format = [&](const Operation& operation) {
-    return concerns(operation, format) ||
-           (operation.kind == Kind::kDecode && operation.a.element == format.scale);
-  };
   std::vector<std::string> broken;
+  std::vector<std::string> failed;
   std::vector<std::string> gaps;
   for (const Evidence& evidence : all) {
-    const Operation& operation = evidence.operation;
-    if (!bears_on_format(operation)) continue;
+    if (!bears_on(evidence.operation, format)) continue;
     if (!evidence.broken_must.empty())
       broken.push_back(fmt::format("{}: breaks {}", evidence.title, evidence.broken_must));
-    if (!evidence.complete && is_bound_by_specification(operation))
+    if (!evidence.failed_case.empty())
+      failed.push_back(fmt::format("{}: fails {}", evidence.title, evidence.failed_case));
+    if (!evidence.unjudged_case.empty()) {
+      gaps.push_back(
+          fmt::format("{}: nothing judged in {}", evidence.title, evidence.unjudged_case));
+    } else if (!evidence.complete) {
       gaps.push_back(evidence.title + ": in error");
+    }
   }
   if (!broken.empty()) return {Conformance::kNonconformant, broken};
+  if (!failed.empty()) return {Conformance::kFailing, failed};
   if (selection.is_shard()) return {Conformance::kPartial, {"other shards: not run"}};
   if (!result.lacks.empty()) gaps.insert(gaps.begin(), "some shards: missing or unfinished");
 
@@ -120,7 +129,7 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
   std::vector<std::string> untried;
   for (const Evidence& evidence : all) {
     const Operation& operation = evidence.operation;
-    if (!is_bound_by_specification(operation) || !bears_on_format(operation)) continue;
+    if (!is_bound_by_specification(operation) || !bears_on(operation, format)) continue;
     if (!run_in_full.contains(operation.sorted_name)) {
       left_out.insert(operation.sorted_name);
     } else if (!tried.contains({operation.sorted_name, evidence.label})) {
@@ -139,6 +148,15 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
 }
 
 }  // namespace
+
+bool bears_on(const Operation& operation, const BlockFormat& format) {
+  return concerns(operation, format) ||
+         (operation.kind == Kind::kDecode && operation.a.element == format.scale);
+}
+
+bool judged_nothing(const CaseResult& result) {
+  return result.errors.empty() && result.tally.checked == 0 && result.tally.not_judged() > 0;
+}
 
 ExitStatus worse(ExitStatus first, ExitStatus second) {
   if (first == ExitStatus::kPassed || second == ExitStatus::kPassed) return std::max(first, second);

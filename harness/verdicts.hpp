@@ -14,6 +14,11 @@ enum class ExitStatus { kPassed = 0, kFailed = 1, kBadInput = 2, kIncomplete = 3
 // A failure outranks bad input, which outranks incompleteness.
 ExitStatus worse(ExitStatus first, ExitStatus second);
 
+// Whether the operation's cases count toward the format's verdict.
+bool bears_on(const Operation& operation, const BlockFormat& format);
+// It ran, and the oracle could narrow none of its results.
+bool judged_nothing(const CaseResult& result);
+
 Verdict verdict_of(const CaseResult& result, bool strict);
 // Known faults do not count; the gate's objections do.
 ExitStatus exit_status_of(const Result& result);

@@ -75,6 +75,10 @@ std::string difference(const Tally& stored, const Tally& judged) {
                        grouped(stored.wrong), grouped(stored.checked), grouped(judged.wrong),
                        grouped(judged.checked));
   }
+  if (stored.not_judged() != judged.not_judged()) {
+    return fmt::format("it says that {} were not judged, and its outputs give {}",
+                       grouped(stored.not_judged()), grouped(judged.not_judged()));
+  }
   for (const Finding& finding : judged.findings) {
     const auto same =
         std::ranges::find(stored.findings, finding.requirement, &Finding::requirement);
@@ -103,8 +107,8 @@ std::string contradiction(const PlannedCase& planned, const CaseResult& stored,
   }
   if (stored.tier != planned.plan.tier || stored.not_run != planned.plan.not_run)
     return "its tier or its limits are not the plan's";
-  if (tally.checked > stored.planned || tally.wrong > tally.checked ||
-      (tally.wrong > 0 && tally.findings.empty()))
+  if (tally.checked > stored.planned || tally.not_judged() > stored.planned - tally.checked ||
+      tally.wrong > tally.checked || (tally.wrong > 0 && tally.findings.empty()))
     return "its counts contradict each other";
   const auto is_known = [](const Finding& finding) { return !finding.known.empty(); };
   if (!result.gate.has_baseline && std::ranges::any_of(tally.findings, is_known))
@@ -186,13 +190,13 @@ Verification verify_product(const Result& product) {
     } else if (std::ranges::all_of(run.target.operations, [&](const OfferedOperation& offered) {
                  return label_of(run, offered) == kRecordedFile;
                })) {
-      all.not_judged[fmt::format("part {} (a {})", number, kRecordedFile)] = 1;
+      all.on_trust[fmt::format("part {} (a {})", number, kRecordedFile)] = 1;
     } else {
       const Verification own = verify(run);
       std::ranges::for_each(own.objections, object);
       all.cases_judged += own.cases_judged;
       all.checks_judged += own.checks_judged;
-      for (const auto& [name, count] : own.not_judged) all.not_judged[name] += count;
+      for (const auto& [name, count] : own.on_trust) all.on_trust[name] += count;
     }
   }
   if (all.cases_judged == 0)
@@ -253,7 +257,7 @@ Verification verify(const Result& result) {
       ++verification.cases_judged;
       verification.checks_judged += check.stored->tally.checked;
     } else {
-      ++verification.not_judged[check.planned->plan.name];
+      ++verification.on_trust[check.planned->plan.name];
     }
   }
   check_formats(whole, whole.cases.size() == result.cases.size(), objections);

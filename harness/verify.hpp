@@ -15,7 +15,7 @@ struct Verification {
   std::size_t cases_judged = 0;
   std::uint64_t checks_judged = 0;
   // By the name of a case: for how many operations its findings had to be taken on trust.
-  std::map<std::string, std::size_t> not_judged;
+  std::map<std::string, std::size_t> on_trust;
 };
 
 Verification verify(const Result& result);

@@ -16,6 +16,8 @@
 #include <thread>
 #include <utility>
 
+#include "harness/keeper.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -25,6 +27,9 @@ using namespace std::chrono_literals;
 constexpr int kPollMilliseconds = 50;
 // A poll that took longer was suspended, as by Ctrl-Z, and the worker with it.
 constexpr Worker::Seconds kLongestPoll = 2ms * kPollMilliseconds;
+
+// For a keeper to end all that the target has started.
+constexpr auto kLongestEnding = 10s;
 
 int checked(int result, const char* what) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), what);
@@ -126,8 +131,13 @@ bool Worker::is_alive() const {
 
 int Worker::stop(std::chrono::milliseconds grace) {
   close(socket_);
-  for (const auto deadline = Clock::now() + grace; is_alive() && Clock::now() < deadline;)
-    std::this_thread::sleep_for(200us);
+  const auto wait_for = [&](std::chrono::milliseconds time) {
+    for (const auto deadline = Clock::now() + time; is_alive() && Clock::now() < deadline;)
+      std::this_thread::sleep_for(200us);
+  };
+  wait_for(grace);
+  kill(process_, keeper_signal());
+  wait_for(kLongestEnding);
   kill(process_, SIGKILL);
   int status = 0;
   waitpid(std::exchange(process_, 0), &status, 0);
@@ -186,9 +196,16 @@ const Description& Worker::description() {
             ? "it offers other operations in another worker; register them in a fixed order"
             : reason);
   }
-  libraries_ = std::move(greeting.libraries);
+  add_code(greeting.code);
   return description_ = std::move(greeting.description);
 }
+
+void Worker::add_code(const NewCode& code) {
+  code_.files.merge(with_hashes(code.files));
+  code_.is_partial |= code.is_partial;
+}
+
+NewCode Worker::take_code() { return std::exchange(code_, {}); }
 
 Answer Worker::ask(const Request& request) {
   description();
@@ -199,6 +216,7 @@ Answer Worker::ask(const Request& request) {
   std::string frame;
   if (auto mishap = await(frame)) return {{}, std::move(mishap)};
   auto reply = deserialize<Reply>(frame);
+  add_code(reply.code);
   if (reply.error.empty()) return {std::move(reply.tally)};
   // A device's context does not recover from a fault.
   if (description_.device_count > 0) stop(2s);

@@ -24,6 +24,9 @@ struct Mishap {
   std::string message;
   // By a signal that a user, a scheduler or the kernel sends to stop a job: no fault of the target.
   bool was_interrupted = false;
+
+  // Worth meeting again: each hang costs a time-out, and an interrupted job is to stop.
+  bool is_cheap() const { return kind != Accident::kHang && !was_interrupted; }
 };
 
 struct Answer {
@@ -45,8 +48,8 @@ class Worker {
 
   // Throws InputError if the file is no adapter, and Unavailable if the process does not start.
   const Description& description();
-  // Once it has given its description.
-  const std::map<std::string, std::string>& libraries() const { return libraries_; }
+  // What its processes have loaded since the last call.
+  NewCode take_code();
   // Requests name operations by number, so every worker must offer the same ones.
   void expect(const Description& description) { description_ = description; }
   Answer ask(const Request& request);
@@ -60,6 +63,7 @@ class Worker {
   // Fills `frame`, or says what became of the process.
   std::optional<Mishap> await(std::string& frame);
   bool is_alive() const;
+  void add_code(const NewCode& code);
   // Returns its wait status.
   int stop(std::chrono::milliseconds grace);
 
@@ -68,10 +72,10 @@ class Worker {
   Seconds timeout_;
   int heartbeat_file_;
   Heartbeat* heartbeat_;
-  pid_t process_ = 0;
+  pid_t process_ = 0;  // its keeper
   int socket_ = -1;
   Description description_;
-  std::map<std::string, std::string> libraries_;
+  NewCode code_;
 };
 
 }  // namespace mxconform

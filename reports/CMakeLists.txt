@@ -28,3 +28,5 @@ target_include_directories(mxconform_reports PRIVATE "${CMAKE_CURRENT_BINARY_DIR
 target_include_directories(mxconform_reports SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
 # This code spends its time in the libraries; more optimising only slows the build.
 target_compile_options(mxconform_reports PRIVATE -Og)
+
+mxconform_add_test(files_test SOURCES files_test.cpp LIBRARIES mxconform_reports)

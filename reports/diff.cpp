@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/releases.hpp"
 #include "harness/stored_plan.hpp"
+#include "harness/verdicts.hpp"
 #include "oracle/convert.hpp"
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"
@@ -120,13 +122,17 @@ std::optional<Lines> compare_calls(const std::vector<Call>& first,
 // What a case says in place of its outputs, by subject: the words, and what is compared.
 using Summary = std::map<std::string, std::pair<std::string, std::string>>;
 
-Summary summary_of(const CaseResult& result) {
+// Against a result of an earlier version, only what that could have said.
+Summary summary_of(const CaseResult& result, bool as_earlier) {
   Summary summary;
+  if (const std::uint64_t count = result.tally.not_judged(); count > 0 && !as_earlier)
+    summary[kNotJudged] = {grouped(count), ""};
   for (const Finding& finding : result.tally.findings) {
     summary[fmt::format("{} ({})", finding.clause, finding.requirement)] = {
         count_text(result, finding), fmt::format("{} {}", finding.count, finding.digest)};
   }
   for (const auto& [topic, made] : result.tally.choices) {
+    if (as_earlier && is_later_topic(topic)) continue;
     summary[topic].first = choice_text(made);
     for (const auto& [value, chosen] : made.values)
       summary[topic].second += fmt::format("{} {}\n", value, chosen.count);
@@ -147,10 +153,10 @@ Lines compare_summaries(Summary first, Summary second) {
   return lines;
 }
 
-auto inputs_of(const Result& run) {
+auto inputs_of(const Result& run, const Operation& operation) {
   const Selection& selection = run.selection;
-  return std::tuple(edition_of_inputs(run.suite_version), selection.seed, selection.input,
-                    selection.index, selection.shard);
+  return std::tuple(edition_of_inputs(run.suite_version, operation), selection.seed,
+                    selection.input, selection.index, selection.shard);
 }
 
 class Comparer {
@@ -159,7 +165,10 @@ class Comparer {
       : first_(first), second_(second), first_plan_(first), second_plan_(second) {}
 
   void compare(const CaseResult& first, const CaseResult& second, Differences& all) {
-    same_inputs_ = inputs_of(first_.run_of(first.part)) == inputs_of(second_.run_of(second.part));
+    const Operation operation = parse_operation(first.operation);
+    const Result& first_run = first_.run_of(first.part);
+    const Result& second_run = second_.run_of(second.part);
+    same_inputs_ = inputs_of(first_run, operation) == inputs_of(second_run, operation);
     const std::string origin = origin_text(first_, first);
     const std::string heading =
         first.operation + "  " + first.name + (origin.empty() ? "" : " (" + origin + ")");
@@ -168,12 +177,16 @@ class Comparer {
     if (lines) {
       ++all.cases_with_outputs;
     } else if (!both_ended || !same_inputs_ || first.planned != second.planned) {
-      all.not_compared.push_back(
-          heading + (both_ended ? ": its inputs are not the same" : ": it is incomplete"));
+      const bool is_unjudged = judged_nothing(first) || judged_nothing(second);
+      all.not_compared.push_back(heading + (both_ended    ? ": its inputs are not the same"
+                                            : is_unjudged ? ": nothing was judged"
+                                                          : ": it is incomplete"));
       return;
     }
+    const bool as_earlier =
+        !judges_as_today(first_run.suite_version) || !judges_as_today(second_run.suite_version);
     if (!lines || (lines->empty() && same_inputs_))
-      lines = compare_summaries(summary_of(first), summary_of(second));
+      lines = compare_summaries(summary_of(first, as_earlier), summary_of(second, as_earlier));
     ++all.cases_compared;
     if (!lines->empty())
       all.found.push_back(fmt::format("{}\n  {}", heading, fmt::join(*lines, "\n  ")));

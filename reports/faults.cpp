@@ -50,6 +50,7 @@ std::vector<OperationResult> by_operation(std::span<const CaseResult> cases) {
     operation.cases.push_back(&finished);
     operation.verdict = std::max(operation.verdict, finished.verdict);
     operation.checked += finished.tally.checked;
+    operation.not_judged += finished.tally.not_judged();
     for (const Finding& finding : finished.tally.findings)
       add_sighting(operation, {&finished, &finding});
     for (const auto& [topic, made] : finished.tally.choices) {

@@ -32,6 +32,7 @@ struct OperationResult {
   std::vector<Fault> faults;
   Verdict verdict = Verdict::kPass;  // of its worst case
   std::uint64_t checked = 0;
+  std::uint64_t not_judged = 0;
   std::map<std::string, ChoiceMade> choices;
 };
 

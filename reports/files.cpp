@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "harness/record_json.hpp"
+#include "oracle/notation.hpp"
 
 namespace mxconform {
 namespace {
@@ -58,14 +59,54 @@ void make_way_for(const fs::path& path) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
-  if (error) throw InputError(fmt::format("--out {}: {}", folder.string(), error.message()));
+  if (error) throw_write_error("--out " + folder.string(), error);
   if (is_foreign(path)) {
     throw InputError(fmt::format("{} was not written by mxconform; move it, or give another --out",
                                  path.string()));
   }
 }
 
+// No more than its outputs and its ranges take in JSON.
+std::size_t bulk_of(const Tally& tally) {
+  constexpr std::size_t kShortestPair = std::string_view(R"(["0x0","0x0"],)").size();
+  std::size_t bytes = tally.map.size() * kShortestPair;
+  for (const Finding& finding : tally.findings) bytes += finding.ranges.size() * kShortestPair;
+  for (const Tape& tape : tally.tapes) bytes += tape.bytes.size();
+  return bytes;
+}
+
 }  // namespace
+
+void throw_write_error(const std::string& what, std::error_code error) {
+  const std::string message = fmt::format("{}: {}", what, error.message());
+  if (error.value() == ENOSPC || error.value() == EDQUOT || error.value() == EFBIG)
+    throw std::runtime_error(message);
+  throw InputError(message);
+}
+
+Result fitted(Result result, std::size_t most_bytes) {
+  std::vector<Tally*> tallies;
+  tallies.reserve(result.cases.size());
+  for (CaseResult& finished : result.cases) tallies.push_back(&finished.tally);
+  std::ranges::stable_sort(tallies, std::greater(), [](Tally* tally) { return bulk_of(*tally); });
+  std::size_t size = to_json_text(result).size();
+  for (Tally* tally : tallies) {
+    if (size <= most_bytes) break;
+    size -= bulk_of(*tally);
+    tally->map.clear();
+    tally->tapes.clear();
+    for (Finding& finding : tally->findings) {
+      finding.ranges_cut |= !finding.ranges.empty();
+      finding.ranges.clear();
+    }
+  }
+  size = to_json_text(result).size();
+  if (size <= most_bytes) return result;
+  throw std::runtime_error(
+      fmt::format("{} would have {} bytes, and none of more than {} can be opened; test fewer "
+                  "operations at a time, with --only",
+                  kResultFile, grouped(size), grouped(most_bytes)));
+}
 
 void write_file(const std::filesystem::path& path, std::string_view text) {
   const std::filesystem::path draft = fmt::format("{}.{}.part", path.string(), getpid());
@@ -73,9 +114,9 @@ void write_file(const std::filesystem::path& path, std::string_view text) {
   file << text;
   file.close();
   if (file && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const std::string reason = std::strerror(errno);
+  const std::error_code error(errno, std::generic_category());
   std::remove(draft.c_str());
-  throw InputError(fmt::format("cannot write {}: {}", path.string(), reason));
+  throw_write_error("cannot write " + path.string(), error);
 }
 
 std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
@@ -144,6 +185,11 @@ fs::path write_result(const fs::path& folder, const Result& result) {
   prepare_for_result(folder);
   retire_results(folder);
   const std::string text = to_json_text(result);
+  if (text.size() > kMostFileMebibytes << 20) {
+    fmt::print("To fit in {} MiB, the largest cases are saved without their outputs.\n",
+               kMostFileMebibytes);
+    return write_result(folder, fitted(result, kMostFileMebibytes << 20));
+  }
   replace(folder / kResultFile, text);
   // JSON cannot hold invalid UTF-8, and the pages must follow from what it holds.
   const bool is_altered = text.find("\uFFFD") != std::string::npos;

@@ -20,11 +20,23 @@ struct Page {
 inline constexpr Page kPages[] = {
     {"report.html", report_html}, {"junit.xml", junit_xml}, {"summary.md", summary_markdown}};
 
-// Each of these throws InputError if a file cannot be read or written.
+// The most that we read, and so the most that we write.
+inline constexpr std::size_t kMostFileMebibytes = 256;
+
+// Throws InputError; or std::runtime_error if the disk is full, which is no fault of the arguments.
+[[noreturn]] void throw_write_error(const std::string& what, std::error_code error);
+
+// With at most so many bytes of JSON: the largest cases lose their stored outputs and their lists
+// of wrong inputs. Throws std::runtime_error if that is not enough.
+Result fitted(Result result, std::size_t most_bytes);
+
+// Each of these throws InputError if a file cannot be read, and as throw_write_error if it cannot
+// be written.
 
 // Whole or not at all.
 void write_file(const std::filesystem::path& path, std::string_view text);
-std::string read_file(const std::filesystem::path& path, std::size_t most_mebibytes = 64);
+std::string read_file(const std::filesystem::path& path,
+                      std::size_t most_mebibytes = kMostFileMebibytes);
 
 // The folders that its index.html links to, in that order; none if it has no index of ours.
 std::vector<std::filesystem::path> indexed_folders(const std::filesystem::path& folder);

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <thread>
 
+#include "reports/files.hpp"
 #include "reports/text.hpp"
 
 namespace mxconform {
@@ -52,7 +53,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder, Hold hold)
   std::error_code error;
   // After a brief hold the folder stays: others may be waiting for it.
   removes_folder_ = std::filesystem::create_directories(folder, error) && hold == Hold::kLong;
-  if (error) throw InputError(fmt::format("--out {}: {}", folder.string(), error.message()));
+  if (error) throw_write_error("--out " + folder.string(), error);
   for (int tries = 0;; std::this_thread::sleep_for(kBetweenTries)) {
     const Attempt attempt = try_to_lock(hold);
     if (attempt == Attempt::kLocked) return;
@@ -69,10 +70,11 @@ FolderLock::Attempt FolderLock::try_to_lock(Hold hold) {
   const std::string folder = file_.parent_path();
   descriptor_ = open_or_make(file_);
   if (descriptor_ < 0) {
-    const std::string reason = std::strerror(errno);
+    const std::error_code error(errno, std::generic_category());
+    const std::string reason = error.message();
     std::error_code unreadable;
     if (!std::filesystem::exists(std::filesystem::symlink_status(file_, unreadable)))
-      throw InputError(fmt::format("--out {}: {}", folder, reason));
+      throw_write_error("--out " + folder, error);
     throw InputError(fmt::format("cannot open {}: {}; delete it if no mxconform is writing there",
                                  file_.string(), reason));
   }

@@ -46,16 +46,21 @@ void add_result(pugi::xml_node suite, const CaseResult& result, bool strict) {
     details.insert(details.end(), {error_text(error), error.replay});
   std::erase(details, "");
 
+  std::vector<std::string> output;
   if (unexpected != nullptr) {
     add_outcome(test, "failure", unexpected->example.description, details);
   } else if (!result.is_complete()) {
-    add_outcome(test, "error", coverage_text(result) + " checked", details);
+    add_outcome(test, "error", shortfall_text(result), details);
   } else if (known != nullptr) {
     // As test runners write an expected failure.
     add_outcome(test, "skipped", "known fault: " + known->known, details);
   } else if (!details.empty()) {
+    output.push_back(fmt::format("warning: {}", fmt::join(details, "\n")));
+  }
+  if (result.tally.not_judged() > 0) output.push_back(shortfall_text(result));
+  if (!output.empty()) {
     test.append_child("system-out").text() =
-        printable(fmt::format("warning: {}", fmt::join(details, "\n"))).c_str();
+        printable(fmt::to_string(fmt::join(output, "\n"))).c_str();
   }
 }
 
@@ -73,7 +78,8 @@ std::string junit_xml(const Result& result) {
   pugi::xml_document document;
   document.append_child(pugi::node_comment).set_value(std::string(kMaker).c_str());
   pugi::xml_node suites = document.append_child("testsuites");
-  set(suites, "name", result.target.name + " " + result.target.version);
+  set(suites, "name",
+      result.target.name + " " + result.target.version + (result.resumed ? ", resumed" : ""));
   set(suites, "time", fmt::format("{:.3f}", result.seconds));
   for (const OperationResult& operation : by_operation(result.cases)) {
     const pugi::xml_node suite = suites.append_child("testsuite");

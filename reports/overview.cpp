@@ -30,11 +30,12 @@ std::vector<View> format_views(const Result& result) {
     if (found == result.formats.end()) continue;
     const auto& [conformance, reasons] = found->second;
     const auto rest = reasons.begin() + std::min(reasons.size(), kMostReasonsShown);
-    views.push_back(
-        {{{"format", found->first},
-          {"conformance", std::string(name_of(conformance))},
-          {"more_count", grouped(reasons.end() - rest)}},
-         {{"reasons", lines({reasons.begin(), rest})}, {"more", lines({rest, reasons.end()})}}});
+    views.push_back({{{"format", found->first},
+                      {"conformance", std::string(name_of(conformance))},
+                      {"more_count", grouped(reasons.end() - rest)}},
+                     {{"reasons", lines({reasons.begin(), rest})},
+                      {"more", lines({rest, reasons.end()})},
+                      {"notes", lines(format_notes(result, format.title))}}});
   }
   return views;
 }
@@ -50,7 +51,7 @@ View overview(const Result& result) {
     View& view = errors.emplace_back(View{{{"operation", finished.operation},
                                            {"origin", origin_text(result, finished)},
                                            {"case", finished.name},
-                                           {"coverage", coverage_text(finished)}}});
+                                           {"shortfall", shortfall_text(finished)}}});
     for (const SliceError& error : finished.errors)
       view.lists["accidents"].push_back({{{"text", error_text(error)}, {"replay", error.replay}}});
   }
@@ -79,6 +80,8 @@ View overview(const Result& result) {
            {"tier", tier},
            {"filter", filter_text(result.selection)},
            {"checked", grouped(checked)},
+           {"unjudged", unjudged_text(unjudged_in(result.cases))},
+           {"resumed", result.resumed ? "resumed" : ""},
            {"case_counts", case_counts_text(result)},
            {"seconds", fmt::format("{:.1f}", result.seconds)}},
           {{"formats", format_views(result)},

@@ -59,6 +59,7 @@ View operation_view(const OperationResult& result, const Result& whole) {
        {"anchor", result.anchor},
        {"verdict", std::string(name_of(result.verdict))},
        {"checked", grouped(result.checked)},
+       {"unjudged", unjudged_text(result.not_judged)},
        {"engine", offered == target.operations.end() || first.part > 0 ? "" : offered->engine},
        {"origin", origin_text(whole, first)},
        {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};

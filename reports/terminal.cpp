@@ -62,8 +62,8 @@ void print_errors(std::span<const CaseResult> cases) {
   std::set<std::string> printed;
   for (const CaseResult& result : cases) {
     if (result.is_complete()) continue;
-    print_heading(Verdict::kError, fmt::format("{}  {}   {} checked", result.operation, result.name,
-                                               coverage_text(result)));
+    print_heading(Verdict::kError, fmt::format("{}  {}   {}", result.operation, result.name,
+                                               shortfall_text(result)));
     for (const SliceError& error : result.errors) {
       if (!printed.insert(error.message).second) continue;
       print_detail(error_text(error));
@@ -99,6 +99,11 @@ void print_remarks(std::span<const CaseResult> cases) {
       const auto made = result.tally.choices.find(std::string(measured->topic));
       if (made != result.tally.choices.end())
         print_detail(fmt::format("{}: {}", label, choice_text(made->second)));
+    }
+    if (result.is_complete() && result.tally.not_judged() > 0) {
+      print_detail(fmt::format("Not judged in {}: {} of {} {}", result.name,
+                               grouped(result.tally.not_judged()), grouped(result.planned),
+                               result.unit));
     }
     if (!result.not_run.empty())
       print_detail(fmt::format("Not run in {}: {}", result.name, result.not_run));
@@ -148,8 +153,9 @@ void TerminalReport::summarize(const Result& result) {
   print_formats(result);
   std::uint64_t checked = 0;
   for (const CaseResult& finished : result.cases) checked += finished.tally.checked;
-  fmt::print("Cases: {}. {} checks in {:.1f} s.\n", case_counts_text(result), grouped(checked),
-             result.seconds);
+  fmt::print("Cases: {}. {} checks in {:.1f} s{}.{}\n", case_counts_text(result), grouped(checked),
+             result.seconds, unjudged_text(unjudged_in(result.cases)),
+             result.resumed ? " The run was resumed." : "");
 }
 
 void print_formats(const Result& result) {
@@ -162,6 +168,8 @@ void print_formats(const Result& result) {
         fmt::format("{}{}", fmt::join(shown, "; "), more > 0 ? fmt::format("; {} more", more) : "");
     fmt::print("{:<11} {}{}\n", format, name_of(verdict.conformance),
                reasons.empty() ? "" : " (" + printable(reasons) + ")");
+    if (const std::vector<std::string> notes = format_notes(result, format); !notes.empty())
+      fmt::print("{:<11} {}.\n", "", printable(fmt::to_string(fmt::join(notes, ". "))));
   }
 }
 
@@ -196,9 +204,10 @@ void print_product(const Result& product) {
       print_detail("SHA-256 of its adapter or file: " + run.adapter_sha256);
     const std::span cases(std::ranges::equal_range(product.cases, number, {}, &CaseResult::part));
     for (const OperationResult& operation : by_operation(cases)) {
-      print_heading(operation.verdict, fmt::format("{}   {}   {} checks", operation.operation.name,
-                                                   origin_text(product, *operation.cases.front()),
-                                                   grouped(operation.checked)));
+      print_heading(operation.verdict,
+                    fmt::format("{}   {}   {} checks{}", operation.operation.name,
+                                origin_text(product, *operation.cases.front()),
+                                grouped(operation.checked), unjudged_text(operation.not_judged)));
     }
     print_findings(cases);
     print_errors(cases);

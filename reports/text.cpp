@@ -4,13 +4,30 @@
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>
+#include <set>
 
 #include "harness/check.hpp"
 #include "harness/product.hpp"
+#include "harness/releases.hpp"
 #include "harness/shards.hpp"
+#include "harness/verdicts.hpp"
 #include "oracle/notation.hpp"
 
 namespace mxconform {
+namespace {
+
+std::string accumulator_text(const Operation& operation, const Result& run) {
+  std::string text = operation.accumulate;
+  if (text.empty()) {
+    text = judges_as_today(run.suite_version)
+               ? "none declared, so held to the default of 13 fraction bits"
+               : "none declared";
+  }
+  return operation.promote == 0 ? text
+                                : fmt::format("{}, promoted every {}", text, operation.promote);
+}
+
+}  // namespace
 
 std::string printable(std::string_view text) {
   namespace utf = boost::locale::utf;
@@ -44,6 +61,7 @@ std::string title_text(const Result& result) {
                          result.parts.size() == 1 ? "" : "s");
   }
   if (selection.is_shard()) title += ", shard " + shard_text(selection.shard);
+  if (result.resumed) title += ", resumed";
   // A name must not be able to forge the next line.
   std::ranges::replace(title, '\n', ' ');
   return title;
@@ -110,6 +128,62 @@ std::string lone_input_text(const Finding& finding) {
 std::string coverage_text(const CaseResult& result) {
   return fmt::format("{} of {} {}", grouped(result.tally.checked), grouped(result.planned),
                      result.unit);
+}
+
+std::string unjudged_text(std::uint64_t count) {
+  return count == 0 ? "" : fmt::format(", {} not judged", grouped(count));
+}
+
+std::uint64_t unjudged_in(std::span<const CaseResult> cases) {
+  std::uint64_t count = 0;
+  for (const CaseResult& result : cases) count += result.tally.not_judged();
+  return count;
+}
+
+std::string shortfall_text(const CaseResult& result) {
+  const Tally& tally = result.tally;
+  if (judged_nothing(result)) {
+    return fmt::format("nothing judged: none of {} {} could be told right or wrong",
+                       grouped(tally.not_judged()), result.unit);
+  }
+  const auto aside = tally.counters.find(kSetAside);
+  return fmt::format(
+      "{} checked{}{}", coverage_text(result), unjudged_text(tally.not_judged()),
+      aside == tally.counters.end() ? "" : fmt::format(", {} set aside", grouped(aside->second)));
+}
+
+std::vector<std::string> format_notes(const Result& result, std::string_view title) {
+  const auto format = std::ranges::find(kBlockFormats, title, &BlockFormat::title);
+  if (format == std::end(kBlockFormats)) return {};
+  std::set<std::pair<std::string_view, std::string_view>> warnings;
+  std::set<std::string_view> warned_clauses;
+  std::set<std::string> accumulators;
+  std::set<std::string_view> rules;
+  std::uint64_t unjudged = 0;
+  Operation operation;
+  for (const CaseResult& finished : result.cases) {
+    if (operation.name != finished.operation) operation = parse_operation(finished.operation);
+    if (!bears_on(operation, *format)) continue;
+    unjudged += finished.tally.not_judged();
+    for (const Finding& finding : finished.tally.findings) {
+      if (fails(finding.level)) continue;
+      warnings.emplace(finished.operation, finding.requirement);
+      warned_clauses.insert(finding.clause);
+    }
+    if (operation.is_product())
+      accumulators.insert(accumulator_text(operation, result.run_of(finished.part)));
+    if (operation.kind == Kind::kQuantize) rules.insert(name_of(operation.rule));
+  }
+  std::vector<std::string> notes;
+  if (!warnings.empty()) {
+    notes.push_back(fmt::format("Warnings: {}, under {}", grouped(warnings.size()),
+                                fmt::join(warned_clauses, ", ")));
+  }
+  if (unjudged > 0) notes.push_back("Not judged: " + grouped(unjudged));
+  if (!accumulators.empty())
+    notes.push_back(fmt::format("Accumulator: {}", fmt::join(accumulators, "; ")));
+  if (!rules.empty()) notes.push_back(fmt::format("Scale rule: {}", fmt::join(rules, ", ")));
+  return notes;
 }
 
 std::string case_counts_text(const Result& result) {

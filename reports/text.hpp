@@ -1,6 +1,7 @@
 // Wording that every kind of report shares.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,7 +24,13 @@ std::string ranges_text(const Finding& finding);  // empty if it has none
 // Empty unless the example's input is wrong only in company.
 std::string lone_input_text(const Finding& finding);
 std::string coverage_text(const CaseResult& result);  // 128 of 256 inputs
-std::string case_counts_text(const Result& result);   // 7 pass, 0 warn, 1 fail, 0 error
+std::string unjudged_text(std::uint64_t count);       // ", 16 not judged"; empty for 0
+std::uint64_t unjudged_in(std::span<const CaseResult> cases);
+// "250 of 256 inputs checked, 6 set aside"
+std::string shortfall_text(const CaseResult& result);
+// What to read beside a format's verdict: its warnings, and what its operations were held to.
+std::vector<std::string> format_notes(const Result& result, std::string_view title);
+std::string case_counts_text(const Result& result);  // 7 pass, 0 warn, 1 fail, 0 error
 std::string error_text(const SliceError& error);
 std::string choice_text(const ChoiceMade& choice);  // 0x7f (NaN) or 0xff (NaN)
 

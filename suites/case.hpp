@@ -29,7 +29,12 @@ struct Declaration {
   std::size_t batch = 0;
   bool finds_steps = false;  // it has a `sweep`
   bool on_device = false;
+  // Inputs of an element operation on which it has crashed. They are neither given nor judged.
+  std::vector<InputRange> set_aside;
 };
+
+// The counter of those inputs.
+inline constexpr const char* kSetAside = "set aside";
 
 // The target reported an error, or broke its side of the interface.
 class TargetError : public std::runtime_error {

@@ -1,5 +1,7 @@
 #include "suites/element_call.hpp"
 
+#include <algorithm>
+
 namespace mxconform {
 namespace {
 
@@ -12,6 +14,18 @@ bool is_plainly_right(const Permitted& permitted, Bits output) {
 }
 
 }  // namespace
+
+bool is_set_aside(const Declaration& declaration, Bits input) {
+  return std::ranges::any_of(declaration.set_aside, [&](InputRange range) {
+    return range.first <= input && input <= range.last;
+  });
+}
+
+Bits stand_in(const Declaration& declaration) {
+  const Format& from = *conversion_of(declaration.operation).from;
+  const Bits one = static_cast<Bits>(from.bias) << from.mantissa_bits;
+  return is_set_aside(declaration, one) ? 0 : one;
+}
 
 void shape_element_call(const Declaration& declaration, std::size_t length,
                         const ElementBatch& values, Random& random, Batch& batch) {
@@ -35,6 +49,11 @@ void shape_element_call(const Declaration& declaration, std::size_t length,
 const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& values, Random& random) {
   shape_element_call(declaration_, values.inputs.size(), values, random, trial_.batch);
   trial_.batch.inputs()[0].write<Bits>(values.inputs);
+  const bool sets_aside = !declaration_.set_aside.empty();
+  const Bits spare = sets_aside ? stand_in(declaration_) : 0;
+  for (std::size_t i = 0; sets_aside && i < values.inputs.size(); ++i) {
+    if (is_set_aside(declaration_, values.inputs[i])) trial_.batch.inputs()[0].set(i, 0, spare);
+  }
   trial_.call();
   outputs_.resize(values.inputs.size());
   if (!trial_.target.answers()) return outputs_;
@@ -48,12 +67,14 @@ const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& value
   judge_->map().at_each(values.inputs, answers_);
   std::uint64_t plain = 0;
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    if (is_plainly_right(*answers_[i], outputs_[i])) {
+    if (sets_aside && is_set_aside(declaration_, values.inputs[i])) {
+      ++trial_.tally.counters[kSetAside];
+    } else if (is_plainly_right(*answers_[i], outputs_[i])) {
       ++plain;
-      continue;
+    } else {
+      position_ = i;
+      judge_->judge({values.inputs[i], values.inputs[i]}, outputs_[i]);
     }
-    position_ = i;
-    judge_->judge({values.inputs[i], values.inputs[i]}, outputs_[i]);
   }
   trial_.tally.checked += plain;
   return outputs_;

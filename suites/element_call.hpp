@@ -18,6 +18,10 @@ struct ElementBatch {
   std::optional<std::uint32_t> random_word;  // for every value, instead of a random one
 };
 
+bool is_set_aside(const Declaration& declaration, Bits input);
+// The plain input that takes the place of those that are set aside.
+Bits stand_in(const Declaration& declaration);
+
 // Lays out the operands for `length` values, with the scale and the random words in place.
 void shape_element_call(const Declaration& declaration, std::size_t length,
                         const ElementBatch& values, Random& random, Batch& batch);
@@ -28,7 +32,7 @@ class ElementCaller {
   ElementCaller(const Declaration& declaration, Trial& trial)
       : declaration_(declaration), trial_(trial) {}
 
-  // Returns the outputs.
+  // Returns the outputs; for an input that is set aside, that of its stand-in.
   const std::vector<Bits>& call_and_judge(const ElementBatch& values, Random& random);
 
  private:

@@ -41,41 +41,50 @@ void search(std::uint64_t seed, int trials, const std::function<bool(const Words
 
 void check(const Property& property, std::uint64_t seed, int trials, int most_shrink_calls,
            Trial& trial) {
-  const auto findings_on = [&](const Words& words) {
+  const auto tally_of = [&](const Words& words) {
     Tally tally;
     Trial one(trial.range(), trial.target, trial.batch, tally);
     while (one.next()) property(words, one);
-    return std::move(tally.findings);
+    return tally;
   };
-  const auto count = [&](std::vector<Finding> findings) {
-    for (Finding& finding : findings) {
+  int counted = 0;
+  const auto count = [&](Tally tally) {
+    const int rank = counted++;
+    // A trial is a check only if something in it was judged.
+    for (const char* counter : {kNotJudged, kSetAside}) {
+      if (tally.checked > 0 || !tally.findings.empty() || !tally.counters.contains(counter))
+        continue;
+      ++trial.tally.counters[counter];
+      return;
+    }
+    for (Finding& finding : tally.findings) {
       finding.count = finding.digested = 1;
       finding.unit.clear();
-      finding.rank = trial.tally.checked;
+      finding.rank = rank;
     }
-    const std::uint64_t wrong = findings.empty() ? 0 : 1;
-    trial.tally.merge({.checked = 1, .wrong = wrong, .findings = std::move(findings)});
+    const std::uint64_t wrong = tally.findings.empty() ? 0 : 1;
+    trial.tally.merge({.checked = 1, .wrong = wrong, .findings = std::move(tally.findings)});
   };
 
-  std::vector<Finding> smallest;
+  Tally smallest;
   int shrink_calls = 0;
   search(seed, trials, [&](const Words& words) {
-    if (!smallest.empty() && ++shrink_calls > most_shrink_calls) return true;
-    std::vector<Finding> findings = findings_on(words);
+    if (!smallest.findings.empty() && ++shrink_calls > most_shrink_calls) return true;
+    Tally tally = tally_of(words);
     // A warning must not end the search, or it could hide a failure.
-    const bool failed = std::ranges::any_of(findings, fails, &Finding::level);
+    const bool failed = std::ranges::any_of(tally.findings, fails, &Finding::level);
     if (failed) {
-      smallest = std::move(findings);
-    } else if (smallest.empty()) {
-      count(std::move(findings));
+      smallest = std::move(tally);
+    } else if (smallest.findings.empty()) {
+      count(std::move(tally));
     }
     return !failed;
   });
-  if (smallest.empty()) return;
+  if (smallest.findings.empty()) return;
   count(std::move(smallest));
   // The rest of the plan, so that the counts mean what they do in any other case.
-  search(seed + 1, trials - static_cast<int>(trial.tally.checked), [&](const Words& words) {
-    count(findings_on(words));
+  search(seed + 1, trials - counted, [&](const Words& words) {
+    count(tally_of(words));
     return true;
   });
 }

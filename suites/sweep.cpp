@@ -138,21 +138,43 @@ class Sweep {
     Buffer& inputs = batch.inputs()[0];
     Buffer& outputs = batch.outputs()[0];
 
-    if (inputs.tensor().type == MXCONFORM_F32) {
+    const bool sets_aside = std::ranges::any_of(plan_.declaration.set_aside, [&](InputRange range) {
+      return range.first < next_ + length && next_ <= range.last;
+    });
+    if (inputs.tensor().type == MXCONFORM_F32 && !sets_aside) {
       fill_ascending(inputs.data<std::uint32_t>(), length, next_);
       trial_.target.call(batch);
       scan_and_poison(outputs.data<std::uint8_t>(), length);
     } else {
       items_.resize(length);
       std::iota(items_.begin(), items_.end(), next_);
+      if (sets_aside) {
+        std::ranges::replace_if(
+            items_, [&](Bits input) { return is_set_aside(plan_.declaration, input); },
+            stand_in(plan_.declaration));
+      }
       inputs.write<Bits>(items_);
       trial_.target.call(batch);
       outputs.read<Bits>(items_);
-      find_steps(items_.data(), 0, length);
+      if (sets_aside) {
+        judge_all_but_set_aside();
+      } else {
+        find_steps(items_.data(), 0, length);
+      }
       std::memset(outputs.data<void>(), static_cast<int>(output_ ^ kPoisonMask),
                   length * item_bytes(outputs.tensor().type));
     }
     next_ += length;
+  }
+
+  void judge_all_but_set_aside() {
+    std::uint64_t& count = trial_.tally.counters[kSetAside];
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      const bool is_aside = is_set_aside(plan_.declaration, next_ + i);
+      if (is_aside || items_[i] != output_) change_output(next_ + i, items_[i]);
+      run_start_ += is_aside ? 1 : 0;
+      count += is_aside ? 1 : 0;
+    }
   }
 
   void scan_and_poison(std::uint8_t* outputs, std::size_t length) {

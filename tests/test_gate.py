@@ -182,7 +182,20 @@ def test_a_crash_is_never_accepted_and_removes_nothing(gate, baseline):
     assert baseline.read_text() == whole
 
 
-def test_an_unrepeatable_fault_is_known_by_its_requirement(gate, baseline):
+@pytest.mark.parametrize(("recorded", "status"), [(400, 0), (900, 0), (300, 1), (1100, 1)])
+def test_an_unrepeatable_fault_keeps_to_its_margin(gate, baseline, recorded, status):
+    lanes = ("--case", "lanes")
+    gate(UPDATE, *lanes)
+    text = baseline.read_text().replace("\nreason", "\nunrepeatable = true\nreason")
+    text = re.sub(r'count = 576, digest = "\w+"', f'count = {recorded}, digest = "{0:016}"', text)
+    baseline.write_text(text)
+    run = gate(*lanes)
+    assert (run.status, "beyond its margin" in run.stdout) == (status, status == 1)
+    gate(UPDATE, *lanes)
+    assert (f"count = {recorded}," in baseline.read_text()) == (status == 0)
+
+
+def test_an_unrepeatable_fault_may_vary_but_not_vanish(gate, baseline):
     gate(UPDATE)
     baseline.write_text(baseline.read_text().replace("\nreason", "\nunrepeatable = true\nreason"))
     assert gate(WRONG_INPUT=0x4123).status == 0
@@ -197,7 +210,7 @@ def test_an_unrepeatable_fault_is_known_by_its_requirement(gate, baseline):
         ("\nreason", "\nreasons", "did you mean 'reason'?"),
         ("\nreason = ", '\nreason = " " #', "the reason is empty"),
         ("count = 8", 'count = "8"', "'count' has the wrong type"),
-        ("[[fault]]", "[[fault", "known.toml:6:"),
+        ("[[fault]]", "[[fault", "known.toml:7:"),
         ("seed = 1", "seed = " + "[" * 100_000, "known.toml:4:"),
         ("seed = 1", "a." * 100_000 + "a = 1", "known.toml:4:"),
     ],

@@ -80,6 +80,20 @@ def test_a_run_that_fills_the_disk_stops_and_can_be_resumed(mxconform, unbroken_
     assert timeless(resumed.out) == unbroken_sweep
 
 
+def test_a_disk_that_fills_under_the_result_makes_the_run_incomplete(mxconform):
+    def no_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    # The journal is whole, so this sitting writes only the result.
+    arguments = ("run", "reference", "--only", "encode/bf16/e4m3/sat", "--resume")
+    assert mxconform(*arguments).status == 0
+    full = mxconform(*arguments, preexec_fn=no_room)
+    assert (full.status, "cannot write mxconform-results/result.json" in full.stderr) == (3, True)
+    assert not (full.out / "result.json").exists()
+    assert mxconform(*arguments).status == 0
+
+
 def test_a_run_without_the_option_can_be_resumed(mxconform, obedient, killed):
     killed(obedient)
     resumed = mxconform("run", obedient, *DECODES, "--resume")

@@ -179,10 +179,18 @@ def test_a_damaged_result_is_refused(mxconform, saved, tmp_path, damage, words):
     assert (run.status, words in run.stderr) == (2, True), run.stderr
 
 
+def test_a_result_as_long_as_that_of_thousands_of_faulty_operations_opens(
+    mxconform, saved, tmp_path
+):
+    text = (saved / "right/result.json").read_text()
+    (tmp_path / "long.json").write_text(text + " " * 72_000_000)
+    assert mxconform("verify", "long.json").status == 0
+
+
 def test_a_huge_result_is_refused_unread(mxconform, tmp_path):
     with (tmp_path / "result.json").open("w") as file:
         file.truncate(1 << 40)
-    assert "larger than 64 MiB" in mxconform("verify", ".").stderr
+    assert "larger than 256 MiB" in mxconform("verify", ".").stderr
 
 
 def places_in(node):

@@ -77,13 +77,16 @@ def test_one_wrong_output_is_found_counted_and_named(mxconform, planted):
     [("crash", "crash", bits) for bits in (0, 0x12345678, 0xFFFFFFFF)]
     + [("hang", "hang", 0x40490FDB), ("throw", "exception", 0xC0000FFF), ("exit", "exit", 77)],
 )
-def test_an_accident_costs_one_slice_and_is_named(mxconform, accident, kind, planted):
+def test_an_accident_is_named_and_costs_its_input_or_if_a_hang_its_slice(
+    mxconform, accident, kind, planted
+):
     timeout = ["--timeout", "1"] if accident == "hang" else []
     target = f"faulty:{accident}-at={planted:#x}"
     outcome = mxconform("run", target, "--case", "every-input", *timeout)
     assert outcome.status == 3
     case = outcome.case("every-input")
-    assert (case["verdict"], case["checked"], case["wrong"]) == ("error", 2**32 - 2**26, 0)
+    lost = 2**26 if accident == "hang" else 1
+    assert (case["verdict"], case["checked"], case["wrong"]) == ("error", 2**32 - lost, 0)
     (error,) = case["errors"]
     assert (error["kind"], int(error["input"], 16)) == (kind, planted)
     assert error["site"]["position"] == planted % 4096

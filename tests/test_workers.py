@@ -5,6 +5,7 @@ import pty
 import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,11 @@ def adapter(compile_adapter):
     return compile_adapter(ADAPTER)
 
 
+def children_of(process):
+    lists = Path(f"/proc/{process}/task").glob("*/children")
+    return [child for children in lists for child in children.read_text().split()]
+
+
 def is_running(process):
     try:
         return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
@@ -67,16 +73,78 @@ def test_no_worker_outlives_the_parent(tmp_path, stop):
         # A shell that runs the tests in the background ignores SIGINT for its children.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
     ) as parent:
-
-        def workers():
-            lists = Path(f"/proc/{parent.pid}/task").glob("*/children")
-            return [child for children in lists for child in children.read_text().split()]
-
-        wait_until(lambda: len(workers()) == 2)
-        hanging = workers()
+        wait_until(lambda: len(children_of(parent.pid)) == 2)
+        keepers = children_of(parent.pid)
+        wait_until(lambda: all(map(children_of, keepers)))
+        hanging = keepers + [worker for keeper in keepers for worker in children_of(keeper)]
         parent.send_signal(stop)
     assert parent.returncode == -stop
     wait_until(lambda: not any(map(is_running, hanging)))
+
+
+# A child, and a daemon in a session of its own whose parent has gone.
+STARTS_CHILDREN = """
+import os, subprocess, time
+import mxconform, numpy as np
+
+adapter = mxconform.Adapter("simulated", "1")
+subprocess.run("setsid sleep 600 & echo $! >> started", shell=True, check=True)
+subprocess.Popen("echo $$ >> started; exec sleep 600", shell=True)
+while len(open("started").read().split()) % 2:
+    time.sleep(0.01)
+
+@adapter.add("decode/e5m2/f16")
+def decode(codes):
+    if os.environ["END"] == "crash":
+        os.abort()
+    if os.environ["END"] == "hang":
+        open("hanging", "w").close()
+        time.sleep(600)
+    return (codes.astype(np.uint16) << 8).view(np.float16)
+"""
+
+
+@pytest.mark.parametrize(
+    ("end", "stop", "status"),
+    [
+        ("return", None, 0),
+        ("crash", None, 3),
+        ("hang", None, 3),
+        ("hang", (os.killpg, signal.SIGINT), -signal.SIGINT),
+        ("hang", (os.kill, signal.SIGKILL), -signal.SIGKILL),
+    ],
+    ids=["passed", "crashed", "timed-out", "ctrl-c", "killed"],
+)
+def test_a_targets_children_end_with_the_run(tmp_path, end, stop, status):
+    (tmp_path / "simulated.py").write_text(STARTS_CHILDREN)
+    timeout = "0.4" if (end, stop) == ("hang", None) else "30"
+    with subprocess.Popen(
+        [
+            PROGRAM,
+            "run",
+            "simulated.py",
+            "--case",
+            "every-code",
+            "--jobs",
+            "1",
+            "--timeout",
+            timeout,
+        ],
+        cwd=tmp_path,
+        env=os.environ | {"END": end, "PATH": f"{Path(sys.executable).parent}:{os.defpath}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    ) as run:
+        if stop:
+            wait_until((tmp_path / "hanging").exists)
+            stop[0](run.pid, stop[1])
+        # The pipe stays open for as long as any of them lives.
+        said, _ = run.communicate(timeout=60)
+    started = (tmp_path / "started").read_text().split()
+    assert (run.returncode, len(started) >= 2) == (status, True), said
+    wait_until(lambda: not any(map(is_running, started)), seconds=5)
 
 
 def test_what_a_target_prints_or_is_called_stays_out_of_the_way(mxconform, adapter):

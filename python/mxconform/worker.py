@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mxconform import abi, target
+from mxconform import abi, loaded_code, target
 from mxconform.adapter import Adapter, Offer, ScaleOffset
 from mxconform.backend import Backend
 from mxconform.calls import Caller
@@ -105,13 +105,15 @@ def main(library: str, file: str) -> int:
         del sys.path[0]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # what a target prints must outlive a crash
+    harness = ctypes.CDLL(library)
+    loaded_code.watch(harness.mxconform_note_code)
     published = []
 
     def entry(request: Any) -> int:
         published.append(publish(Path(file), request.contents))
         return ctypes.addressof(published[-1])
 
-    return int(ctypes.CDLL(library).mxconform_serve(abi.Entry(entry)))
+    return int(harness.mxconform_serve(abi.Entry(entry)))
 
 
 if __name__ == "__main__":
