@@ -1,14 +1,16 @@
 // What a block's values and scale may be.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 
 #include "oracle/permitted.hpp"
 #include "spec/operation.hpp"
 
 namespace mxconform {
 
-// MX 5.1. `tensor_scale` is a float32.
+// MX 5.1. `tensor_scale` is a float32; unless it is a power of two, intermediates may be rounded.
 Permitted dequantize(const BlockFormat& block, Bits scale, Bits code, const Format& result,
                      Bits tensor_scale = kFloatOne);
 
@@ -20,8 +22,22 @@ enum class RceilArithmetic { kExact, kFloatDivision, kFloatReciprocal };
 int scale_under(ScaleRule rule, const Format& source, Bits amax, const Format& element,
                 RceilArithmetic arithmetic = RceilArithmetic::kExact);
 
-// Of a quantize, for an amax that is finite and not zero. Open where the scale would underflow.
+// Of a quantize. `amax` is the block's largest magnitude as bits, so a NaN is above Inf.
 Permitted permitted_scale(const Operation& operation, Bits amax, Bits tensor_scale = kFloatOne);
+
+// Whether a block is one of those that MX 6.3 leaves open, given its permitted scales: all zero,
+// below the smallest scale, or holding Inf or NaN.
+bool is_special_block(const Permitted& scales);
+
+// Whether a scale that is not NaN cuts off most of the block's largest finite value, or is so large
+// that values are lost which a usual scale keeps. `divisor` is divisor_under that scale.
+bool ruins_block(const Operation& operation, std::span<const std::uint32_t> values, Bits scale,
+                 std::optional<Bits> divisor);
+
+// In a special block with that amax and scale, what the element `code` breaks by standing for
+// `value`, which converts to something else.
+const Clause& broken_in_special_block(const Operation& operation, Bits amax, Bits scale, Bits value,
+                                      Bits code);
 
 // The float32 by which a block's values are divided. Empty if it is NaN or zero.
 std::optional<Bits> divisor_under(const BlockFormat& block, Bits scale,

@@ -36,9 +36,27 @@ TEST(Dequantize, InfinityStaysUnderTheSmallestScale) {
   EXPECT_THAT(value("e5m2/bf16", 0x00, 0xfc), ElementsAre("0xff80"));
 }
 
-TEST(Dequantize, OnlyBeyondFloat32IsAnythingAllowed) {
+TEST(Dequantize, BeyondFloat32GivesTheLargestInfOrNan) {
   EXPECT_THAT(value("e2m1/f32", 0xfe, 0x3), ElementsAre("0x7f400000"));
-  EXPECT_THAT(value("e2m1/f32", 0xfe, 0x4), ElementsAre("any"));
+  EXPECT_THAT(value("e2m1/f32", 0xfe, 0x4), ElementsAre("0x7f7fffff", "0x7f800000", "nan"));
+}
+
+TEST(Dequantize, EachOrderOfMultiplyingByATensorScaleIsPermitted) {
+  const BlockFormat& block = *parse_operation("dequantize/nvfp4/f32").a.block;
+  for (const float tensor : {1.1e-5F, 0.37F, 1.9999999F, 1.0000001F}) {
+    for (Bits scale = 8; scale < 0x7f; ++scale) {
+      const float of_block = std::ldexp(8.0F + scale % 8, static_cast<int>(scale / 8) - 10);
+      for (const auto& [code, element] : {std::pair(0x3, 1.5F), {0x4, 2.0F}, {0xf, -6.0F}}) {
+        const Permitted permitted = dequantize(block, scale, code, kF32, bits(tensor));
+        const float right = element * of_block * tensor;
+        EXPECT_TRUE(permitted.contains(bits(right)));
+        EXPECT_TRUE(permitted.contains(bits(element * (of_block * tensor))));
+        EXPECT_TRUE(permitted.contains(bits(element * of_block / (1 / tensor))));
+        EXPECT_FALSE(permitted.contains(bits(right) + 4));
+        EXPECT_FALSE(permitted.contains(bits(right) - 4));
+      }
+    }
+  }
 }
 
 TEST(Scale, EachRuleStepsUpAtItsThreshold) {
@@ -83,10 +101,10 @@ TEST(Scale, RceilInFloat32IsWhatTheHostComputes) {
   }
 }
 
-TEST(Scale, IsClampedAboveAndOpenBelow) {
+TEST(Scale, IsClampedAtBothEnds) {
   EXPECT_THAT(scales("int8/ceil", 3e38F), ElementsAre("0xfe"));
   EXPECT_THAT(scales("e4m3/floor", 0x1p-119F), ElementsAre("0x00"));
-  EXPECT_THAT(scales("e4m3/floor", 0x1.fp-120F), ElementsAre("any"));
+  EXPECT_THAT(scales("e4m3/floor", 0x1.fp-120F), ElementsAre("0x00", "0x01"));
 }
 
 TEST(Scale, UnderAnyOneStepFromFloorIsFine) {
@@ -96,6 +114,32 @@ TEST(Scale, UnderAnyOneStepFromFloorIsFine) {
 TEST(Scale, Nvfp4IsTheNearestE4m3ToASixthOfAmax) {
   EXPECT_THAT(scales("nvfp4/nearest", 6.8F), ElementsAre("0x39"));
   EXPECT_THAT(scales("nvfp4/nearest", 1e6), ElementsAre("0x7e"));
+}
+
+TEST(Scale, ASubnormalNvfp4ScaleMayBeRaisedToTheSmallestNormal) {
+  EXPECT_THAT(scales("nvfp4/nearest", 6 * 0x3p-9F), ElementsAre("0x03", "0x08"));
+  EXPECT_THAT(scales("nvfp4/nearest", 6 * 0x1p-11F), ElementsAre("not-nan"));
+}
+
+bool ruins(const std::string& format, Bits scale, std::initializer_list<float> values) {
+  const Operation operation = parse_operation("quantize/f32/" + format + "/any");
+  std::vector<std::uint32_t> block;
+  for (const float number : values) block.push_back(bits(number));
+  return ruins_block(operation, block, scale, divisor_under(*operation.a.block, scale));
+}
+
+TEST(Scale, OneThatCutsOffMostOfAmaxRuinsTheBlock) {
+  EXPECT_FALSE(ruins("e2m1", 126, {7.9F}));
+  EXPECT_TRUE(ruins("e2m1", 125, {4}));
+  EXPECT_TRUE(ruins("nvfp4", 0, {1}));
+  EXPECT_FALSE(ruins("nvfp4", 0x7e, {1e9F}));
+}
+
+TEST(Scale, ALargeOneRuinsTheBlockOnlyIfAValueIsLost) {
+  EXPECT_FALSE(ruins("e2m1", 129, {4, -2}));
+  EXPECT_TRUE(ruins("e2m1", 129, {4, -1}));
+  EXPECT_FALSE(ruins("e4m3", 130, {256, 0x1p-8F}));
+  EXPECT_TRUE(ruins("e4m3", 131, {256, 0x1p-8F}));
 }
 
 TEST(Affine, RoundsTiesToEvenAndClamps) {

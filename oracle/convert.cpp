@@ -55,31 +55,34 @@ Permitted overflow(const Exact& value, const Format& format, Overflow mode, Roun
   return result;
 }
 
-// MX 5.4.1 defines no conversion, so only the declared rounding of a value in range is judged.
-Permitted encode_scale(const Exact& value, const Format& format, Rounding rounding) {
+// MX 5.4.1 defines no conversion. In range it is the declared rounding; out of range, libraries
+// give the nearer end or NaN.
+Permitted encode_scale(const Exact& value, const Format& format, Overflow mode, Rounding rounding) {
   Permitted result(format, *format.conversion_clause);
   if (value.is_nan()) return result.add_nan();
-  if (value.is_zero()) return result.add_everything().open(choice::kE8m0Zero);
+  // Code 1 is the smallest scale that float32 holds as a normal number.
+  Permitted outside(format, clause::kE8m0Range);
+  if (value.is_zero()) return outside.add(0).add(1).add_nan().open(choice::kE8m0Zero);
   if (value.negative) {
-    // Listed, so that ignoring the sign is recorded as one choice and not as 255.
-    const Exact in_range = compare_magnitudes(value, largest(format)) > 0 ? largest(format)
-                           : value.floor_log2() < format.emin()           ? value_of(format, 0)
-                                                                          : -value;
-    return encode_scale(in_range, format, rounding).add_everything().open(choice::kE8m0Negative);
+    outside.add(encode_scale(-value, format, mode, rounding));
+    return outside.add(0).add_nan().open(choice::kE8m0Negative);
   }
-  if (value.is_infinity()) return result.add_everything().open(choice::kE8m0Infinity);
-  if (value.floor_log2() < format.emin())
-    return result.add_everything().open(choice::kE8m0Underflow);
+  if (value.is_infinity())
+    return outside.add(format.largest_code()).add_nan().open(choice::kE8m0Infinity);
+  if (mode == Overflow::kOverflow) outside.add_nan();
+  if (value.floor_log2() < format.emin()) return outside.add(0).add(1).open(choice::kE8m0Underflow);
   if (compare_magnitudes(value, largest(format)) > 0)
-    return result.add_everything().open(choice::kE8m0Overflow);
+    return outside.add(format.largest_code()).open(choice::kE8m0Overflow);
 
   const bool to_nearest = rounding == Rounding::kNearest || rounding == Rounding::kTiesToEven ||
                           rounding == Rounding::kTiesAway;
-  if (to_nearest && is_tie(value, format)) {
-    result.add(code_of(round_to_grid(value, format, Rounding::kTowardZero), format));
-    return result.add(code_of(round_away(value, format), format)).open(choice::kE8m0Tie).mark_tie();
-  }
-  return result.add(code_of(round_to_grid(value, format, rounding), format));
+  if (!to_nearest || !is_tie(value, format))
+    return result.add(code_of(round_to_grid(value, format, rounding), format));
+  const Bits below = code_of(round_to_grid(value, format, Rounding::kTowardZero), format);
+  result.mark_tie();
+  if (rounding == Rounding::kNearest)
+    return result.add(below).add(below + 1).open(choice::kE8m0Tie);
+  return result.add(rounding == Rounding::kTiesToEven && below % 2 == 0 ? below : below + 1);
 }
 
 Exact divisor_of(ScaleType type, Bits scale) {
@@ -92,7 +95,8 @@ Exact divisor_of(ScaleType type, Bits scale) {
 
 // OFP8 5.2.1: round with no exponent limit, and only then test for overflow.
 Permitted encode(const Exact& value, const Format& format, Overflow mode, Rounding rounding) {
-  if (format.encoding == Encoding::kExponentOnly) return encode_scale(value, format, rounding);
+  if (format.encoding == Encoding::kExponentOnly)
+    return encode_scale(value, format, mode, rounding);
   if (value.is_nan()) return encode_nan(value.negative, format);
   if (rounding == Rounding::kStochastic) {
     const Rounding away = value.negative ? Rounding::kDownward : Rounding::kUpward;
@@ -122,12 +126,12 @@ Permitted widen(const Exact& value, const Format& result, const Clause& clause) 
   Permitted permitted(result, clause);
   if (value.is_nan()) return permitted.add_nan();
   if (value.is_infinity()) return permitted.add(code_of(value, result));
-  if (compare_magnitudes(value, largest(kF32)) > 0)
-    return permitted.add_everything().open(choice::kBeyondFloat32);
-  if (compare_magnitudes(value, largest(result)) > 0) {
+  const bool is_beyond_float32 = compare_magnitudes(value, largest(kF32)) > 0;
+  if (is_beyond_float32 || compare_magnitudes(value, largest(result)) > 0) {
     permitted.add(largest_with_sign(value.negative, result));
-    return permitted.add(code_of(Exact::infinity(value.negative), result))
-        .open(choice::kValueOverflow);
+    permitted.add(code_of(Exact::infinity(value.negative), result));
+    if (!is_beyond_float32) return permitted.open(choice::kValueOverflow);
+    return permitted.add_nan().under(clause::kHugeValue).open(choice::kBeyondFloat32);
   }
   const Exact below = round_to_grid(value, result, Rounding::kTowardZero);
   permitted.add(code_of(below, result));

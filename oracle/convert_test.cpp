@@ -137,13 +137,29 @@ TEST(Encode, OverflowTowardZeroMayStopAtTheLargest) {
   EXPECT_THAT(encoded("e5m2/ovf:round=toward-zero", kInfinity), ElementsAre(0x7c));
 }
 
-TEST(Encode, E8m0JudgesOnlyTheDeclaredRoundingInRange) {
+TEST(Encode, E8m0FollowsTheDeclaredRoundingInRange) {
   EXPECT_THAT(encoded("e8m0/sat:round=upward", 1.01), ElementsAre(128));
   EXPECT_THAT(encoded("e8m0/sat:round=toward-zero", 1.99), ElementsAre(127));
   EXPECT_THAT(encoded("e8m0/sat:round=nearest", 1.49), ElementsAre(127));
   EXPECT_THAT(encoded("e8m0/sat:round=nearest", 1.5), ElementsAre(127, 128));
-  for (const double open : {0.0, -1.0, 0x1p-128, 0x1.1p127})
-    EXPECT_EQ(encoded("e8m0/sat:round=upward", open).size(), 256U);
+}
+
+TEST(Encode, E8m0TiesAreOpenUnlessTheNameSettlesThem) {
+  EXPECT_THAT(encoded("e8m0/sat", 3), ElementsAre(128, 129));
+  EXPECT_THAT(encoded("e8m0/sat:round=ties-to-even", 3), ElementsAre(128));
+  EXPECT_THAT(encoded("e8m0/sat:round=ties-to-even", 1.5), ElementsAre(128));
+  EXPECT_THAT(encoded("e8m0/sat:round=ties-away", 3), ElementsAre(129));
+  EXPECT_NE(parse_operation("encode/f32/e8m0/sat:round=ties-to-even").sorted_name,
+            parse_operation("encode/f32/e8m0/sat").sorted_name);
+}
+
+TEST(Encode, E8m0NeverWraps) {
+  EXPECT_THAT(encoded("e8m0/sat:round=upward", 0x1.1p127), ElementsAre(254));
+  EXPECT_THAT(encoded("e8m0/ovf:round=upward", 0x1.1p127), ElementsAre(254, 255));
+  EXPECT_THAT(encoded("e8m0/sat:round=upward", kInfinity), ElementsAre(254, 255));
+  EXPECT_THAT(encoded("e8m0/sat:round=upward", 0x1p-128), ElementsAre(0, 1));
+  EXPECT_THAT(encoded("e8m0/sat:round=upward", 0), ElementsAre(0, 1, 255));
+  EXPECT_THAT(encoded("e8m0/sat:round=upward", -1), ElementsAre(0, 127, 255));
 }
 
 TEST(Encode, StochasticRoundingGivesANeighbourAndLeavesExactValues) {

@@ -21,10 +21,12 @@ class Permitted {
   }
   Permitted& add_nan() { return set(any_nan_, true); }
   Permitted& add_everything() { return set(everything_, true); }
+  Permitted& add_all_but_nan() { return set(all_but_nan_, true); }
   Permitted& add(const Permitted& other) {
     for (const Bits code : other.codes()) add(code);
     any_nan_ |= other.any_nan_;
     everything_ |= other.everything_;
+    all_but_nan_ |= other.all_but_nan_;
     if (other.wrong_zero_) wrong_zero_ = other.wrong_zero_;
     return *this;
   }
@@ -37,7 +39,7 @@ class Permitted {
   bool contains(Bits code) const {
     if (code > format_->last_code()) return false;
     return everything_ || std::ranges::find(codes(), code) != codes().end() ||
-           (any_nan_ && format_->is_nan(code));
+           (format_->is_nan(code) ? any_nan_ : all_but_nan_);
   }
   // Null if the result is permitted.
   const Clause* broken_by(Bits code) const {
@@ -52,6 +54,7 @@ class Permitted {
   std::span<const Bits> codes() const { return {codes_.data(), count_}; }
   bool any_nan() const { return any_nan_; }
   bool everything() const { return everything_; }
+  bool all_but_nan() const { return all_but_nan_; }
   // The input lies exactly between two results.
   bool is_tie() const { return tie_; }
 
@@ -67,11 +70,12 @@ class Permitted {
   const Format* format_;
   const Clause* clause_;
   const Choice* choice_ = nullptr;
-  std::array<Bits, 4> codes_{};
+  std::array<Bits, 8> codes_{};
   std::size_t count_ = 0;
   std::optional<Bits> wrong_zero_;
   bool any_nan_ = false;
   bool everything_ = false;
+  bool all_but_nan_ = false;
   bool tie_ = false;
 };
 

@@ -113,10 +113,8 @@ std::string explain_quantize(const Operation& operation, const BlockInput& input
   Bits amax = 0;
   for (const Bits value : input.items) amax = std::max(amax, value & source.magnitude_mask());
   std::string text = fmt::format("amax {}\n", value_text(source, amax));
-  if (amax == 0 || !source.is_finite(amax)) {
-    return text +
-           line("open", "MX 6.3 fixes no scale for a block that is all zero or holds Inf or NaN.");
-  }
+  const Permitted scales = permitted_scale(operation, amax, input.tensor_scale);
+  if (amax == 0 || !source.is_finite(amax)) return text + answer_text(operation, scales);
   for (const ScaleRule rule :
        {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven, ScaleRule::kRceil}) {
     if (operation.a.is_nvfp4()) break;
@@ -125,9 +123,9 @@ std::string explain_quantize(const Operation& operation, const BlockInput& input
                  fmt::format("2^{}, {}", scale - kE8m0.bias,
                              scale < 0 ? "below the smallest scale" : "code " + hex(kE8m0, scale)));
   }
-  const Permitted scales = permitted_scale(operation, amax, input.tensor_scale);
   text += answer_text(operation, scales);
-  const Bits scale = scales.everything() ? 0 : scales.codes().front();
+  if (!fails(scales.clause().level)) text += clause_line(operation, clause::kUsableScale);
+  const Bits scale = scales.codes().empty() ? 0 : scales.codes().front();
   const std::optional<Bits> divisor = divisor_under(block, scale, input.tensor_scale);
   if (!divisor) return text;
   text += fmt::format("\nUnder the scale {}:\n", code_text(*block.scale, scale));

@@ -55,6 +55,9 @@ inline constexpr Clause kInt8Lowest{"MX 5.3.4", Level::kMust,
 inline constexpr Clause kE8m0Conversion{
     "MX 5.4.1", Level::kDeclaration,
     "A float in range rounds to a power of two as declared; NaN gives NaN."};
+inline constexpr Clause kE8m0Range{
+    "MX 5.4.1", Level::kDeclaration,
+    "A float out of range goes to the nearer end, or to NaN unless it is to saturate; none wraps."};
 inline constexpr Clause kOtherConversion{"not MX", Level::kDeclaration,
                                          "Round once, then saturate or overflow; NaN gives NaN."};
 inline constexpr Clause kScaledConversion{
@@ -68,10 +71,23 @@ inline constexpr Clause kNanScale{"MX 5.1", Level::kMust,
                                   "A NaN scale makes every value of the block NaN."};
 inline constexpr Clause kBlockValue{
     "MX 5.1", Level::kMust, "A value is exactly scale x element; Inf and NaN elements stay so."};
+inline constexpr Clause kHugeValue{
+    "MX 5.1", Level::kDeclaration,
+    "A value beyond float32 gives NaN, or Inf or the largest result with its sign."};
 inline constexpr Clause kBlockRounding{"MX 6.3", Level::kMust,
                                        "Elements are rounded to nearest, ties to even."};
 inline constexpr Clause kFiniteScale{
     "MX 6.3", Level::kMust, "A finite block that is not all zero has a scale that is not NaN."};
+inline constexpr Clause kZerosKept{"MX 6.3", Level::kDeclaration,
+                                   "A block of zeros comes back as zeros, and not as NaN."};
+inline constexpr Clause kUsableScale{
+    "MX 6.3", Level::kDeclaration,
+    "Whatever the rule, the scale is not so large or so small that it ruins the block."};
+inline constexpr Clause kSpecialValues{
+    "MX 6.3", Level::kDeclaration,
+    "In a tiny, Inf or NaN block, Inf stays huge, and a finite value is right or underflows."};
+inline constexpr Clause kNanNotHidden{"MX 6.3", Level::kDeclaration,
+                                      "A NaN does not turn into an ordinary number."};
 inline constexpr Clause kBlockElements{
     "MX 6.3", Level::kDeclaration,
     "An element is its value divided by the scale that the target chose."};
@@ -80,7 +96,7 @@ inline constexpr Clause kDeclaredScale{"MX 6.3", Level::kDeclaration,
 inline constexpr Clause kDeclaredClamp{
     "MX 6.3", Level::kDeclaration,
     "Under a named rule, a finite value past the largest element is clamped."};
-inline constexpr Clause kClamp{"MX 6.3", Level::kShould,
+inline constexpr Clause kClamp{"MX 6.3", Level::kDeclaration,
                                "A finite value past the largest element is clamped."};
 inline constexpr Clause kScaleNearFloor{
     "MX 6.3", Level::kShould, "The scale is within one step of 2^(floor(log2 amax) - emax)."};
@@ -132,8 +148,9 @@ inline constexpr Clause kTypicalGain{
 inline constexpr Clause kTypicalBias{
     "typical error", Level::kDeclaration,
     "Dense sums do not lean up or down together by more than rounding explains."};
-inline constexpr Clause kOwnModel{"accumulator", Level::kDeclaration,
-                                  "The result is that of the fused adder that the name spells out."};
+inline constexpr Clause kOwnModel{
+    "accumulator", Level::kDeclaration,
+    "The result is that of the fused adder that the name spells out."};
 inline constexpr Clause kConfirmedModel{
     "accumulator", Level::kDeclaration,
     "The result is the declared model's, on inputs where captures confirm that model."};
@@ -144,14 +161,14 @@ inline constexpr Clause kUnconfirmedModel{
 inline constexpr Clause kLayout{
     "layout", Level::kDeclaration,
     "Codes and scales lie where the declared layout, strides and row ends put them."};
+inline constexpr Clause kZeroPadding{
+    "layout", Level::kDeclaration,
+    "The padding of a scale table holds zeros, where the layout's owner asks for them."};
 inline constexpr Clause kDefinedOutput{"simulation", Level::kDeclaration,
                                        "Every bit of an output is 0 or 1."};
 inline constexpr Clause kStaysInOutput{"memory", Level::kDeclaration,
                                        "Nothing is written outside the output."};
 inline constexpr Clause kWritesOutput{"memory", Level::kDeclaration, "Every output is written."};
-inline constexpr Clause kFloatState{
-    "host state", Level::kConvention,
-    "Results do not depend on the host's rounding mode or flush-to-zero."};
 
 }  // namespace clause
 
@@ -178,6 +195,8 @@ inline constexpr Choice kTinyBlock{"MX 6.3", "scale of a block below the smalles
 inline constexpr Choice kInfinityBlock{"MX 6.3", "scale of a block with Inf"};
 inline constexpr Choice kInfinityElement{"MX 6.3", "Inf in a block converts to"};
 inline constexpr Choice kNanBlock{"MX 6.3", "scale of a block with NaN"};
+inline constexpr Choice kScalePadding{"layout", "padding of the scale table"};
+inline constexpr Choice kFloatState{"host state", "results change with the host's"};
 inline constexpr Choice kAccumulator{"MX 6.1", "accumulator"};
 inline constexpr Choice kWorstError{"MX 6.1", "worst error"};
 

@@ -10,7 +10,7 @@ namespace mxconform {
 
 // GGUF splits each block in halves, so `split` means kSplit16 where a block has 16 elements.
 enum class Packing { kBytes, kLowFirst, kHighFirst, kSplit, kDense, kSplit16 };
-enum class ScaleLayout { kLinear, kCublas, kAiter, kZz, kNn, kOwn, kNone };
+enum class ScaleLayout { kLinear, kCublas, kAiter, kAiter256, kZz, kNn, kOwn, kNone };
 
 template <>
 struct Names<Packing> {
@@ -19,8 +19,8 @@ struct Names<Packing> {
 };
 template <>
 struct Names<ScaleLayout> {
-  static constexpr std::string_view kValues[] = {"linear", "cublas", "aiter", "zz",
-                                                 "nn",     "own",    "none"};
+  static constexpr std::string_view kValues[] = {"linear", "cublas", "aiter", "aiter-256",
+                                                 "zz",     "nn",     "own",   "none"};
 };
 
 // A table of scales: one row for each row of elements, one column for each block of it.
@@ -82,12 +82,19 @@ constexpr ScaleTable padded(ScaleLayout layout, ScaleTable table) {
       return {round_up(table.rows, 128), round_up(table.blocks, 4)};
     case ScaleLayout::kAiter:
       return {round_up(table.rows, 32), round_up(table.blocks, 8)};
+    case ScaleLayout::kAiter256:
+      return {round_up(table.rows, 256), round_up(table.blocks, 8)};
     case ScaleLayout::kZz:
     case ScaleLayout::kNn:
       return {round_up(table.rows, 16), round_up(table.blocks, 2)};
     default:
       return table;
   }
+}
+
+// Whether the layout's owner asks for zeros in the padding, which its GEMMs read.
+constexpr bool wants_zero_padding(ScaleLayout layout) {
+  return layout == ScaleLayout::kCublas || layout == ScaleLayout::kZz || layout == ScaleLayout::kNn;
 }
 
 constexpr std::size_t padded_bytes(ScaleLayout layout, ScaleTable table) {
@@ -103,6 +110,7 @@ constexpr std::size_t scale_offset(ScaleLayout layout, ScaleTable table, std::si
     case ScaleLayout::kCublas:
       return (r / 128 * (blocks / 4) + g / 4) * 512 + r % 32 * 16 + r % 128 / 32 * 4 + g % 4;
     case ScaleLayout::kAiter:
+    case ScaleLayout::kAiter256:
       return (r / 32 * (blocks / 8) + g / 8) * 256 + g % 4 * 64 + r % 16 * 4 + g % 8 / 4 * 2 +
              r % 32 / 16;
     case ScaleLayout::kZz:

@@ -55,7 +55,7 @@ TEST(ScaleLayout, TilesLieWhereTheVendorsPutThem) {
 
 TEST(ScaleLayout, EachFillsItsPaddedTableExactlyOnce) {
   for (const ScaleLayout layout : {ScaleLayout::kLinear, ScaleLayout::kCublas, ScaleLayout::kAiter,
-                                   ScaleLayout::kZz, ScaleLayout::kNn}) {
+                                   ScaleLayout::kAiter256, ScaleLayout::kZz, ScaleLayout::kNn}) {
     const ScaleTable table = padded(layout, {129, 9});
     std::set<std::size_t> offsets;
     for (std::size_t i = 0; i < table.rows * table.blocks; ++i)

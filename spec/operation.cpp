@@ -121,8 +121,10 @@ void take_layout(Options& options, const std::string& prefix, bool has_axis, Ope
 }
 
 void take_rounding(Options& options, Operation& operation) {
-  options.take("round", operation.rounding);
   const bool to_scale = operation.a.element == &kE8m0;
+  // MX gives a scale no tie rule, so only a name that spells one out is held to it.
+  if (to_scale) operation.rounding = Rounding::kNearest;
+  options.take("round", operation.rounding);
   require(to_scale || operation.rounding != Rounding::kNearest,
           "say how ties go: round=ties-to-even or round=ties-away");
   if (operation.rounding != Rounding::kStochastic) return;
@@ -229,7 +231,8 @@ bool is_default(const Operation& operation, std::string_view option) {
                                             "scale=e8m0",         "scales=linear", "axis=1",
                                             "padding=hostile",    "scale-tile=1x1"};
   if (option.starts_with("a-") || option.starts_with("b-")) option.remove_prefix(2);
-  if (operation.is_product() && option.starts_with("round=")) return false;
+  if (option.starts_with("round=") && (operation.is_product() || operation.a.element == &kE8m0))
+    return false;
   const bool only_packs = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
   if (option == "pack=low-first" || option == "pack=dense") return only_packs;
   if (option == "pack=bytes") return !only_packs;
@@ -254,7 +257,8 @@ Operation parse(std::string_view name) {
   Options options{std::span(parts).subspan(1)};
   parse_fields(std::span(fields).subspan(1), options, operation);
   if (operation.a.is_nvfp4()) operation.has_tensor_scale = options.is("tensor-scale", {"f32"});
-  if (operation.kind == Kind::kDequantize || operation.is_product()) {
+  if (operation.kind == Kind::kQuantize || operation.kind == Kind::kDequantize ||
+      operation.is_product()) {
     operation.zero_padding = options.is("padding", {"zero", "hostile"});
   }
   options.take("as");

@@ -45,6 +45,7 @@ add_library(mxconform_suites STATIC
   quantize_maps.cpp
   quantize_properties.cpp
   rivals.cpp
+  scale_padding.cpp
   scale_rule.cpp
   stochastic.cpp
   sweep.cpp

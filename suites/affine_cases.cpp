@@ -169,7 +169,8 @@ void judge_affine(const Operation& operation, const AffineInput& input, Bits cod
     return fmt::format("{},{}{}", hex(source, input.value), hex(kF32, input.scale),
                        operation.has_offset ? "," + hex(kF32, input.offset) : "");
   };
-  ++tally.checked;
+  tally.checked += permitted.everything() ? 0 : 1;
+  tally.leave_unjudged(permitted.everything() ? 1 : 0);
   if (permitted.contains(code)) {
     if (permitted.choice() != nullptr) choices.note(permitted, code, 1, input_text);
     return;

@@ -104,11 +104,16 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
   Buffer& values = add_tensor(batch, to_codes ? Direction::kInput : Direction::kOutput, value_type,
                               tensor.shape, axis, place());
   if (to_codes) values.write<std::uint32_t>(tensor.values, axis == 0);
+  const std::vector<std::size_t> padding =
+      to_codes ? layout.padding_offsets() : std::vector<std::size_t>();
   if (operand.is_scaled()) {
     Placement placement = place();
     if (operation_.zero_padding) placement.padding = 0;
     Buffer& scales = layout.add_scales(batch, narrow_side, placement);
     if (!to_codes) layout.write_scales(scales, tensor.scales);
+    if (operation_.zero_padding) {
+      for (const std::size_t offset : padding) scales.data<std::uint8_t>()[offset] = 0;
+    }
   }
   Buffer& codes = layout.add_codes(batch, narrow_side, place());
   if (!to_codes) layout.write_codes(codes, tensor.codes);
@@ -128,6 +133,9 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
   trial_.call();
   if (to_codes) {
     read_narrow_side(layout, tensor);
+    tensor.scale_padding.clear();
+    for (const std::size_t offset : padding)
+      tensor.scale_padding.push_back(batch.outputs()[0].data<std::uint8_t>()[offset]);
   } else {
     values.read<std::uint32_t>(tensor.values, axis == 0);
   }
@@ -144,7 +152,7 @@ void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& ten
 }
 
 Judging BlockCaller::judged(const BlockTensor& tensor) const {
-  Judging judging{tensor, [this](std::size_t row) { return trial_.site(row); }};
+  Judging judging{tensor, [this](std::size_t row) { return trial_.site(row); }, true};
   judge_(judging);
   return judging;
 }

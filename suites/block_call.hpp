@@ -20,6 +20,7 @@ struct BlockTensor {
   std::vector<std::uint8_t> codes;
   std::vector<std::uint32_t> amax;
   std::vector<std::uint32_t> reciprocals;
+  std::vector<std::uint8_t> scale_padding;  // as a quantize left it in a tiled table
   Bits tensor_scale = kFloatOne;
   // Any after these only fill the tensor up to an accepted shape.
   std::size_t blocks = 0;
@@ -58,6 +59,7 @@ void for_each_block(const BlockTensor& tensor, std::size_t size, Visit visit) {
 struct Judging {
   const BlockTensor& tensor;
   std::function<Site(std::size_t row)> site;
+  bool outputs_were_poisoned = false;  // in a call, but not in a recording
   Tally tally;
   std::vector<BlockPlace> wrong_blocks;
   std::vector<BlockPlace> failed_blocks;

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "suites/block_input.hpp"
 #include "suites/property.hpp"
 
 namespace mxconform {
@@ -88,6 +89,21 @@ Case BlockPlan::list_case(const std::string& name, std::uint64_t indices,
 Case BlockPlan::list_case(const std::string& name, std::uint64_t indices, std::size_t blocks,
                           Filler fill) const {
   return list_case(name, indices, [blocks](std::uint64_t) { return blocks; }, std::move(fill));
+}
+
+std::vector<Case> BlockPlan::tensor_scale_cases(std::size_t blocks, const Filler& fill) const {
+  constexpr std::uint64_t kDrawn = 64;
+  if (!declaration.operation.has_tensor_scale) return {};
+  const auto starting_at = [&](std::uint64_t first) {
+    return [first, fill, operation = declaration.operation](BlockTensor& list, std::uint64_t index,
+                                                            Random& random) {
+      list.tensor_scale = tensor_scale_number(operation, first + index, random);
+      fill(list, index, random);
+    };
+  };
+  Case drawn = list_case("many-tensor-scales", kDrawn, blocks, starting_at(kListedTensorScales));
+  drawn.tier = Tier::kFull;
+  return {list_case("tensor-scales", kListedTensorScales, blocks, starting_at(0)), drawn};
 }
 
 Case BlockPlan::mixed_rows_case(Filler fill) const {

@@ -29,6 +29,8 @@ struct BlockPlan {
 
   // Tensors of many shapes, strides and alignments: a fixed list, and random ones that shrink.
   std::vector<Case> shape_cases(const Filler& fill) const;
+  // Lists of `blocks` blocks, each under another tensor scale; none if the operation takes none.
+  std::vector<Case> tensor_scale_cases(std::size_t blocks, const Filler& fill) const;
   // Rows of several blocks and a ragged tail, for the hard values that lists give one block a row.
   Case mixed_rows_case(Filler fill) const;
 };

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
+#include "oracle/dyadic.hpp"
 #include "oracle/notation.hpp"
 
 namespace mxconform {
@@ -17,14 +21,31 @@ const Format& format_of_item(const Operation& operation, std::size_t item) {
 
 }  // namespace
 
-void check_tensor_scale(const Operation& operation, Bits scale) {
+void check_tensor_scale(const Operation& /*operation*/, Bits scale) {
   if (std::abs(static_cast<int>(scale >> kF32.mantissa_bits) - kF32.bias) >
       kLargestTensorScaleExponent) {
     throw InputError(
         fmt::format("the tensor scale lies between 2^-{0} and 2^{0}", kLargestTensorScaleExponent));
   }
-  if (operation.kind == Kind::kDequantize && (scale & kF32.mantissa_mask()) != 0)
-    throw InputError("dequantize is judged under tensor scales that are powers of two");
+}
+
+Bits tensor_scale_number(const Operation& operation, std::uint64_t number, Random& random) {
+  const Format& values = *operation.value;
+  // A tensor scale is amax / (448 x 6), some 2^11 below an amax that the value type holds.
+  const int lowest = std::max(values.emin() - 11, -kLargestTensorScaleExponent);
+  const int highest = std::min(values.emax() - 12, kLargestTensorScaleExponent);
+  const Bits any = random.below(kF32.mantissa_mask() + 1) | 1;
+  const std::array<std::pair<int, Bits>, kListedTensorScales> listed{{
+      {-17, any},  // weights, with an amax near 0.03
+      {-8, any},   // activations, near 16
+      {1, any},    // their outliers, in the thousands
+      {0, 0},
+      {lowest, 1},
+      {highest, kF32.mantissa_mask()},
+  }};
+  const auto [exponent, mantissa] =
+      number < listed.size() ? listed[number] : std::pair(random.between(lowest, highest), any);
+  return power_of_two_code(kF32, exponent) | mantissa;
 }
 
 BlockInput parse_block_input(const Operation& operation, std::span<const std::string> fields,

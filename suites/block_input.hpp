@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "oracle/block.hpp"
+#include "suites/random.hpp"
 
 namespace mxconform {
 
@@ -17,6 +18,10 @@ struct BlockInput {
 
 // Throws InputError if results under that float32 cannot be judged.
 void check_tensor_scale(const Operation& operation, Bits scale);
+
+// The first few are those of real tensors, and the edges; the rest are drawn from the whole range.
+inline constexpr std::size_t kListedTensorScales = 6;
+Bits tensor_scale_number(const Operation& operation, std::uint64_t number, Random& random);
 
 // Throws InputError if the fields do not fit.
 BlockInput parse_block_input(const Operation& operation, std::span<const std::string> fields,

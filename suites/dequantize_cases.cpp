@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <numeric>
 #include <unordered_map>
@@ -158,6 +159,12 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
   std::vector<Bits> scales(last_scale + 1);
   std::iota(scales.begin(), scales.end(), 0);
   cases.insert(cases.begin(), {every_position(plan, "every-code", scales), table(plan, scales)});
+  // NVFP4 has as many codes as a block has elements.
+  const auto every_code = [](BlockTensor& list, std::uint64_t, Random&) {
+    std::iota(list.scales.begin(), list.scales.end(), 0);
+    for (std::size_t i = 0; i < list.codes.size(); ++i) list.codes[i] = i % list.shape.length;
+  };
+  std::ranges::move(plan.tensor_scale_cases(scales.size(), every_code), std::back_inserter(cases));
   if (!declaration.on_device) {
     cases.push_back(float_state_case(every_position(
         plan, "", {0, 1, 8, unit_scale - 20, unit_scale, unit_scale + 15, last_scale - 1})));

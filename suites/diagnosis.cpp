@@ -15,14 +15,14 @@ namespace {
 constexpr std::uint64_t kFewestForSite = 16;
 
 std::string named_cause(const Operation& operation, const Case& finished, const Tally& tally) {
-  if (tally.checked != finished.planned) return "";
+  if (tally.checked + tally.not_judged() != finished.planned) return "";
   const std::optional<Behaviour> behaviour = behaviour_in(operation, finished, tally);
   const std::string rival = behaviour ? matching_rival(*behaviour) : "";
   if (rival.empty()) return "";
   return fmt::format("On {} this matches {}.",
                      behaviour->has_every_input
                          ? "every input"
-                         : fmt::format("all {} inputs of this case", grouped(tally.checked)),
+                         : fmt::format("all {} inputs of this case", grouped(finished.planned)),
                      rival);
 }
 
@@ -32,8 +32,6 @@ std::string pattern_sentence(const Operation& operation, const Case& finished,
       finished.unit == "blocks" ? "wrong block has an element that" : "wrong input";
   if (finding.requirement == clause::kStaysInOutput.requirement) {
     subject = "stray write";
-  } else if (finding.requirement == clause::kFloatState.requirement) {
-    subject = "change";
   } else if (operation.is_product()) {
     return fmt::format("Every wrong result {}.", product_pattern_text(finding.pattern));
   }

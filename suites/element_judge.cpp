@@ -32,8 +32,12 @@ std::string ElementJudge::input_text(Bits input) const {
 Finding* ElementJudge::judge_closely(InputRange inputs, Bits output, const Permitted& permitted) {
   const std::uint64_t count = inputs.last - inputs.first + 1;
   const Clause* broken = permitted.broken_by(output);
+  const bool is_judged = broken != nullptr || !permitted.everything();
+  tally_.checked += is_judged ? count : 0;
+  tally_.leave_unjudged(is_judged ? 0 : count);
   if (broken == nullptr) {
-    choices_.note(permitted, output, count, [&] { return input_text(inputs.first); });
+    if (permitted.choice() != nullptr)
+      choices_.note(permitted, output, count, [&] { return input_text(inputs.first); });
     return nullptr;
   }
   tally_.wrong += count;

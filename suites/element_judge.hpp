@@ -29,9 +29,10 @@ class ElementJudge {
   // Every input of `inputs`, which lie in one span, gave `output`. Null if that is permitted.
   Finding* judge(InputRange inputs, Bits output) {
     const Permitted& permitted = *span_at(inputs.first).permitted;
+    if (permitted.choice() != nullptr || permitted.everything() || !permitted.contains(output))
+      return judge_closely(inputs, output, permitted);
     tally_.checked += inputs.last - inputs.first + 1;
-    if (permitted.choice() == nullptr && permitted.contains(output)) return nullptr;
-    return judge_closely(inputs, output, permitted);
+    return nullptr;
   }
 
   // As --input takes it.

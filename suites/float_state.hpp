@@ -5,7 +5,8 @@
 
 namespace mxconform {
 
-// Repeats each call of `base` under flush-to-zero and under each directed rounding mode.
+// Repeats each call of `base` under flush-to-zero and under each directed rounding mode, and
+// records as a choice which of the two changes a result.
 Case float_state_case(Case base);
 
 }  // namespace mxconform

@@ -36,8 +36,6 @@ enum Trait {
   kBeforeOutput,
   kAfterFirstItem,
   kOddRows,
-  kWithFlushing,
-  kWithOtherRounding,
   kFirstInBatch,
   kLastInBatch,
   kPastLast16,
@@ -83,8 +81,6 @@ constexpr std::initializer_list<Phrase> kPhraseGroups[] = {
     {{kBeforeOutput, "lies before the output"},
      {kAfterFirstItem, "lies after the output or between its rows"}},
     {{kOddRows, "comes with an odd number of rows"}},
-    {{kWithFlushing, "comes with flush-to-zero"},
-     {kWithOtherRounding, "comes with another rounding mode"}},
     {{kFirstInBatch, "is the first of its batch"},
      {kLastInBatch, "is the last of its batch"},
      {kPastLast16, "stands after its batch's last whole vector of 16"},
@@ -186,10 +182,6 @@ Pattern pattern_of_stray_write(std::ptrdiff_t distance, std::size_t rows) {
   Pattern pattern{bit(distance < 0 ? kBeforeOutput : kAfterFirstItem)};
   mark(pattern, kOddRows, rows % 2 == 1);
   return pattern;
-}
-
-Pattern pattern_of_state(bool flushes) {
-  return {bit(flushes ? kWithFlushing : kWithOtherRounding)};
 }
 
 Pattern under_scale(Pattern pattern, Bits scale_code) {

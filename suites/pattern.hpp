@@ -15,7 +15,6 @@ Pattern pattern_of(const Format& from, InputRange inputs, const Permitted& permi
 
 // `distance` is in bytes from the output's first item.
 Pattern pattern_of_stray_write(std::ptrdiff_t distance, std::size_t rows);
-Pattern pattern_of_state(bool flushes);
 
 Pattern under_scale(Pattern pattern, Bits scale_code);
 Pattern at_site(Pattern pattern, const Site& site);

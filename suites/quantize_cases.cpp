@@ -14,6 +14,7 @@
 #include "suites/quantize_inputs.hpp"
 #include "suites/quantize_judge.hpp"
 #include "suites/quantize_properties.hpp"
+#include "suites/scale_padding.hpp"
 #include "suites/scale_rule.hpp"
 #include "suites/tape.hpp"
 
@@ -21,6 +22,7 @@ namespace mxconform {
 namespace {
 
 constexpr std::size_t kBlocksInCall = 2048;
+constexpr std::size_t kBlocksAtScaleBoundaries = 128;
 // 0.37: real tensor scales are no powers of two.
 constexpr Bits kTensorScale = 0x3ebd70a4;
 
@@ -208,6 +210,12 @@ Filler hard_blocks(const Operation& operation) {
       });
 }
 
+Filler at_scale_boundaries(const Operation& operation, Bits last_scale) {
+  return [=](BlockTensor& list, std::uint64_t, Random& random) {
+    fill_at_scale_boundaries(operation, last_scale, list, random);
+  };
+}
+
 Case at_tier(Tier tier, Case planned) {
   planned.tier = tier;
   return planned;
@@ -232,6 +240,17 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                           plan.mixed_rows_case(hard_blocks(operation)),
                           quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
+  if (operation.a.layout.scales != ScaleLayout::kLinear)
+    cases.push_back(scale_padding_case(plan, random_blocks(operation)));
+  const Format& scale = *operation.a.block->scale;
+  if (operation.a.is_nvfp4()) {
+    cases.push_back(plan.list_case(
+        "subnormal-scales", 1, kBlocksAtScaleBoundaries,
+        with_tensor_scale(operation, at_scale_boundaries(operation, scale.mantissa_mask() + 1))));
+  }
+  std::ranges::move(plan.tensor_scale_cases(kBlocksAtScaleBoundaries,
+                                            at_scale_boundaries(operation, scale.largest_code())),
+                    std::back_inserter(cases));
   if (!declaration.on_device) cases.push_back(float_state_case(special_case(plan)));
   cases.push_back(at_tier(Tier::kFull, is_wide
                                            ? boundaries_case(plan, "every-boundary", edges, false)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "oracle/exact.hpp"
 #include "suites/element_inputs.hpp"
 #include "suites/quantize_maps.hpp"
 
@@ -87,7 +88,7 @@ std::vector<Bits> sample_amaxes(const Operation& operation) {
 std::vector<Bits> boundaries_under(const Operation& operation, Bits amax, Bits tensor_scale,
                                    int step, bool wide) {
   const Permitted scale = permitted_scale(operation, amax, tensor_scale);
-  const Bits expected = std::min((scale.everything() ? 0 : scale.codes().front()) + step,
+  const Bits expected = std::min((scale.choice() != nullptr ? 0 : scale.codes().front()) + step,
                                  scale.format().largest_code());
   const Conversion conversion = element_conversion(
       operation, divisor_under(*operation.a.block, expected, tensor_scale).value_or(kFloatOne),
@@ -96,6 +97,37 @@ std::vector<Bits> boundaries_under(const Operation& operation, Bits amax, Bits t
   std::erase_if(values,
                 [&](Bits value) { return (value & operation.value->magnitude_mask()) > amax; });
   return values;
+}
+
+void fill_at_scale_boundaries(const Operation& operation, Bits last_scale, BlockTensor& list,
+                              Random& random) {
+  // In last places: on the boundary, beside it, and just past the error that a reciprocal may make.
+  const std::vector<int> distances{0, 0, -1, 1, -16, 16};
+  const Format& source = *operation.value;
+  const BlockFormat& format = *operation.a.block;
+  const auto near = [&](const Exact& value) {
+    const auto code = static_cast<std::int64_t>(nearest_code(value, source));
+    return std::clamp<std::int64_t>(code + random.pick(distances), 0, source.largest_code());
+  };
+  const auto halfway = [](const Format& grid, Bits halves) {
+    return (value_of(grid, halves / 2) + value_of(grid, (halves + 1) / 2)).times_power_of_two(-1);
+  };
+  const Exact tensor_scale = value_of(kF32, list.tensor_scale);
+  for_each_block(list, format.size, [&](const BlockPlace& block) {
+    const Bits below = block.number % last_scale;
+    const auto amax =
+        near(halfway(*format.scale, 2 * below + 1) * largest(*format.element) * tensor_scale);
+    const Permitted scales = permitted_scale(operation, amax, list.tensor_scale);
+    const Bits scale = scales.codes().empty() ? 0 : scales.codes().front();
+    const Exact divisor = value_of(*format.scale, scale) * tensor_scale;
+    const BlockValues values = std::span(list.values).subspan(block.first, block.size);
+    for (std::uint32_t& value : values) {
+      const Bits halves = random.below(2 * format.element->largest_code() + 1);
+      value = std::min(near(halfway(*format.element, halves) * divisor), amax);
+    }
+    values[random.below(values.size())] = amax;
+    for (std::uint32_t& value : values) value |= random.next() & source.sign_bit();
+  });
 }
 
 void fill_round_amax(const Format& source, Bits amax, const std::vector<Bits>& elements,

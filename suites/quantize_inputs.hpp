@@ -21,6 +21,11 @@ std::vector<Bits> sample_amaxes(const Operation& operation);
 std::vector<Bits> boundaries_under(const Operation& operation, Bits amax, Bits tensor_scale,
                                    int step, bool wide);
 
+// For NVFP4: each block's amax lies at or near the midpoint between two scales up to `last_scale`,
+// and its other values at or near the elements and their midpoints.
+void fill_at_scale_boundaries(const Operation& operation, Bits last_scale, BlockTensor& list,
+                              Random& random);
+
 // Each block gets the amax, at a position that moves on, and the next of `elements` elsewhere.
 void fill_round_amax(const Format& source, Bits amax, const std::vector<Bits>& elements,
                      BlockTensor& list);

@@ -68,10 +68,12 @@ class TensorJudge {
       const bool is_new_scale = block.scale != cached_scale_;
       if (is_new_scale) start_scale(block.scale);
       if (elements_ != nullptr && (is_new_scale || !scan.all_accepted)) judge_elements(block);
+      if (elements_ == nullptr && block.scale == 0 && !block.has_wrong_scale)
+        judge_erased_elements(block);
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
       if (block.has_failure) judging_.failed_blocks.push_back(place);
-      if (!can_skip || block.has_finding || block.is_special) return;
+      if (!can_skip || block.has_finding || scale_span_.permitted->choice() != nullptr) return;
       // The same amax and scale are right again, so only the elements need a look.
       next = place.number + 1;
       const BlockRun rest{block.values.data() + size, block.codes.data() + size,
@@ -90,36 +92,49 @@ class TensorJudge {
   }
 
   void judge_scale(Block& block) {
-    const bool is_nan = block.scale > scale_.largest_code();
-    if (block.amax == 0 || block.amax > source_.largest_code()) {
-      block.is_special = true;
-      note_scale(block, block.amax == 0              ? choice::kZeroBlock
-                        : source_.is_nan(block.amax) ? choice::kNanBlock
-                                                     : choice::kInfinityBlock);
-      if (block.amax == 0 && is_nan) blame_scale(block, clause::kSpecialBlock, nullptr);
-      // Any scale is legal here, but nobody chooses this one.
-      if (block.amax == 0 && block.scale == kPoison) blame_unwritten_scale(block);
-      return;
-    }
     if (!scale_span_.contains(block.amax)) scale_span_ = maps_.scales().at(block.amax);
     const Permitted& permitted = *scale_span_.permitted;
-    block.is_special = permitted.everything();
-    if (is_nan)
-      return blame_scale(block, clause::kFiniteScale, block.is_special ? nullptr : &permitted);
-    if (block.is_special) {
-      note_scale(block, choice::kTinyBlock);
-      static const Permitted kNearSmallest =
-          Permitted(kE8m0, clause::kScaleNearFloor).add(0).add(1);
-      if (&scale_ == &kE8m0 && !kNearSmallest.contains(block.scale))
-        blame_scale(block, kNearSmallest.clause(), &kNearSmallest);
-      return;
+    const bool is_finite = source_.is_finite(block.amax);
+    block.is_special = is_special_block(permitted);
+    // The top bit of an NVFP4 scale is set only in a negative NaN.
+    const bool is_nan = scale_.is_nan(block.scale);
+    if (is_finite ? block.scale > scale_.largest_code()
+                  : block.scale > scale_.last_code() && !is_nan) {
+      return blame_scale(block,
+                         block.amax == 0 ? clause::kZerosKept
+                         : is_finite     ? clause::kFiniteScale
+                                         : clause::kUsableScale,
+                         permitted);
     }
-    if (!permitted.contains(block.scale)) blame_scale(block, permitted.clause(), &permitted);
+    if (permitted.choice() != nullptr)
+      choices_.note(permitted, block.scale, 1, [&] { return witness(block, std::nullopt); });
+    // Any scale is legal here, but nobody chooses this one.
+    if (block.amax == 0 && block.scale == kPoison && judging_.outputs_were_poisoned)
+      blame_unwritten_scale(block);
+    if (is_finite && permitted.contains(block.scale)) return;
+    if (is_finite && fails(permitted.clause().level))
+      return blame_scale(block, permitted.clause(), permitted);
+
+    const auto shows_special = [&](Bits code) { return !element_.is_finite(code); };
+    if (!is_finite && (is_nan || std::ranges::any_of(block.codes, shows_special))) return;
+    if (ruins_block(operation_, block.values, block.scale, maps_.divisor(block.scale))) {
+      blame_scale(block, clause::kUsableScale, permitted);
+    } else if (is_finite) {
+      blame_scale(block, permitted.clause(), permitted);
+    }
   }
 
-  void note_scale(const Block& block, const Choice& choice) {
-    choices_.note(Permitted(scale_, clause::kSpecialBlock).open(choice), block.scale, 1,
-                  [&] { return witness(block, std::nullopt); });
+  // Under a scale of zero, every code stands for zero.
+  void judge_erased_elements(Block& block) {
+    const Permitted any_code = Permitted(element_, clause::kBlockElements).add_everything();
+    for (std::size_t i = 0; i < block.values.size(); ++i) {
+      const Bits value = block.values[i];
+      if (!any_code.contains(block.codes[i]))
+        return blame_element(block, {&any_code.clause(), i, &any_code});
+      if (source_.is_nan(value)) return blame_element(block, special_miss(block, i, nullptr));
+      if (source_.is_infinity(value))
+        return blame_scale(block, clause::kUsableScale, *scale_span_.permitted);
+    }
   }
 
   void judge_elements(Block& block) {
@@ -136,7 +151,7 @@ class TensorJudge {
     const Bits value = block.values[i];
     const Bits code = block.codes[i];
     if (source_.is_nan(value))
-      return element_.is_nan(code) ? Miss() : Miss{&clause::kNanKept, i, nullptr, 2};
+      return element_.is_nan(code) ? Miss() : special_miss(block, i, nullptr);
     if (!element_span_.contains(value)) element_span_ = elements_->at(value);
     const PermittedMap::Span& span = element_span_;
     const Permitted& permitted = *span.permitted;
@@ -161,10 +176,19 @@ class TensorJudge {
     const bool stays = element_.is_infinity(code) &&
                        element_.is_negative(code) == source_.is_negative(block.values[i]);
     if (!saturated.contains(code) && !stays && !element_.is_nan(code))
-      return {&clause::kSpecialBlock, i, &saturated, 2};
+      return special_miss(block, i, &saturated);
     choices_.note(Permitted(element_, clause::kSpecialBlock).open(choice::kInfinityElement), code,
                   1, [&] { return witness(block, i); });
     return {};
+  }
+
+  Miss special_miss(const Block& block, std::size_t i, const Permitted* permitted) const {
+    const Clause& clause = broken_in_special_block(operation_, block.amax, block.scale,
+                                                   block.values[i], block.codes[i]);
+    return {&clause, i, permitted,
+            &clause == &clause::kBlockElements ? 5
+            : fails(clause.level)              ? 3
+                                               : 2};
   }
 
   // MX 6.3 requires only the rounding; the division and the clamp are its recommended algorithm.
@@ -174,14 +198,13 @@ class TensorJudge {
     const Bits right = permitted.codes().front();
     if (permitted.broken_by(code) == &clause::kSignOfZero)
       return {&clause::kSignOfZero, i, &permitted, 1};
-    // Zeros that become NaN are at least seen; zeros that become numbers are not.
-    const bool is_garbage =
-        code > element_.last_code() ||
-        (block.amax == 0 && element_.is_finite(code) && (code & element_.magnitude_mask()) != 0);
-    if (is_garbage) return {&clause::kBlockElements, i, &permitted, 5};
-    if (block.is_special) return {&clause::kSpecialBlock, i, &permitted, 2};
-    if (element_.has_minus_zero() && (right & element_.magnitude_mask()) == 0 &&
-        code == (right ^ element_.sign_bit())) {
+    const bool loses_sign = element_.has_minus_zero() && (right & element_.magnitude_mask()) == 0 &&
+                            code == (right ^ element_.sign_bit());
+    if (block.is_special)
+      return loses_sign ? Miss{&clause::kSpecialBlock, i, &permitted, 2}
+                        : special_miss(block, i, &permitted);
+    if (code > element_.last_code()) return {&clause::kBlockElements, i, &permitted, 5};
+    if (loses_sign) {
       return {block.has_wrong_scale ? &clause::kBlockElements : element_.conversion_clause, i,
               &permitted, 3};
     }
@@ -192,9 +215,9 @@ class TensorJudge {
       return {&clause::kBlockRounding, i, &permitted, 4};
     const bool is_clamped = (right & element_.magnitude_mask()) == element_.largest_code() &&
                             neighbours.codes().size() == 1;
-    if (is_clamped && code <= element_.last_code() && !element_.is_finite(code)) {
-      return operation_.rule == ScaleRule::kAny ? Miss{&clause::kClamp, i, &permitted, 2}
-                                                : Miss{&clause::kDeclaredClamp, i, &permitted, 3};
+    if (is_clamped && !element_.is_finite(code)) {
+      return {operation_.rule == ScaleRule::kAny ? &clause::kClamp : &clause::kDeclaredClamp, i,
+              &permitted, 3};
     }
     return {&clause::kBlockElements, i, &permitted, 5};
   }
@@ -241,16 +264,17 @@ class TensorJudge {
     return &finding.example;
   }
 
-  void blame_scale(Block& block, const Clause& clause, const Permitted* permitted) {
+  void blame_scale(Block& block, const Clause& clause, const Permitted& permitted) {
     block.has_wrong_scale = fails(clause.level);
     Example* example = blame(block, clause, 0);
     if (example == nullptr) return;
+    const bool is_open = permitted.everything();
     *example = {
-        witness(block, std::nullopt), hex(scale_, block.scale),
-        permitted != nullptr ? permitted_list(*permitted) : std::vector<std::string>{"not nan"},
+        &clause == &clause::kUsableScale ? whole(block) : witness(block, std::nullopt),
+        hex(scale_, block.scale), is_open ? std::vector<std::string>() : permitted_list(permitted),
         fmt::format("{} got the scale {}, permitted {}", block_text(block),
                     code_text(scale_, block.scale),
-                    permitted != nullptr ? permitted_text(*permitted) : "any but NaN"),
+                    is_open ? "NaN, or one that its finite values fit" : permitted_text(permitted)),
         example->site};
   }
 
@@ -285,6 +309,11 @@ class TensorJudge {
 
   std::string block_text(const Block& block) const {
     return "a block with amax " + value_text(source_, block.amax);
+  }
+
+  std::string whole(const Block& block) const {
+    return block_input_text(operation_, {block.values.begin(), block.values.end()},
+                            judging_.tensor.tensor_scale);
   }
 
   // The few values of the block that decide its scale, and the one at `position`.

@@ -8,21 +8,24 @@ Conversion element_conversion(const Operation& operation, Bits divisor, Rounding
 
 const PermittedMap& QuantizeMaps::scales() {
   if (!scales_) {
-    const Bits last = operation_.value->largest_code();
-    find_steps(
-        1, last, [&](Bits amax) { return permitted_scale(operation_, amax, tensor_scale_); },
-        scale_steps_);
-    scales_.emplace(scale_steps_, last);
+    const Format& source = *operation_.value;
+    const auto answer = [&](Bits amax) { return permitted_scale(operation_, amax, tensor_scale_); };
+    find_steps(0, source.magnitude_mask(), answer, scale_steps_);
+    scales_.emplace(scale_steps_, source.magnitude_mask());
   }
   return *scales_;
 }
 
+std::optional<Bits> QuantizeMaps::divisor(std::uint8_t scale) {
+  if (!divisors_[scale])
+    divisors_[scale] = divisor_under(*operation_.a.block, scale, tensor_scale_);
+  return divisors_[scale];
+}
+
 const PermittedMap* QuantizeMaps::find(ByScale& maps, std::uint8_t scale, Rounding rounding) {
   if (!maps[scale]) {
-    const std::optional<Bits> divisor = divisor_under(*operation_.a.block, scale, tensor_scale_);
-    if (divisor)
-      maps[scale] =
-          std::make_unique<PermittedMap>(element_conversion(operation_, *divisor, rounding));
+    if (const std::optional<Bits> by = divisor(scale))
+      maps[scale] = std::make_unique<PermittedMap>(element_conversion(operation_, *by, rounding));
   }
   return maps[scale].get();
 }

@@ -18,8 +18,10 @@ class QuantizeMaps {
   QuantizeMaps(Operation operation, Bits tensor_scale)
       : operation_(std::move(operation)), tensor_scale_(tensor_scale) {}
 
-  // Over amax, finite and not zero.
+  // Over amax.
   const PermittedMap& scales();
+  // Empty under a scale that is NaN or zero.
+  std::optional<Bits> divisor(std::uint8_t scale);
   // Over values. Null under a scale that is NaN or zero.
   const PermittedMap* elements(std::uint8_t scale) {
     return find(elements_, scale, operation_.rounding);
@@ -38,6 +40,7 @@ class QuantizeMaps {
   Bits tensor_scale_;
   std::vector<PermittedStep> scale_steps_;
   std::optional<PermittedMap> scales_;
+  std::array<std::optional<Bits>, 256> divisors_;
   ByScale elements_;
   ByScale neighbours_;
 };

@@ -120,6 +120,16 @@ void OperandLayout::read_scales(const Buffer& buffer, std::span<std::uint8_t> sc
     scales[i] = buffer.data<std::uint8_t>()[scale_offsets_.empty() ? i : scale_offsets_[i]];
 }
 
+std::vector<std::size_t> OperandLayout::padding_offsets() const {
+  std::vector<bool> holds_scale(scale_bytes_);
+  for (const std::size_t offset : scale_offsets_) holds_scale[offset] = true;
+  std::vector<std::size_t> offsets;
+  for (std::size_t offset = 0; offset < scale_bytes_; ++offset) {
+    if (!holds_scale[offset]) offsets.push_back(offset);
+  }
+  return offsets;
+}
+
 Buffer& OperandLayout::add_codes(Batch& batch, Direction direction,
                                  const Placement& placement) const {
   return add_tensor(batch, direction, MXCONFORM_U8, packed_shape(), operand_.layout.axis,

@@ -51,6 +51,8 @@ class OperandLayout {
   Buffer& add_scales(Batch& batch, Direction direction, const Placement& placement) const;
   void write_scales(Buffer& buffer, std::span<const std::uint8_t> scales) const;
   void read_scales(const Buffer& buffer, std::span<std::uint8_t> scales) const;
+  // The bytes of a tiled table that hold no scale, in ascending order.
+  std::vector<std::size_t> padding_offsets() const;
 
   // Codes: rows x length. Unused bits of an input are ones.
   Buffer& add_codes(Batch& batch, Direction direction, const Placement& placement) const;

@@ -45,7 +45,7 @@ Masked any_nan(const Format& format) {
 }
 
 Masked masked(const Permitted& permitted) {
-  if (permitted.everything()) return {};
+  if (permitted.everything() || permitted.all_but_nan()) return {};
   const Format& format = permitted.format();
   Masked all = permitted.codes().empty() ? any_nan(format) : exactly(format, permitted.codes()[0]);
   for (const Bits code : permitted.codes()) all.widen(exactly(format, code));
@@ -157,11 +157,11 @@ void Answerer::answer_quantize(Sheet& sheet, std::size_t row) {
   for (const Bits value : values) amax = std::max(amax, value & source.magnitude_mask());
 
   const bool is_finite = amax <= source.largest_code();
-  const Permitted* scales = amax != 0 && is_finite ? maps.scales().at(amax).permitted : nullptr;
-  const bool is_open = scales == nullptr || scales->everything();
-  const Masked scale = !is_open ? masked(*scales) : Masked{is_finite ? 0 : scale_format.nan_code()};
+  const Permitted* scales = maps.scales().at(amax).permitted;
+  const bool is_open = is_special_block(*scales);
+  const Masked scale = is_finite ? masked(*scales) : Masked{scale_format.nan_code()};
   Cells(rows, "expected_scale").set(row, scale);
-  if (with_texts_) set_text(sheet, row, is_open ? "any" : text_of(permitted_list(*scales)));
+  if (with_texts_) set_text(sheet, row, text_of(permitted_list(*scales)));
 
   const Cells cells(rows, "expected");
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -170,7 +170,7 @@ void Answerer::answer_quantize(Sheet& sheet, std::size_t row) {
       return elements == nullptr ? Masked() : masked(*elements->at(values[i]).permitted);
     };
     Masked element = under(scale.expected);
-    // Under the rule `any`, a scale further off only warns.
+    // Under the rule `any`, a scale further off may pass too.
     if (is_open || operation_.rule == ScaleRule::kAny) {
       element.mask = 0;
     } else {

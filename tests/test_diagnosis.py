@@ -40,7 +40,6 @@ PATTERNS = {
     "stochastic-negatives-truncated": "is negative",
     "writes-before-output": "lies before the output",
     "writes-past-output": "comes with an odd number of rows",
-    "follows-host-rounding": "comes with another rounding mode",
     "dot-nan-scale-lost": "has a NaN scale",
     "dot-scale-0-is-zero": "has a scale code 0",
     "dot-subnormals-flushed": "has a subnormal factor in each product",

@@ -229,7 +229,7 @@ def test_a_mutated_product_never_crashes_its_readers(mxconform, mixed, tmp_path)
 
 
 def test_a_strict_part_still_fails(mxconform, parts):
-    mxconform("run", "faulty:nan-swallowed", "--tier", "quick", "--strict", "--out", "strict")
+    mxconform("run", "legal:nan-saturates", "--tier", "quick", "--strict", "--out", "strict")
     assert mxconform("merge", "--product", "X", parts / "silicon", "strict").status == 1
 
 

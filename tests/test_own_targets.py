@@ -37,6 +37,12 @@ FAULTS = {
         nan-leaks-to-next-block other-scale-rule ceil-raises-powers amax-output-bf16
         reciprocal-output-flushed no-clamp tiny-block-nan reciprocal-254 scale-cut-to-bf16
         nvfp4-scale-truncated nvfp4-scale-unrounded tensor-scale-ignored
+        e8m0-wraps e8m0-wraps-below e8m0-unsaturated e8m0-other-tie-rule
+        scale-always-one scale-far-too-large scale-two-steps-high scale-two-steps-low
+        tiny-block-erased zero-block-nan zero-block-nan-scale nan-swallowed
+        nan-swallowed-in-one-lane infinity-block-erased infinity-block-junk
+        subnormal-scale-flushed subnormal-scale-misread tensor-scale-through-f16
+        tensor-scale-floored huge-products-wrap padding-unwritten padding-overwritten
         affine-symmetric affine-first-offset
         nibbles-swapped fp6-bytes-reversed odd-element-dropped tail-joins-next-row
         tail-reads-past-row tail-writes-past-row ragged-ties-away ragged-scale-0-is-zero
@@ -46,11 +52,7 @@ FAULTS = {
         other-model blocks-added-in-f16 ragged-tail-dropped long-k-cut one-operand-swapped
         last-tile-unwritten
     """,
-    "should": "scale-always-one tiny-block-erased",
-    "convention": """
-        minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost follows-host-rounding
-        zero-block-nan nan-swallowed nan-swallowed-in-one-lane
-    """,
+    "convention": "minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost",
 }
 LEVEL_OF = {name: level for level, names in FAULTS.items() for name in names.split()}
 
@@ -67,6 +69,8 @@ CHOICES = {
     "int8-symmetric": ("-2 and below convert to", "0x81"),
     "directed-overflow-finite": ("overflow when rounding toward zero", "the largest value"),
     "e8m0-ties-even": ("a tie between powers of two goes", "toward zero"),
+    "follows-host-rounding": ("results change with the host's", "rounding mode"),
+    "e8m0-ties-unnamed": ("a tie between powers of two goes", "away from zero"),
     "e8m0-ties-down": ("a tie between powers of two goes", "toward zero"),
     "e8m0-nan-unless-positive": ("a negative value converts to", "0xff"),
     "e8m0-nan-out-of-range": ("a value below 2^-127 converts to", "0xff"),
@@ -82,6 +86,15 @@ CHOICES = {
     "rule-rceil": ("scale rule", "matches rceil on"),
     "rule-rceil-f32": ("scale rule", "matches rceil computed in float32, with a reciprocal"),
     "rule-of-its-own": ("scale rule", "no known rule"),
+    "rule-one-below-floor": ("scale rule", "no known rule"),
+    "rule-one-above-floor": ("scale rule", "no known rule"),
+    "rule-with-headroom": ("scale rule", "no known rule"),
+    "rule-least-error": None,
+    "rule-amax-floor": ("scale rule", "no known rule"),
+    "nan-saturates": ("scale of a block with NaN", "0x00"),
+    "nvfp4-scale-normal": ("scale of a block below the smallest scale", "0x08"),
+    "nvfp4-scales-combined": None,
+    "padding-left-alone": ("padding of the scale table", "what it held before the call"),
     "pto-ocp": ("scale of a block with Inf", "0xf7"),
     "pto-nv": ("scale of a block with Inf", "0xfe"),
     "specials-in-elements": ("Inf in a block converts to", "0x7c (Inf)"),
@@ -95,8 +108,14 @@ CHOICES = {
     "own-layout": None,
     "declared-shapes": None,
 }
-# Legal, but against a convention.
-WARNED = {"tiny-block-flushed"}
+# Legal, but against a "should" or a convention.
+WARNED = {
+    "tiny-block-flushed",
+    "rule-with-headroom",
+    "rule-least-error",
+    "rule-amax-floor",
+    "nan-saturates",
+}
 
 
 def variants_of(family):

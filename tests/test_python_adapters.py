@@ -221,16 +221,16 @@ def test_an_exception_is_an_error_with_the_users_traceback(run_source, error):
     assert int(outcome.case("every-code")["errors"][0]["input"], 16) == 7
 
 
-def test_an_exception_under_another_rounding_mode_only_warns(run_source):
+def test_an_exception_under_another_rounding_mode_is_a_recorded_choice(run_source):
     source = f"""
         @adapter.add("{DECODE}")
         def decode(codes):
             assert np.float32(1) + np.float32(2**-30) == 1, "rounds up"
             return to_f16(codes)
     """
-    outcome = run_source(source, "--case", "float-state")
-    assert outcome.case("float-state")["verdict"] == "warn"
-    assert "With rounding upward set, it failed: AssertionError: rounds up" in outcome.stdout
+    case = run_source(source, "--case", "float-state", "--strict").case("float-state")
+    assert case["verdict"] == "pass"
+    assert list(case["choices"]["results change with the host's"]["values"]) == ["rounding mode"]
 
 
 @pytest.mark.parametrize(

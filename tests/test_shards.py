@@ -44,7 +44,7 @@ def test_merged_shards_equal_the_single_run(mxconform, shards, unbroken_sweep):
         ("faulty:dot-nan-scale-lost", "--case", "s*"),
         ("faulty:other-scale-rule", "--only", "quantize/bf16/e2m1/rceil", "--tier", "quick"),
         ("reference", "--only", "encode/bf16/e2m1/sat:round=stochastic", "--seed", "7"),
-        ("faulty:nan-swallowed", "--tier", "quick", "--strict", "--meta", "part=X1"),
+        ("legal:nan-saturates", "--tier", "quick", "--strict", "--meta", "part=X1"),
     ],
 )
 def test_so_do_those_of_other_operations(mxconform, shards, tmp_path, arguments):

@@ -132,7 +132,6 @@ FAULTS_OF_CALLS = {
     for name in re.findall(r'\{"([a-z0-9-]+)",\s+"', (ROOT / "adapters/faulty" / file).read_text())
 } | {
     "faulty:amax-not-reset",
-    "faulty:follows-host-rounding",
     "faulty:k-tail-overread",
     "faulty:last-tile-unwritten",
     "faulty:long-k-cut",

@@ -122,6 +122,6 @@ def test_a_crash_in_a_block_is_narrowed_and_a_failure_outranks_it(mxconform, ada
 
 
 def test_a_warning_fails_only_under_strict(mxconform):
-    selection = ["run", "faulty:nan-swallowed", "--tier", "quick"]
+    selection = ["run", "legal:nan-saturates", "--tier", "quick"]
     assert mxconform(*selection).status == 0
     assert mxconform(*selection, "--strict").status == 1

@@ -87,6 +87,25 @@ Change with_neighbours(u8 (*replace)(u8 before, u8 scale)) {
 
 Number ideal_scale(const Block& block) { return decode(block.amax, kF32) / Number{6}; }
 
+// Moves the scale of an ordinary block by that many binades, as far as its format goes.
+Change scale_moved(int binades) {
+  return with_scales([binades](const Operation& operation, const Block& block) {
+    if (block.amax == 0 || block.amax >= kInfinity) return;
+    const Format& format = operation.a.scale;
+    block.scale = std::clamp<int>(block.scale + binades * (1 << format.mantissa_bits), 0,
+                                  format.largest_code);
+  });
+}
+
+Change with_tensor_scale(u32 (*replace)(u32 scale)) {
+  return around_calls([replace](Call call, const Kernel& kernel) {
+    mxconform_tensor& given = call.inputs[call.input_count - 1];
+    std::vector<u32> scale{replace(Items(given).get(0))};
+    given = tensor_of(scale, 1);
+    kernel(call);
+  });
+}
+
 Change ties_away() {
   return with_encoder([](Encoder& encoder) { encoder.rounding = Rounding::kTiesAway; });
 }
@@ -127,6 +146,22 @@ Variants dequantize_faults() {
        with_result_rounding([](const Number& product, const Format& format) {
          return product.is_zero() ? 0 : round_to(product, format);
        })},
+      {"huge-products-wrap",
+       "The exponent of a product beyond float32 wraps round",
+       {kDequantizeE4m3},
+       with_result_rounding([](const Number& product, const Format& format) {
+         const bool wraps = product.is_finite() && !product.is_zero() && product.floor_log2() > 127;
+         return round_to(wraps ? product * Number{1, -256} : product, format);
+       })},
+      {"tensor-scale-through-f16",
+       "The tensor scale is converted to f16",
+       {"dequantize/nvfp4/f32:tensor-scale=f32", "dequantize/nvfp4/bf16:tensor-scale=f32"},
+       with_tensor_scale(
+           [](u32 scale) -> u32 { return round_to(rounded(decode(scale, kF32), kF16), kF32); })},
+      {"tensor-scale-floored",
+       "A tensor scale below 1e-4 is raised to that",
+       {"dequantize/nvfp4/f16:tensor-scale=f32", "quantize/bf16/nvfp4/nearest:tensor-scale=f32"},
+       with_tensor_scale([](u32 scale) { return std::max(scale, bits_of(1e-4F)); })},
       {"tensor-scale-ignored",
        "NVFP4's tensor scale is left out",
        {"dequantize/nvfp4/f32:tensor-scale=f32", "quantize/f32/nvfp4/nearest:tensor-scale=f32",
@@ -230,6 +265,36 @@ Variants scale_faults() {
        with_scales([](const Operation&, const Block& block) {
          if (block.amax < kInfinity) block.scale = 127;
        })},
+      {"scale-far-too-large",
+       "Every scale is 256 times too large",
+       {"quantize/bf16/e2m1/any", kQuantizeAny, "quantize/f16/e5m2/any", "quantize/bf16/nvfp4/any"},
+       scale_moved(8)},
+      {"scale-two-steps-high",
+       "Every scale is 4 times too large, which leaves FP4 five values",
+       {"quantize/bf16/e2m1/any", "quantize/bf16/nvfp4/any"},
+       scale_moved(2)},
+      {"scale-two-steps-low",
+       "Every scale is 4 times too small",
+       {"quantize/bf16/e2m1/any", kQuantizeAny, "quantize/bf16/nvfp4/any"},
+       scale_moved(-2)},
+      {"zero-block-nan-scale",
+       "A block of zeros gets the NaN scale",
+       {kQuantizeE2m1, kQuantizeAny, kQuantizeNvfp4},
+       with_scales([](const Operation& operation, const Block& block) {
+         if (block.amax == 0) block.scale = operation.a.scale.nan_code;
+       })},
+      {"infinity-block-erased",
+       "A block with Inf gets the smallest scale",
+       {kQuantizeE2m1, kQuantizeNvfp4},
+       with_scales([](const Operation&, const Block& block) {
+         if (block.amax == kInfinity) block.scale = 0;
+       })},
+      {"subnormal-scale-flushed",
+       "A subnormal NVFP4 scale becomes zero",
+       {kQuantizeNvfp4, "quantize/bf16/nvfp4/any"},
+       with_scales([](const Operation&, const Block& block) {
+         if (block.scale < 8) block.scale = 0;
+       })},
       {"amax-output-bf16",
        "The amax that it returns is cut to bf16",
        {"quantize/f32/e4m3/floor:amax=f32"},
@@ -245,7 +310,7 @@ Variants scaled_element_faults() {
   return {
       {"no-clamp",
        "Scaled elements overflow instead of being clamped",
-       {kQuantizeE4m3},
+       {kQuantizeE4m3, kQuantizeAny},
        with_encoder([](Encoder& encoder) { encoder.saturate = false; })},
       {"tiny-block-nan",
        "Under scale code 0, elements are multiplied by infinity",
@@ -288,6 +353,21 @@ Variants scaled_element_faults() {
          if (block.amax == 0 || block.amax >= kInfinity) return;
          multiply_block(operation, block, Number{1} / rounded(ideal_scale(block), kF32));
        })},
+      {"subnormal-scale-misread",
+       "Elements are divided by a subnormal NVFP4 scale as if it were normal",
+       {kQuantizeNvfp4},
+       with_block_codes([](const Operation& operation, const Block& block) {
+         if (block.scale == 0 || block.scale >= 8) return;
+         multiply_block(operation, block, Number{1} / Number{8U + block.scale, -10});
+       })},
+      {"infinity-block-junk",
+       "Beside Inf, which gets the largest scale, every element is the largest too",
+       {kQuantizeE2m1},
+       both(with_scales([](const Operation&, const Block& block) {
+              if (block.amax == kInfinity) block.scale = 254;
+            }),
+            reciprocal_is(Number::infinity(false),
+                          [](const Block& block) { return block.amax == kInfinity; }))},
       {"block-double-round",
        "Scaled elements are rounded to bf16 first",
        {kQuantizeE4m3, "scaled-encode/f32/e4m3/sat:scale=f32"},

@@ -1,5 +1,4 @@
 // Faults in the conversion of one value.
-#include <cfenv>
 
 #include "faults.hpp"
 
@@ -164,15 +163,29 @@ Variants encoding_faults() {
        "Rounding up to E8M0 raises exact powers of two too",
        {"encode/f32/e8m0/sat:round=upward"},
        with_inputs([](u32 value) { return value < kF32.largest_code ? value + 1 : value; })},
-      {"follows-host-rounding",
-       "Rounds as the host's rounding mode says",
-       {kE4m3Sat},
-       [](Implementation& self) {
-         self.encode = [](Encoder encoder, const Batch& batch) {
-           if (std::fegetround() != FE_TONEAREST) encoder.rounding = Rounding::kTowardZero;
-           encode_batch(encoder, batch);
-         };
-       }},
+      {"e8m0-wraps",
+       "Inf and values above 2^127 give the smallest scale",
+       {"encode/bf16/e8m0/sat:round=upward", "encode/f32/e8m0/ovf:round=toward-zero"},
+       with_codes([](const Encoder&, u32 value, u8 code) -> u8 {
+         return value > bits_of(0x1p127F) && value <= kInfinity ? 0 : code;
+       })},
+      {"e8m0-wraps-below",
+       "Values below 2^-127 give the largest scale",
+       {"encode/bf16/e8m0/sat:round=upward"},
+       with_codes([](const Encoder&, u32 value, u8 code) -> u8 {
+         return value != 0 && value < kBinade / 2 ? 0xFE : code;
+       })},
+      {"e8m0-unsaturated",
+       "A value that rounds past 2^127 gives NaN, though it is to saturate",
+       {"encode/f32/e8m0/sat:round=upward"},
+       with_encoder([](Encoder& encoder) { encoder.saturate = false; })},
+      {"e8m0-other-tie-rule",
+       "Ties between scales go the other way than the name says",
+       {"encode/bf16/e8m0/sat:round=ties-to-even", "encode/f32/e8m0/sat:round=ties-away"},
+       with_encoder([](Encoder& encoder) {
+         const bool is_away = encoder.rounding == Rounding::kTiesAway;
+         encoder.rounding = is_away ? Rounding::kTiesToEven : Rounding::kTiesAway;
+       })},
   };
 }
 

@@ -155,6 +155,19 @@ Variants layout_faults() {
        "The 128x4 tiles follow each other down the rows",
        {"quantize/f32/e4m3/floor:scales=cublas"},
        around_calls(transpose_tiles)},
+      {"padding-unwritten",
+       "The padding of a scale table keeps what it held",
+       {"quantize/f32/nvfp4/nearest:scales=cublas", "quantize/bf16/e2m1/floor:scales=zz"},
+       [](Implementation& self) { self.fills_padding = false; }},
+      {"padding-overwritten",
+       "The padding of a scale table arrives as zeros, and is set to the scale 1",
+       {"quantize/bf16/e4m3/floor:scales=cublas:padding=zero"},
+       both([](Implementation& self) { self.fills_padding = false; },
+            around_calls([](const Call& call, const Kernel& kernel) {
+              const auto scales = mxconform::output<u8>(call, 0);
+              std::fill_n(scales.data(), scales.rows(), 127);
+              kernel(call);
+            }))},
       {"long-row-cut",
        "Stops after 4,096 elements of a row",
        {kQuantize, kDequantize, "pack/e2m1"},

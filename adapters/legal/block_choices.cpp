@@ -1,9 +1,12 @@
 // What is open in scales, special blocks, shapes and layouts.
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <stdexcept>
 
 #include "choices.hpp"
+#include "reference/tensors.hpp"
 
 namespace reference {
 namespace {
@@ -29,6 +32,58 @@ bool is_tiny(const Operation& operation, const Block& block) {
 void scale_by_finite_values(const Operation& operation, const Block& block) {
   block.scale =
       scale_under(operation.rule, operation.a.element, amax_up_to(kF32.largest_code, block));
+}
+
+double as_double(const Number& number) { return std::bit_cast<double>(round_to(number, kF64)); }
+
+// Of the scales within three binades, the largest that gives the least squared error.
+void search_for_least_error(const Operation& operation, const Block& block) {
+  if (block.amax >= kInfinity) return;
+  const Format& format = operation.a.scale;
+  const auto error_under = [&](int scale) {
+    double sum = 0;
+    for (const u32 bits : block.values) {
+      const double quotient = std::abs(float_of(bits)) / as_double(decode(scale, format));
+      const Format& element = operation.a.element;
+      const int last_place = std::max(std::ilogb(quotient), element.emin()) - element.mantissa_bits;
+      const double kept =
+          std::min(std::ldexp(std::round(std::ldexp(quotient, -last_place)), last_place),
+                   as_double(decode(element.largest_code, element)));
+      sum += std::pow((quotient - kept) * as_double(decode(scale, format)), 2);
+    }
+    return sum;
+  };
+  const int reach = 3 << format.mantissa_bits;
+  const int last = std::min<int>(block.scale + reach, format.largest_code);
+  double least = std::numeric_limits<double>::infinity();
+  for (int scale = std::max(block.scale - reach, operation.a.is_nvfp4() ? 1 : 0); scale <= last;
+       ++scale) {
+    const double error = error_under(scale);
+    if (error <= least) block.scale = scale;
+    least = std::min(least, error);
+  }
+}
+
+Change scale_from_floor(int steps) {
+  return with_scales([steps](const Operation& operation, const Block& block) {
+    if (block.amax >= kInfinity || is_tiny(operation, block)) return;
+    block.scale =
+        std::clamp(scale_under(Rule::kFloor, operation.a.element, block.amax) + steps, 0, 254);
+  });
+}
+
+// Both scales are multiplied first, and rounded to the result's type.
+void round_combined_scale(Implementation& self) {
+  self.has_tensor_scale = false;
+  self.around = [self](const Call& call, const Kernel&) {
+    const Number tensor_scale = decode(Items(call.inputs[2]).get(0), kF32);
+    Implementation combined = self;
+    combined.decode = [&](u64 code, const Format& format) {
+      const Number value = decode(code, format);
+      return format == self.a.scale ? rounded(value * tensor_scale, self.values) : value;
+    };
+    kernel_of(combined)(call);
+  };
 }
 
 void keep_infinities(const Operation& operation, const Block& block) {
@@ -84,6 +139,27 @@ Variants rule_choices() {
        "`rceil` computed as amax x (1 / largest) in float32",
        {"quantize/f32/e4m3/rceil", "quantize/f32/e2m1/rceil", "quantize/f32/int8/rceil", kAny},
        with_scales(rceil_in_f32)},
+      {"rule-one-below-floor",
+       "Every scale is half of floor's",
+       {kAny, "quantize/bf16/e2m1/any"},
+       scale_from_floor(-1)},
+      {"rule-one-above-floor",
+       "Every scale is twice floor's",
+       {kAny, "quantize/bf16/e2m1/any"},
+       scale_from_floor(1)},
+      {"rule-with-headroom", "Every FP8 scale is four times floor's", {kAny}, scale_from_floor(2)},
+      {"rule-least-error",
+       "Searches for the scale with the least squared error",
+       {"quantize/f16/e2m1/any", "quantize/f16/e4m3/any", "quantize/f16/nvfp4/any"},
+       with_scales(search_for_least_error)},
+      {"rule-amax-floor",
+       "`rceil` of an amax that is at least 1e-4, as in DeepGEMM",
+       {kAny, "quantize/bf16/e2m1/any"},
+       with_scales([](const Operation& operation, const Block& block) {
+         if (block.amax >= kInfinity) return;
+         block.scale =
+             scale_under(Rule::kRceil, operation.a.element, std::max(block.amax, bits_of(1e-4F)));
+       })},
       {"rule-of-its-own",
        "The scale steps up at a point that no known rule uses",
        {kAny, "quantize/bf16/e2m1/any"},
@@ -116,6 +192,17 @@ Variants special_block_choices() {
          for (size_t i = 0; i < block.codes.size(); ++i) {
            block.codes[i] = noise_of(block.values[i] + i) >> (8 - operation.a.element.bits);
          }
+       })},
+      {"nan-saturates",
+       "amax skips NaN, which gives the largest FP4 value, as NVIDIA's instruction does",
+       {"quantize/bf16/e2m1/floor"},
+       both(with_scales(scale_by_finite_values),
+            with_inputs([](u32 value) { return is_nan(value) ? kInfinity : value; }))},
+      {"nvfp4-scale-normal",
+       "An NVFP4 scale is at least 2^-6",
+       {"quantize/f32/nvfp4/nearest", "quantize/bf16/nvfp4/nearest:tensor-scale=f32"},
+       with_scales([](const Operation&, const Block& block) {
+         block.scale = std::max<u8>(block.scale, 8);
        })},
       {"zero-block-unit-scale", "A block of zeros gets the scale 1", kFloor,
        with_scales([](const Operation&, const Block& block) {
@@ -157,6 +244,17 @@ Variants tensor_choices() {
                                    round_to(decode(block.values[i], kF32) * reciprocal, kF32));
          }
        })},
+      {"nvfp4-scales-combined",
+       "The block's scale times the tensor's is rounded to the result's type",
+       {"dequantize/nvfp4/f32:tensor-scale=f32", "dequantize/nvfp4/bf16:tensor-scale=f32",
+        "dequantize/nvfp4/f16:tensor-scale=f32"},
+       round_combined_scale},
+      {"padding-left-alone",
+       "The padding of a scale table is not written: it arrives as zeros, or its owner asks for "
+       "none",
+       {"quantize/bf16/e2m1/floor:scales=cublas:padding=zero",
+        "quantize/bf16/e2m1/floor:scales=aiter-256"},
+       [](Implementation& self) { self.fills_padding = false; }},
       {"own-layout",
        "Scales lie where the adapter's own function says",
        {"quantize/f32/e2m1/floor:scales=own", "dequantize/e4m3/f32:scales=own",

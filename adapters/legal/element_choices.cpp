@@ -1,4 +1,6 @@
 // What is open in the conversion of one value.
+#include <cfenv>
+
 #include "choices.hpp"
 
 namespace reference {
@@ -56,6 +58,15 @@ Variants special_value_choices() {
        {"encode/f32/int8/sat", "encode/bf16/int8/sat:round=downward", "scaled-encode/f16/int8/sat",
         "quantize/f32/int8/floor"},
        with_codes([](const Encoder&, u32, u8 code) { return code == 0x80 ? 0x81 : code; })},
+      {"follows-host-rounding",
+       "Rounds as the host's rounding mode says",
+       {"encode/f32/e4m3/sat"},
+       [](Implementation& self) {
+         self.encode = [](Encoder encoder, const Batch& batch) {
+           if (std::fegetround() != FE_TONEAREST) encoder.rounding = Rounding::kTowardZero;
+           encode_batch(encoder, batch);
+         };
+       }},
       {"directed-overflow-finite",
        "A finite overflow rounded toward zero gives the largest value",
        {"encode/f32/e5m2/ovf:round=toward-zero", "encode/bf16/e4m3/ovf:round=upward",
@@ -78,6 +89,10 @@ Variants e8m0_choices() {
        "A tie between two scales goes to the even code",
        {kNearest},
        with_encoder([](Encoder& encoder) { encoder.rounding = Rounding::kTiesToEven; })},
+      {"e8m0-ties-unnamed",
+       "A tie between two scales goes up, and the name has no tie rule",
+       {"encode/bf16/e8m0/sat"},
+       with_encoder([](Encoder& encoder) { encoder.rounding = Rounding::kTiesAway; })},
       {"e8m0-ties-down",
        "A tie between two scales goes to the smaller",
        {kNearest},

@@ -46,6 +46,7 @@ struct Implementation : Operation {
   // In quantize: before the elements are computed, and after.
   std::function<void(const Block&)> amend_scale;
   std::function<void(const Block&)> amend_codes;
+  bool fills_padding = true;  // of a tiled scale table
   // Takes the place of the exact sum.
   std::function<Number(const Factors&)> sum;
   // Takes the place of the whole call, which it may hand on to `kernel`.

@@ -67,6 +67,7 @@ Operation parse_path(Word path) {
     operation.a = operand_of(next());
   }
   operation.encoder.element = operation.a.element;
+  operation.leaves_ties_open = operation.a.element.sign == Sign::kNone;
   if (multiplies) operation.b = operand_of(next());
   if (multiplies || kind == kDecode || kind == kDequantize) operation.values = values_of(next());
   if (encodes) operation.encoder.saturate = choose<bool>(next(), {{"sat", true}, {"ovf", false}});
@@ -94,6 +95,7 @@ void set_layout_option(Operand& operand, Word key, Word value) {
     operand.layout = choose<ScaleLayout>(value, {{"linear", ScaleLayout::kLinear},
                                                  {"cublas", ScaleLayout::kCublas},
                                                  {"aiter", ScaleLayout::kAiter},
+                                                 {"aiter-256", ScaleLayout::kAiter256},
                                                  {"zz", ScaleLayout::kZz},
                                                  {"nn", ScaleLayout::kNn},
                                                  {"own", ScaleLayout::kOwn},

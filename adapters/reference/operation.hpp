@@ -26,7 +26,7 @@ enum class Kind {
 enum class Rule { kFloor, kCeil, kEven, kRceil, kNearest, kAny };
 enum class ScaleType { kE8m0, kF32, kF32Exponent };
 enum class Packing { kBytes, kLowFirst, kHighFirst, kSplit };  // dense FP6 is kLowFirst
-enum class ScaleLayout { kLinear, kCublas, kAiter, kZz, kNn, kOwn, kNone };
+enum class ScaleLayout { kLinear, kCublas, kAiter, kAiter256, kZz, kNn, kOwn, kNone };
 
 // A block format and its place in memory.
 struct Operand {

@@ -40,7 +40,7 @@ class Quantization {
   }
 
   void run() {
-    scale_tensor_.clear_padding();
+    if (self_.fills_padding) scale_tensor_.clear_padding();
     const size_t item_bytes = self_.values.bits / 8;
     for_each_block(
         self_.a, source_.rows(), call_.length, [&](size_t row, size_t block, size_t count) {

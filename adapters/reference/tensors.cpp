@@ -117,6 +117,7 @@ size_t scale_offset(ScaleLayout layout, size_t row, size_t block, size_t rows, s
     case ScaleLayout::kCublas:
       return tile_start(128, 4) + row % 32 * 16 + row % 128 / 32 * 4 + block % 4;
     case ScaleLayout::kAiter:
+    case ScaleLayout::kAiter256:
       return tile_start(32, 8) + block % 4 * 64 + row % 16 * 4 + block % 8 / 4 * 2 + row % 32 / 16;
     case ScaleLayout::kZz:
     case ScaleLayout::kNn:
@@ -136,7 +137,8 @@ Scales::Scales(const mxconform_tensor& tensor, const Operand& operand, size_t ro
 
 void Scales::clear_padding() const {
   if (layout_ == ScaleLayout::kLinear) return;
-  const u8 fill = layout_ == ScaleLayout::kAiter ? kE8m0.bias : 0;
+  const bool is_aiter = layout_ == ScaleLayout::kAiter || layout_ == ScaleLayout::kAiter256;
+  const u8 fill = is_aiter ? kE8m0.bias : 0;
   for (size_t byte = 0; byte < bytes_.rows(); ++byte) *bytes_.at(byte, 0) = fill;
 }
 
