@@ -64,7 +64,11 @@ Permitted encode_scale(const Exact& value, const Format& format, Overflow mode, 
   Permitted outside(format, clause::kE8m0Range);
   if (value.is_zero()) return outside.add(0).add(1).add_nan().open(choice::kE8m0Zero);
   if (value.negative) {
-    outside.add(encode_scale(-value, format, mode, rounding));
+    // The sign may be ignored. How the magnitude rounds is judged on positive values.
+    const Permitted as_positive = encode_scale(-value, format, mode, rounding);
+    const Bits below = encode_scale(-value, format, mode, Rounding::kTowardZero).codes().front();
+    outside.add(as_positive).add(below).add(std::min(below + 1, format.largest_code()));
+    if (as_positive.is_tie()) outside.mark_tie();
     return outside.add(0).add_nan().open(choice::kE8m0Negative);
   }
   if (value.is_infinity())

@@ -159,7 +159,7 @@ TEST(Encode, E8m0NeverWraps) {
   EXPECT_THAT(encoded("e8m0/sat:round=upward", kInfinity), ElementsAre(254, 255));
   EXPECT_THAT(encoded("e8m0/sat:round=upward", 0x1p-128), ElementsAre(0, 1));
   EXPECT_THAT(encoded("e8m0/sat:round=upward", 0), ElementsAre(0, 1, 255));
-  EXPECT_THAT(encoded("e8m0/sat:round=upward", -1), ElementsAre(0, 127, 255));
+  EXPECT_THAT(encoded("e8m0/sat:round=upward", -1), ElementsAre(0, 127, 128, 255));
 }
 
 TEST(Encode, StochasticRoundingGivesANeighbourAndLeavesExactValues) {

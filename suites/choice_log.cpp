@@ -27,9 +27,9 @@ Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
   if (choice == &choice::kE8m0Tie || choice == &choice::kInexactValue) {
     return result == permitted.codes().front() ? kTowardZero : kAwayFromZero;
   }
-  // The codes of the magnitude come first, and the smallest scale is listed for every negative.
-  if (choice == &choice::kE8m0Negative && !format.is_nan(result) &&
-      (result != 0 || permitted.codes().front() == 0))
+  // What the magnitude converts to is listed first.
+  if (choice == &choice::kE8m0Negative &&
+      std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0)
     return kAsPositive;
   if (format.bits <= 8 && choice != &choice::kDirectedOverflow) return result;
   if (format.is_nan(result)) return kNan;

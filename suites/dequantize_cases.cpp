@@ -75,7 +75,10 @@ class DequantizeJudge {
         under_scale(pattern_of(*block_.element, {code, code}, permitted, value), scale));
     const Bits from_unit_scale =
         std::abs(static_cast<int>(scale >> block_.scale->mantissa_bits) - block_.scale->bias);
-    if (finding.takes_example((from_unit_scale << 16) + (code << 8) + scale)) {
+    const Bits from_unit_tensor_scale =
+        std::abs(static_cast<int>(tensor.tensor_scale >> kF32.mantissa_bits) - kF32.bias);
+    if (finding.takes_example((from_unit_tensor_scale << 24) + (from_unit_scale << 16) +
+                              (code << 8) + scale)) {
       finding.example = {
           input(), hex(*operation_.value, value), permitted_list(permitted),
           fmt::format("element {}, {}, under the scale {} gave {}, permitted {}", i - block.first,

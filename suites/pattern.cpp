@@ -10,7 +10,7 @@
 namespace mxconform {
 namespace {
 
-// Numbers of bits in Pattern::traits.
+// Numbers of bits in Pattern::traits. Results store them, so each keeps its number.
 enum Trait {
   kNanInput,
   kInfiniteInput,
@@ -36,7 +36,7 @@ enum Trait {
   kBeforeOutput,
   kAfterFirstItem,
   kOddRows,
-  kFirstInBatch,
+  kFirstInBatch = 26,
   kLastInBatch,
   kPastLast16,
   kPastLast64,

@@ -13,7 +13,7 @@ namespace {
 
 std::string content_text(const Format& scale, std::span<const std::uint8_t> bytes) {
   if (std::ranges::min(bytes) != std::ranges::max(bytes)) return "several codes";
-  return bytes.front() == kPoison ? "what it held before the call"
+  return bytes.front() == kPoison ? "what was there before the call"
                                   : code_text(scale, bytes.front());
 }
 

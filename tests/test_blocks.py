@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from pathlib import Path
+from textwrap import wrap
 
 import pytest
 
@@ -110,7 +111,7 @@ def test_explain_vectors_and_check_agree_on_a_special_block(
     assert {listed} == {
         row["permitted_scale"]
         for row in rows
-        if max(int(item, 16) & 0x7FFFFFFF for item in row["input"].split()) == amax
+        if max(int(item, 16) & 0x7FFFFFFF for item in wrap(row["input"][2:], 8)) == amax
     }
     assert [check_block(amax, scale) for scale in right] == [0] * len(right)
     assert [check_block(amax, scale) for scale in wrong] == [1] * len(wrong)
@@ -128,5 +129,5 @@ def test_dirty_padding_is_reported_with_its_remedy(mxconform):
     findings = mxconform("run", "faulty:padding-unwritten", "--tier", "quick").findings
     assert len(findings) == 2
     for finding in findings:
-        assert "what it held before the call" in finding["example"]["description"]
+        assert "what was there before the call" in finding["description"]
         assert ":padding=zero" in finding["diagnosis"]

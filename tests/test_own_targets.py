@@ -94,7 +94,7 @@ CHOICES = {
     "nan-saturates": ("scale of a block with NaN", "0x00"),
     "nvfp4-scale-normal": ("scale of a block below the smallest scale", "0x08"),
     "nvfp4-scales-combined": None,
-    "padding-left-alone": ("padding of the scale table", "what it held before the call"),
+    "padding-left-alone": ("padding of the scale table", "what was there before the call"),
     "pto-ocp": ("scale of a block with Inf", "0xf7"),
     "pto-nv": ("scale of a block with Inf", "0xfe"),
     "specials-in-elements": ("Inf in a block converts to", "0x7c (Inf)"),
