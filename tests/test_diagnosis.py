@@ -76,7 +76,7 @@ def test_other_faults_get_a_pattern_and_no_name(mxconform, fault, pattern):
 def test_only_a_sweep_claims_every_input(mxconform):
     run = mxconform("run", "faulty:ties-away", "--case", "boundaries", "--case", "every-input")
     (sampled,) = run.case("boundaries")["findings"]
-    assert sampled["diagnosis"].startswith(f"On all {run.case('boundaries')['checked']:,} inputs")
+    assert sampled["diagnosis"].startswith(f"On all {run.case('boundaries')['planned']:,} inputs")
     (swept,) = run.case("every-input")["findings"]
     assert swept["diagnosis"] == "On every input this matches rounding ties away from zero."
 

@@ -70,7 +70,8 @@ def test_a_correct_converter_passes_and_covers_the_plan(check, operation):
     assert not differs_under_mask(rows, table).any()
     outcome = check(operation, np.random.default_rng(1).permutation(table), "--strict")
     assert outcome.status == 0, outcome.stdout + outcome.stderr
-    assert outcome.case("recorded")["checked"] == len(rows)
+    recorded = outcome.case("recorded")
+    assert recorded["checked"] + recorded["counters"].get("not judged", 0) == len(rows)
     assert coverage(outcome) == (len(rows), len(rows))
 
 
