@@ -176,6 +176,24 @@ Case special_sizes_case(const BlockPlan& plan) {
           }));
 }
 
+// Inf beside a NaN of any payload, each of either sign.
+Case special_pairs_case(const BlockPlan& plan) {
+  constexpr std::size_t kBlocks = 64;
+  const Operation& operation = plan.declaration.operation;
+  const auto fill = [operation](BlockTensor& list, std::uint64_t, Random& random) {
+    const Format& source = *operation.value;
+    for (std::size_t block = 0; block < list.blocks; ++block) {
+      const BlockValues values = block_of(list, block);
+      fill_below(operation, random_amax(operation, random), values, random);
+      for (const Bits payload : {Bits{0}, 1 + random.below(source.mantissa_mask())}) {
+        std::uint32_t& value = values[random.below(values.size())];
+        value = (value & source.sign_bit()) | source.infinity_code() | payload;
+      }
+    }
+  };
+  return plan.list_case("special-pairs", 1, kBlocks, with_tensor_scale(operation, fill));
+}
+
 // Neighbouring blocks of very different size.
 Filler random_blocks(const Operation& operation) {
   return with_tensor_scale(
@@ -237,7 +255,7 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                           taped(boundaries_case(plan, "one-amax", {just_below_two}, false)),
                           boundaries_case(plan, "lost-bits", {just_below_two}, true),
                           positions_case(plan), taped(special_case(plan)), special_sizes_case(plan),
-                          plan.mixed_rows_case(hard_blocks(operation)),
+                          special_pairs_case(plan), plan.mixed_rows_case(hard_blocks(operation)),
                           quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
   if (operation.a.layout.scales != ScaleLayout::kLinear)
