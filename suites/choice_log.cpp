@@ -27,7 +27,9 @@ Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
   if (choice == &choice::kE8m0Tie || choice == &choice::kInexactValue) {
     return result == permitted.codes().front() ? kTowardZero : kAwayFromZero;
   }
-  if (choice == &choice::kE8m0Negative && std::ranges::count(permitted.codes(), result) > 0)
+  // What the magnitude converts to is listed first.
+  if (choice == &choice::kE8m0Negative &&
+      std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0)
     return kAsPositive;
   if (format.bits <= 8 && choice != &choice::kDirectedOverflow) return result;
   if (format.is_nan(result)) return kNan;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <numeric>
 #include <unordered_map>
@@ -74,7 +75,10 @@ class DequantizeJudge {
         under_scale(pattern_of(*block_.element, {code, code}, permitted, value), scale));
     const Bits from_unit_scale =
         std::abs(static_cast<int>(scale >> block_.scale->mantissa_bits) - block_.scale->bias);
-    if (finding.takes_example((from_unit_scale << 16) + (code << 8) + scale)) {
+    const Bits from_unit_tensor_scale =
+        std::abs(static_cast<int>(tensor.tensor_scale >> kF32.mantissa_bits) - kF32.bias);
+    if (finding.takes_example((from_unit_tensor_scale << 24) + (from_unit_scale << 16) +
+                              (code << 8) + scale)) {
       finding.example = {
           input(), hex(*operation_.value, value), permitted_list(permitted),
           fmt::format("element {}, {}, under the scale {} gave {}, permitted {}", i - block.first,
@@ -158,6 +162,12 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
   std::vector<Bits> scales(last_scale + 1);
   std::iota(scales.begin(), scales.end(), 0);
   cases.insert(cases.begin(), {every_position(plan, "every-code", scales), table(plan, scales)});
+  // NVFP4 has as many codes as a block has elements.
+  const auto every_code = [](BlockTensor& list, std::uint64_t, Random&) {
+    std::iota(list.scales.begin(), list.scales.end(), 0);
+    for (std::size_t i = 0; i < list.codes.size(); ++i) list.codes[i] = i % list.shape.length;
+  };
+  std::ranges::move(plan.tensor_scale_cases(scales.size(), every_code), std::back_inserter(cases));
   if (!declaration.on_device) {
     cases.push_back(float_state_case(every_position(
         plan, "", {0, 1, 8, unit_scale - 20, unit_scale, unit_scale + 15, last_scale - 1})));

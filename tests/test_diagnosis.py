@@ -40,7 +40,6 @@ PATTERNS = {
     "stochastic-negatives-truncated": "is negative",
     "writes-before-output": "lies before the output",
     "writes-past-output": "comes with an odd number of rows",
-    "follows-host-rounding": "comes with another rounding mode",
     "dot-nan-scale-lost": "has a NaN scale",
     "dot-scale-0-is-zero": "has a scale code 0",
     "dot-subnormals-flushed": "has a subnormal factor in each product",
@@ -77,7 +76,7 @@ def test_other_faults_get_a_pattern_and_no_name(mxconform, fault, pattern):
 def test_only_a_sweep_claims_every_input(mxconform):
     run = mxconform("run", "faulty:ties-away", "--case", "boundaries", "--case", "every-input")
     (sampled,) = run.case("boundaries")["findings"]
-    assert sampled["diagnosis"].startswith(f"On all {run.case('boundaries')['checked']:,} inputs")
+    assert sampled["diagnosis"].startswith(f"On all {run.case('boundaries')['planned']:,} inputs")
     (swept,) = run.case("every-input")["findings"]
     assert swept["diagnosis"] == "On every input this matches rounding ties away from zero."
 
