@@ -88,8 +88,8 @@ std::string filter_text(const Selection& selection) {
 std::string count_text(const CaseResult& result, const Finding& finding) {
   if (!finding.unit.empty())
     return fmt::format("{} {} wrong", grouped(finding.count), finding.unit);
-  return fmt::format("{} of {} {} wrong", grouped(finding.count), grouped(result.tally.checked),
-                     result.unit);
+  return fmt::format("{} of {} {} wrong", grouped(finding.count),
+                     grouped(result.tally.checked + result.tally.not_judged()), result.unit);
 }
 
 std::string clause_text(const Finding& finding) {

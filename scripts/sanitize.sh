@@ -30,15 +30,15 @@ empty_reports
 each() { for parameter in "${@:2}"; do echo "$1[$parameter]"; done; }
 mapfile -t native < <(
   printf '%s\n' test_{bad_input,explain_and_list,gate,report_files,workers}.py
-  printf '%s\n' test_{products,released,resume,saved_results,shards}.py
+  printf '%s\n' test_{long_sums,products,released,resume,saved_results,shards}.py
   echo test_own_targets.py::test_the_reference_passes_without_a_warning
   each test_own_targets.py::test_a_fault_is_caught_in_each_operation_and_at_its_level \
     ties-away double-round-f32 high-bits-set noise int8-two-minimums max-one-short \
-    writes-past-output writes-before-output writes-input follows-host-rounding \
+    writes-past-output writes-before-output writes-input long-sum-loses-block \
     scale-always-nan amax-output-bf16 affine-symmetric nibbles-swapped \
     tail-writes-past-row k-tail-overread other-model
   each test_own_targets.py::test_a_legal_choice_passes_and_is_recorded \
-    nan-payload rule-of-its-own own-layout declared-shapes
+    nan-payload rule-of-its-own own-layout declared-shapes follows-host-rounding sum-split-bf16
 )
 # In these, Python loads our libraries, which need the runtime to have come first.
 mapfile -t in_python < <(

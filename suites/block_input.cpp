@@ -21,7 +21,7 @@ const Format& format_of_item(const Operation& operation, std::size_t item) {
 
 }  // namespace
 
-void check_tensor_scale(const Operation& /*operation*/, Bits scale) {
+void check_tensor_scale(Bits scale) {
   if (std::abs(static_cast<int>(scale >> kF32.mantissa_bits) - kF32.bias) >
       kLargestTensorScaleExponent) {
     throw InputError(
@@ -62,7 +62,7 @@ BlockInput parse_block_input(const Operation& operation, std::span<const std::st
   if (operation.has_tensor_scale) {
     input.tensor_scale = parse(kF32, fields.back());
     fields = fields.first(fields.size() - 1);
-    check_tensor_scale(operation, input.tensor_scale);
+    check_tensor_scale(input.tensor_scale);
   }
   for (const std::string& field : fields)
     input.items.push_back(parse(format_of_item(operation, input.items.size()), field));

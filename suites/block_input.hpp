@@ -17,7 +17,7 @@ struct BlockInput {
 };
 
 // Throws InputError if results under that float32 cannot be judged.
-void check_tensor_scale(const Operation& operation, Bits scale);
+void check_tensor_scale(Bits scale);
 
 // The first few are those of real tensors, and the edges; the rest are drawn from the whole range.
 inline constexpr std::size_t kListedTensorScales = 6;

@@ -109,7 +109,8 @@ Case float_state_case(Case base) {
     Repeater repeater(trial);
     Trial repeated(trial.range(), repeater, trial.batch, already_reported);
     run(repeated);
-    trial.tally.checked = already_reported.checked + already_reported.not_judged();
+    trial.tally.checked = already_reported.checked;
+    trial.tally.leave_unjudged(already_reported.not_judged());
   };
   return base;
 }

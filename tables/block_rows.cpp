@@ -31,7 +31,7 @@ class BlockRowJudge : public RowJudge {
 
   void judge(const Rows& rows, const Coverage& /*coverage*/) override {
     for (std::size_t first = 0; first < rows.count; first += tensor_.blocks) {
-      load(rows, first, end_of_tensor(operation_, rows, first) - first);
+      load(rows, first, end_of_tensor(rows, first) - first);
       if (tensor_scales_.insert(tensor_.tensor_scale).second &&
           tensor_scales_.size() > kMostTensorScales) {
         tensor_scales_.clear();

@@ -85,7 +85,7 @@ class ProductRowJudge : public RowJudge {
 }  // namespace
 
 ProductBatch products_in(const Operation& operation, const Rows& rows, std::size_t first) {
-  const std::size_t count = end_of_tensor(operation, rows, first) - first;
+  const std::size_t count = end_of_tensor(rows, first) - first;
   ProductBatch batch(operation, {count, count, rows.length, Pairing::kRowByRow});
   const auto copy = [&](std::string_view name, auto& to) {
     if (!to.empty()) std::copy_n(rows[name].cell(first).data(), to.size(), to.begin());

@@ -70,13 +70,13 @@ std::unique_ptr<RowJudge> row_judge(const Operation& operation, Tally& tally) {
   return block_row_judge(operation, tally);
 }
 
-std::size_t end_of_tensor(const Operation& operation, const Rows& rows, std::size_t first) {
+std::size_t end_of_tensor(const Rows& rows, std::size_t first) {
   std::size_t end = rows.count;
   for (const Column& column : rows.inputs()) {
     if (!column.name.ends_with("tensor_scale")) continue;
     const Bits scale = column.items[first];
     try {
-      check_tensor_scale(operation, scale);
+      check_tensor_scale(scale);
     } catch (const InputError& cause) {
       throw BadRow(rows.line(first), column.name, cause.what());
     }

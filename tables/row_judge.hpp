@@ -37,7 +37,7 @@ std::unique_ptr<RowJudge> product_row_judge(const Operation& operation, Tally& t
 
 // The end of the rows from `first` on that have its tensor scales. Throws BadRow if those are out
 // of range.
-std::size_t end_of_tensor(const Operation& operation, const Rows& rows, std::size_t first);
+std::size_t end_of_tensor(const Rows& rows, std::size_t first);
 
 // The counter of the inputs whose frequency of rounding each way was judged.
 inline constexpr const char* kFrequenciesJudged = "frequencies judged";

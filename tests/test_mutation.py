@@ -66,7 +66,7 @@ def test_quick_misses_none_of_a_seeded_sample(tmp_path):
         ("dequantize", "3 -> 4", Outcome.FAILED, "whole-tiles"),
         ("dequantize", "31 -> 30", Outcome.FAILED, "whole-tiles"),
         ("gemm", "3 -> 4", Outcome.FAILED, "whole-tiles"),
-        ("quantize/f32", "0xff -> 0xef", Outcome.WARNED, "special-sizes"),
+        ("quantize/f32", "0xff -> 0xef", Outcome.FAILED, "special-sizes"),
     ],
 )
 def test_a_fault_that_one_case_alone_shows_is_caught(examine, operation, change, outcome, case):

@@ -377,9 +377,10 @@ def test_sums_too_long_to_judge_are_no_pass(check):
     assert check(table, operation="dot/e4m3/e4m3/f32:accumulate=f32").status == 1
 
 
-def test_an_affine_offset_that_is_nan_permits_any_code(check):
+def test_an_affine_offset_that_is_nan_is_not_judged(check):
     table = "input,scale,offset,output\n0x3f800000,0x3f800000,0x7fc00000,0x07\n"
-    assert check(table, operation="affine/f32/uint8").status == 0
+    outcome = check(table, operation="affine/f32/uint8")
+    assert (outcome.status, outcome.case("recorded")["counters"]["not judged"]) == (3, 1)
 
 
 def test_columns_and_radix_leave_the_expected_vectors_alone(mxconform, check):

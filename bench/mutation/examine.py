@@ -54,9 +54,7 @@ class Run:
     def objection(self) -> Verdict | None:
         """The exit status decides, since that is all that a user's gate sees."""
         verdict = {0: "warn", 1: "fail", 3: "error"}[self.status]
-        # float-state warns of any code that uses the host's floating point.
-        cases = [case for case in self.cases if case["case"] != "float-state" or self.status != 0]
-        case = next((case for case in cases if case["verdict"] == verdict), None)
+        case = next((case for case in self.cases if case["verdict"] == verdict), None)
         if case is None:
             if self.status != 0:
                 raise RuntimeError(f"exit status {self.status}, and no case says {verdict}")
