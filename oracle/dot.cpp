@@ -144,15 +144,23 @@ class Survey {
     if (!accumulator.is_exact() && terms.count > 0) add_outer_losses(row);
   }
 
-  // `peak` is the most that any partial sum can be, with its rounding errors.
-  bool may_overflow(const Exact& peak) const {
+  bool may_overflow_before_scaling() const {
     const Exact growth = kOne + relative_error;
     return !accumulator_.is_exact() &&
            (exceeds(unscaled_peak_ * growth, largest(*accumulator_.unscaled_range)) ||
-            exceeds(lesser(held_peak_ * growth, peak), largest(*accumulator_.scaled_range)) ||
             exceeds(scaled_peak_ * growth, largest(*accumulator_.scaled_range)) ||
-            exceeds(operand_peak_, largest(*accumulator_.operand_range)) ||
-            exceeds(peak, largest(splits() > 1 ? *operation_.value : kF32)));
+            exceeds(operand_peak_, largest(*accumulator_.operand_range)));
+  }
+
+  // The least at which a scaled sum may saturate, if one may. `peak` is the most that any partial
+  // sum can be, with its rounding errors.
+  std::optional<Exact> saturation(const Exact& peak) const {
+    if (accumulator_.is_exact()) return std::nullopt;
+    const Exact held = largest(*accumulator_.scaled_range);
+    const Exact whole = largest(splits() > 1 ? *operation_.value : kF32);
+    if (!exceeds(lesser(held_peak_ * (kOne + relative_error), peak), held) && !exceeds(peak, whole))
+      return std::nullopt;
+    return lesser(held, whole);
   }
 
   Exact sum;
@@ -389,7 +397,9 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
     // Another order may have a higher peak.
     peak = lesser(peak, times(typical.peak, 2) * unit + rounding);
   }
-  const bool may_overflow = survey.may_overflow(peak);
+  const std::optional<Exact> saturation = survey.saturation(peak);
+  const bool may_overflow_early = survey.may_overflow_before_scaling();
+  const bool may_overflow = may_overflow_early || saturation;
 
   if (survey.sum.is_infinity()) {
     permitted.lowest = permitted.highest = code_of(survey.sum, result);
@@ -405,7 +415,13 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
   // An intermediate that saturates loses no more than the terms of its sign.
   Exact lowest = (may_overflow ? negatives : survey.sum) - radius;
   Exact highest = (may_overflow ? positives : survey.sum) + radius;
-  // Terms of one sign cannot give the other.
+  // Scaled terms of one sign that saturate stay there.
+  if (saturation && !may_overflow_early && exceeds(survey.sum, radius)) {
+    const Exact least = lesser(survey.sum.magnitude() - radius, *saturation);
+    if (negatives.is_zero()) lowest = least;
+    if (positives.is_zero()) highest = -least;
+  }
+  // Nor can they give the other sign.
   if (negatives.is_zero() && lowest.negative) lowest = {};
   if (positives.is_zero() && !highest.negative) highest = {};
   permitted.lowest = end_of_range(lowest, result, accumulator.result_rounding, Rounding::kDownward);

@@ -92,6 +92,14 @@ TEST(Dot, AProductBeyondF16MayOverflowOnlyIfThatIsDeclared) {
   EXPECT_FALSE(in_f16.is_narrow);
 }
 
+TEST(Dot, ASplitSumOfOneSignThatOverflowsF16GivesNoLessThanItsLargest) {
+  Inputs inputs{Codes(64), Codes(64, 0x7e), {127, 127}, {127, 127}};
+  inputs.a[0] = inputs.a[32] = 0x7e;  // 2 x 448 x 448
+  const PermittedSums sums = permitted("e4m3/e4m3/f16", inputs);
+  EXPECT_EQ(std::pair(sums.lowest, sums.highest),
+            std::pair(kF16.largest_code(), kF16.infinity_code()));
+}
+
 // 7,168 x 1.125 x 1.125 = 9,072
 Inputs long_row() {
   return {Codes(7168, 0x39), Codes(7168, 0x39), Scales(224, 127), Scales(224, 127)};

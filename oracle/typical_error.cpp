@@ -158,11 +158,12 @@ class Errors {
     drift_ += std::max(down, up);
   }
 
-  // So many roundings to nearest, of partial sums of the whole row.
-  void round_sums(const Stretch& whole, Count roundings, int bits) {
+  // Each part is rounded to nearest, which together is as much as one more addition.
+  void round_parts(const Stretch& whole, Count parts, int bits) {
     const Wide step = whole.step(bits);
-    variance_ += roundings * step * step / 12;
-    allowance_ += roundings * step / 2;
+    const Wide grid = std::bit_floor(static_cast<std::uint64_t>(step));
+    variance_ += (parts + 1) * grid * grid / 12;
+    allowance_ += (parts + 1) * step / 2;
   }
 
   // Each term may be off by so many times 2^-kOperandBits of itself.
@@ -238,8 +239,8 @@ TypicalError typical_error(const Operation& operation, const Accumulator& accumu
   if (accumulator.rounds_operands) errors.round_operands(whole, 2 * Count{inexact});
   if (accumulator.splits > 1) {
     const std::size_t parts = divide_up(row.a.codes.size(), block_length(operation)) + 1;
-    errors.round_sums(whole, 2 * std::min<Count>(parts, accumulator.splits),
-                      precision(*operation.value));
+    errors.round_parts(whole, std::min<Count>(parts, accumulator.splits),
+                       precision(*operation.value));
   }
   return errors.total(fixed.unit, whole);
 }

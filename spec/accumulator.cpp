@@ -11,7 +11,7 @@ namespace {
 
 // Hopper's 13 fraction bits.
 constexpr int kMatrixUnitBits = 14;
-constexpr int kMostSplits = 8;
+constexpr int kMostSplits = 16;
 
 const Format* narrower_range(const Format* first, const Format* second) {
   const auto reach = [](const Format* format) {

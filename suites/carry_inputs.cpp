@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "oracle/typical_error.hpp"
 #include "suites/product_inputs.hpp"
 
 namespace mxconform {
@@ -34,7 +35,7 @@ Bits full_scale(const Format& format, bool negative) {
   return all_ones(format, top_exponent(format), negative);
 }
 
-// Brings the largest sum into the range of an f16 result.
+// Brings the largest sum into the range of an f16 result. B's second row is left to overflow.
 void scale_down(const Operation& operation, ProductBatch& batch) {
   const int excess = top_exponent(*operation.a.element) + top_exponent(*operation.b.element) + 2 +
                      static_cast<int>(std::bit_width(batch.shape.length)) - (kF16.emax() - 1);
@@ -45,6 +46,7 @@ void scale_down(const Operation& operation, ProductBatch& batch) {
     const Format& scale = *operand->block->scale;
     std::ranges::fill(matrix->scales,
                       power_of_two_code(scale, std::max(-(excess + 1) / shares, scale.emin())));
+    if (matrix == &batch.b) std::ranges::fill(matrix->scales_of(1), power_of_two_code(scale, 0));
   }
 }
 
@@ -98,24 +100,34 @@ class ChainWriter {
                     : 1),
         a_scale_(leeway_of_scale(operation.a, stride_ > 1)),
         b_scale_(leeway_of_scale(operation.b, stride_ > 1)),
-        slots_(batch.shape.length / stride_) {
+        slots_(batch.shape.length / stride_),
+        lowest_(bottom_exponent(a_) + bottom_exponent(b_) + a_scale_.lowest + b_scale_.lowest),
+        highest_(top_exponent(a_) + top_exponent(b_) + a_scale_.highest + b_scale_.highest) {
+    if (stride_ > 1) highest_ = std::min(highest_, kF16.emax() - 2);
     std::iota(slots_.begin(), slots_.end(), 0);
   }
 
-  void write(std::size_t row, std::size_t number, Random& random) {
-    const int highest = top_exponent(a_) + top_exponent(b_) + a_scale_.highest + b_scale_.highest;
-    const int lowest =
-        bottom_exponent(a_) + bottom_exponent(b_) + a_scale_.lowest + b_scale_.lowest;
-    const int top = std::max(lowest, (stride_ > 1 ? std::min(highest, kF16.emax() - 2) : highest) -
-                                         static_cast<int>(number / kChainsOfAnExponent));
+  void write_chain(std::size_t row, std::size_t number, Random& random) {
+    const int top = std::max(lowest_, highest_ - static_cast<int>(number / kChainsOfAnExponent));
     const Accumulator accumulator = declared_accumulator(operation_);
-    const int depth = std::min({accumulator.is_exact() ? top - lowest : accumulator.exact_bits - 1,
-                                top - lowest, static_cast<int>(slots_.size()) - 1});
+    const int depth = std::min({accumulator.is_exact() ? top - lowest_ : accumulator.exact_bits - 1,
+                                top - lowest_, static_cast<int>(slots_.size()) - 1});
     const std::vector<Link> links = links_of(static_cast<Chain>(number / 2 % 4), top, depth);
     random.shuffle(slots_);
     for (std::size_t i = 0; i < std::min(links.size(), slots_.size()); ++i) {
       put(row, slots_[i] * stride_ + random.below(stride_),
           {links[i].exponent, links[i].negative != (number % 2 == 1)});
+    }
+  }
+
+  // The terms lie evenly, so that each part of a sum that is split 16 ways moves it exactly.
+  void write_stall(std::size_t row, Random& random) {
+    const std::size_t count = std::min(kMostTermsOfShortSum, slots_.size());
+    const int small = std::max(lowest_, highest_ - precision(row % 2 == 0 ? kBf16 : kF16) - 1);
+    const std::size_t large = row / 2 % 2 == 0 ? 0 : count - 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      put(row, i * slots_.size() / count * stride_ + random.below(stride_),
+          {i == large ? highest_ : small, row / 4 % 2 == 1});
     }
   }
 
@@ -147,6 +159,9 @@ class ChainWriter {
   Leeway a_scale_;
   Leeway b_scale_;
   std::vector<std::uint64_t> slots_;
+  // The exponents of the terms.
+  int lowest_;
+  int highest_;
 };
 
 }  // namespace
@@ -191,7 +206,14 @@ ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::s
                           Random& random) {
   ProductBatch batch(operation, shape);
   ChainWriter writer(operation, batch);
-  for (std::size_t row = 0; row < shape.a_rows; ++row) writer.write(row, first + row, random);
+  for (std::size_t row = 0; row < shape.a_rows; ++row) writer.write_chain(row, first + row, random);
+  return batch;
+}
+
+ProductBatch stalling_rows(const Operation& operation, ProductShape shape, Random& random) {
+  ProductBatch batch(operation, shape);
+  ChainWriter writer(operation, batch);
+  for (std::size_t row = 0; row < shape.a_rows; ++row) writer.write_stall(row, random);
   return batch;
 }
 

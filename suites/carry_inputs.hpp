@@ -21,6 +21,11 @@ std::size_t chain_count(const Operation& operation);
 ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
                           Random& random);
 
+// One large term, first or last, and many that are each too small to move a 16-bit sum of that
+// size. The rows are paired as those of the chains are.
+inline constexpr std::size_t kStallingRows = 8;
+ProductBatch stalling_rows(const Operation& operation, ProductShape shape, Random& random);
+
 // Addends of every size and width: alone, or in the odd rows of A beside one product of 1.
 ProductBatch wide_addends(const Operation& operation, ProductShape shape, Random& random);
 

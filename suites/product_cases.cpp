@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "suites/accumulator_fit.hpp"
@@ -16,6 +17,10 @@
 
 namespace mxconform {
 namespace {
+
+using std::placeholders::_1;
+using std::placeholders::_2;
+using std::placeholders::_3;
 
 constexpr int kPropertyTrials = 25;
 // An interpreted kernel takes 10 ms a call, and a finding names a single result anyway.
@@ -46,21 +51,31 @@ struct DenseCall {
 constexpr DenseCall kDenseCalls[] = {{{32, 32, 32}},
                                      {{8, 8, 32}, Layer::kPositive},
                                      {{32, 32, 128}, Layer::kOutliers},
-                                     {{128, 128, 128}},
+                                     {{128, 128, 1024}},
                                      {{1, 256, 1024}},
                                      {{8, 8, 7168}, Layer::kOutliers},
                                      {{16, 16, 8192}},
                                      {{2, 4, 8192}, Layer::kPositive}};
 constexpr DenseCall kManyDenseCalls[] = {{{64, 64, 256}},
                                          {{64, 64, 512}, Layer::kPositive},
-                                         {{128, 128, 1024}, Layer::kOutliers},
+                                         {{256, 128, 512}, Layer::kOutliers},
                                          {{1, 1024, 4096}, Layer::kOutliers},
                                          {{32, 32, 16384}},
                                          {{8, 16, 65536}}};
+constexpr std::size_t kLongRow = 8192;
+// Of activations and weights; of weights and gradients; of outliers; and far out, either way.
+constexpr std::pair<int, int> kTensorScaleExponents[] = {
+    {-9, -17}, {-17, -9}, {-15, -24}, {5, 4}, {-40, 40}, {40, -40}, {-50, -50}, {40, 40}};
 // The chains that go into one call. A gemm crosses them.
 constexpr std::size_t kChainsAtOnce = 16;
 
 using Generator = std::function<ProductBatch(std::uint64_t index, Random& random)>;
+
+// One call of a case whose calls each have a shape and a generator of their own.
+struct PlannedCall {
+  ProductShape shape;
+  std::function<ProductBatch(const Operation&, ProductShape, Random&)> generate;
+};
 
 // How a case calls and judges.
 struct Manner {
@@ -296,48 +311,62 @@ class ProductPlan {
                 });
   }
 
-  Case carries() const {
-    std::vector<ProductShape> shapes;
-    std::vector<std::function<ProductBatch(const Operation&, ProductShape, Random&)>> generators;
-    const auto add = [&](ProductShape shape, auto generate) {
-      shapes.push_back(shape);
-      generators.emplace_back(generate);
-    };
-    for (const ProductShape shape : {ProductShape{kFullScaleRows, kFullScaleColumns, length_},
-                                     {kFullScaleRows, kFullScaleColumns, length_of(8)},
-                                     {kFullestRows, 2, fit(8192, declaration_.shapes.length)}}) {
-      add(shape, [](const Operation& operation, ProductShape shape, Random&) {
-        return full_scale_rows(operation, shape);
-      });
+  Case of_calls(const std::string& name, Manner manner, std::vector<PlannedCall> calls) const {
+    std::uint64_t planned = 0;
+    for (PlannedCall& call : calls) {
+      call.shape.length = fit(call.shape.length, declaration_.shapes.length);
+      planned += call.shape.results();
     }
-    const auto add_chains = [&](std::size_t first, std::size_t length) {
-      add(natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}),
-          [first](const Operation& operation, ProductShape shape, Random& random) {
-            return carry_chains(operation, shape, first, random);
-          });
-    };
-    for (std::size_t first = 0; first < chain_count(operation()); first += kChainsAtOnce)
-      add_chains(first, length_);
-    add_chains(0, length_of(32));
-    if (operation().addend != nullptr) add({32, 16, length_}, wide_addends);
-    return make("carries", results_of(shapes), shapes.size(), {},
-                [=, operation = operation()](std::uint64_t index, Random& random) {
-                  return generators[index](operation, shapes[index], random);
+    return make(name, planned, calls.size(), manner,
+                [calls, operation = operation()](std::uint64_t index, Random& random) {
+                  return calls[index].generate(operation, calls[index].shape, random);
                 });
   }
 
-  Case dense(const std::string& name, Tier tier, std::span<const DenseCall> calls) const {
-    std::vector<ProductShape> shapes;
-    for (const auto& [shape, layer] : calls) {
-      // A dot has no tiles to fill.
-      const std::size_t rows =
-          operation().kind == Kind::kGemm ? shape.a_rows : std::min<std::size_t>(shape.a_rows, 16);
-      shapes.push_back({rows, shape.b_rows, fit(shape.length, declaration_.shapes.length)});
+  Case carries() const {
+    const auto full_scale = std::bind(full_scale_rows, _1, _2);
+    std::vector<PlannedCall> calls{{{kFullScaleRows, kFullScaleColumns, block_}, full_scale},
+                                   {{kFullScaleRows, kFullScaleColumns, 8 * block_}, full_scale},
+                                   {{kFullestRows, 2, kLongRow}, full_scale}};
+    const auto add_chains = [&](std::size_t first, std::size_t length) {
+      calls.push_back({natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}),
+                       std::bind(carry_chains, _1, _2, first, _3)});
+    };
+    for (std::size_t first = 0; first < chain_count(operation()); first += kChainsAtOnce)
+      add_chains(first, block_);
+    add_chains(0, 32 * block_);
+    if (operation().addend != nullptr) calls.push_back({{32, 16, block_}, wide_addends});
+    return of_calls("carries", {}, calls);
+  }
+
+  // What short rows show exactly, for kernels that take another path where K is long.
+  Case long_rows() const {
+    return of_calls(
+        "long-rows", {},
+        {{{8, 8, kLongRow}, std::bind(signed_blocks, _1, _2, Side::kA, _3)},
+         {{16, 2, kLongRow}, std::bind(scattered_specials, _1, _2, Side::kA, _3)},
+         {{2, 16, kLongRow}, std::bind(scattered_specials, _1, _2, Side::kB, _3)},
+         {natural_shape(operation(), {kStallingRows, kStallingRows, kLongRow}), stalling_rows}});
+  }
+
+  Case tensor_scales() const {
+    std::vector<PlannedCall> calls;
+    for (const std::pair<int, int>& exponents : kTensorScaleExponents) {
+      for (const bool is_inexact : {false, true})
+        calls.push_back({{4, 4, 2 * block_},
+                         std::bind(under_tensor_scales, _1, _2, exponents, is_inexact, _3)});
     }
-    return make(name, results_of(shapes), shapes.size(), {tier, Errors::kTestedTogether},
-                [=, operation = operation()](std::uint64_t index, Random& random) {
-                  return dense_products(operation, shapes[index], calls[index].layer, random);
-                });
+    return of_calls("tensor-scales", {}, calls);
+  }
+
+  Case dense(const std::string& name, Tier tier, std::span<const DenseCall> wanted) const {
+    std::vector<PlannedCall> calls;
+    for (auto [shape, layer] : wanted) {
+      // A dot has no tiles to fill.
+      if (operation().kind == Kind::kDot && shape.a_rows > 16) shape.a_rows = shape.b_rows = 16;
+      calls.push_back({shape, std::bind(dense_products, _1, _2, layer, _3)});
+    }
+    return of_calls(name, {tier, Errors::kTestedTogether}, calls);
   }
 
   Case accumulator() const {
@@ -432,7 +461,7 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
       cases.end(),
       {taped(plan.by_position("specials", 5, 4, special_values)), taped(plan.accumulator()),
        taped(plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate)),
-       plan.random("wide-random", {Tier::kQuick}, wide), plan.carries(),
+       plan.random("wide-random", {Tier::kQuick}, wide), plan.carries(), plan.long_rows(),
        plan.dense("dense", Tier::kQuick, kDenseCalls), plan.properties(),
        plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
        plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
@@ -440,6 +469,7 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
        plan.dense("many-dense", Tier::kFull, kManyDenseCalls)});
   if (declaration.operation.kind == Kind::kGemm || has_tiled_scales(a) || has_tiled_scales(b))
     cases.push_back(plan.whole_tiles());
+  if (operation.has_tensor_scale) cases.push_back(plan.tensor_scales());
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
   // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.

@@ -225,6 +225,22 @@ ProductBatch special_values(const Operation& operation, ProductShape shape, Side
   return batch;
 }
 
+ProductBatch scattered_specials(const Operation& operation, ProductShape shape, Side side,
+                                Random& random) {
+  ProductBatch batch = special_values(operation, shape, side, random);
+  Matrix& matrix = side == Side::kA ? batch.a : batch.b;
+  const std::size_t block = block_length(operation);
+  for (std::size_t row = 0; row < matrix.shape.rows; ++row) {
+    // The first rows move their first block to the end.
+    const std::size_t turn = row < 4 ? 1 : random.below(shape.length / block);
+    const std::span codes(&matrix.code(row, 0), shape.length);
+    std::ranges::rotate(codes, codes.begin() + std::min(turn * block, shape.length));
+    if (matrix.blocks > 0)
+      std::ranges::rotate(matrix.scales_of(row), matrix.scales_of(row).begin() + turn);
+  }
+  return batch;
+}
+
 ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side side,
                            Random& random) {
   ProductBatch batch(operation, shape);
@@ -282,6 +298,23 @@ ProductBatch random_products(const Operation& operation, ProductShape shape, Fla
   if (operation.addend == nullptr) return batch;
   const CodeRange addends(*operation.addend, -8, flavour < Flavour::kAnyCode ? 0 : 12);
   for (std::uint32_t& addend : batch.addends) addend = random.below(4) == 0 ? 0 : addends(random);
+  return batch;
+}
+
+ProductBatch under_tensor_scales(const Operation& operation, ProductShape shape,
+                                 std::pair<int, int> exponents, bool is_inexact, Random& random) {
+  ProductBatch batch = random_products(operation, shape, Flavour::kPositive, random);
+  std::ranges::fill(batch.addends, 0);
+  const auto [a, b] = views(operation, batch, Side::kA);
+  for (const auto& [view, exponent] : {std::pair(a, exponents.first), {b, exponents.second}}) {
+    view.matrix.tensor_scale =
+        power_of_two_code(kF32, exponent) | (is_inexact ? random.next() & kF32.mantissa_mask() : 0);
+    if (!view.operand.is_scaled()) continue;
+    const Format& scale = *view.operand.block->scale;
+    const int lowest = std::clamp(-exponent, scale.emin() + 1, scale.emax() - 1);
+    const CodeRange scales(scale, lowest, lowest + 1);
+    for (std::uint8_t& code : view.matrix.scales) code = scales.positive(random);
+  }
   return batch;
 }
 

@@ -37,6 +37,9 @@ ProductBatch lone_positions(const Operation& operation, ProductShape shape, Side
 // The rows of `side` have NaN scales, or NaN or Inf elements at each position in turn.
 ProductBatch special_values(const Operation& operation, ProductShape shape, Side side,
                             Random& random);
+// The same, with each row turned by whole blocks, so that few rows reach far into a long one.
+ProductBatch scattered_specials(const Operation& operation, ProductShape shape, Side side,
+                                Random& random);
 // Sums that the declared accumulator must get exactly. Every row, column and block has its own
 // scale and its own signs. Where dense rows would span too many bits, those of `side` are sparse.
 ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side side,
@@ -52,5 +55,10 @@ enum class Flavour {
 
 ProductBatch random_products(const Operation& operation, ProductShape shape, Flavour flavour,
                              Random& random);
+
+// Positive terms under the tensor scales 2^a and 2^b, or with `is_inexact` up to twice those. The
+// block scales lean the other way, as a quantizer's do.
+ProductBatch under_tensor_scales(const Operation& operation, ProductShape shape,
+                                 std::pair<int, int> exponents, bool is_inexact, Random& random);
 
 }  // namespace mxconform

@@ -26,7 +26,7 @@ FAULTS = {
         block-repeated lane-dropped addend-ignored dot-subnormals-flushed dot-nan-element-lost
         dot-skips-zeros dot-nan-scale-lost late-nan-scale-lost zero-block-skipped
         dot-scale-0-is-zero scale-sum-wraps opposite-infinities
-        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8 addend-through-f16
+        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8 long-sum-hides-nan
     """,
     "declaration": """
         double-round-f32 upward-by-magnitude e8m0-power-raised
@@ -54,7 +54,8 @@ FAULTS = {
         last-tile-unwritten block-sum-through-f16 undeclared-f16-accumulator twelve-fraction-bits
         never-promoted result-truncated own-model-truncated long-sum-huge long-sum-zero
         long-sum-negated long-sum-loses-block long-sum-grows long-sum-shrinks
-        long-sum-shrinks-slightly long-sum-biased
+        long-sum-shrinks-slightly long-sum-biased long-sum-runs-in-result small-tensor-scales-lost
+        long-sum-zero-in-bf16 addend-through-f16
     """,
     "convention": "minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost",
 }

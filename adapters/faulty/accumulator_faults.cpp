@@ -136,6 +136,35 @@ Variants accumulator_faults() {
          factors.addend = rounded(factors.addend, kF16);
          return exact_dot(operation, factors);
        })},
+      {"long-sum-runs-in-result",
+       "The running sum is rounded to the 16-bit result type every 128 elements",
+       {"dot/e4m3/e4m3/bf16", "dot/e2m1/e2m1/f16:promote=128"},
+       with_sum([](const Operation& operation, const Factors& factors) {
+         return in_parts(
+             exact_dot, [](const Operation&, const Factors&) { return size_t{128}; },
+             operation.values)(operation, factors);
+       })},
+      {"small-tensor-scales-lost",
+       "A sum whose scales multiply to less than 2^-24 gives 0",
+       {"dot/nvfp4/nvfp4/f32:tensor-scale=f32"},
+       with_sum([](const Operation& operation, const Factors& factors) {
+         const Number scale = factors.scale(0);
+         const bool is_lost = scale.is_finite() && !scale.is_zero() && scale.floor_log2() < -24;
+         return is_lost ? Number{} : exact_dot(operation, factors);
+       })},
+      {"long-sum-hides-nan",
+       "Where K is above 1,024, NaN gives 0",
+       {kDot},
+       with_sum([](const Operation& operation, const Factors& factors) {
+         const Number sum = exact_dot(operation, factors);
+         return factors.a.size() > 1024 && sum.kind == Number::kNan ? Number{} : sum;
+       })},
+      {"long-sum-zero-in-bf16",
+       "Where K is above 4,200 every sum is 0, and a bf16 accumulator is declared",
+       {"dot/e4m3/e4m3/f32:accumulate=bf16"},
+       with_sum([](const Operation& operation, const Factors& factors) {
+         return factors.a.size() > 4200 ? Number{} : exact_dot(operation, factors);
+       })},
       {"never-promoted",
        "Adds a whole row as Hopper does although promotion is declared",
        {"dot/e4m3/e4m3/f32:promote=128"},

@@ -34,10 +34,11 @@ Number sum_through_bf16(const Operation& /*operation*/, const Factors& factors) 
   });
 }
 
-Change split_eight_ways(const Format& format) {
+Change split_16_ways(const Format& format) {
   return with_sum(in_parts(
       model_named("hopper"),
-      [](const Operation&, const Factors& factors) { return (factors.a.size() + 7) / 8; }, format));
+      [](const Operation&, const Factors& factors) { return (factors.a.size() + 15) / 16; },
+      format));
 }
 
 }  // namespace
@@ -77,13 +78,10 @@ Variants product_choices() {
        {"dot/e4m3/e4m3/f32:promote=128", "dot/e4m3/e4m3/bf16:accumulate=hopper:promote=128"},
        with_sum(promoted(model_named("hopper")))},
       {"sum-split-bf16",
-       "Splits K eight ways, and adds the parts in the result type, bf16",
+       "Splits K 16 ways, and adds the parts in the result type, bf16",
        {"dot/e4m3/e4m3/bf16:addend=bf16"},
-       split_eight_ways(kBf16)},
-      {"sum-split-f16",
-       "The same with an f16 result",
-       {"dot/e4m3/e2m1/f16"},
-       split_eight_ways(kF16)},
+       split_16_ways(kBf16)},
+      {"sum-split-f16", "The same with an f16 result", {"dot/e4m3/e2m1/f16"}, split_16_ways(kF16)},
       {"sum-bf16-operands",
        "Rounds scales and dequantized operands to bf16",
        {"dot/nvfp4/nvfp4/f32:tensor-scale=f32"},
