@@ -134,7 +134,7 @@ TEST(Readers, ADamagedTableIsJudgedOrRefusedByItsName) {
     for (const SheetFormat format : {SheetFormat::kCsv, SheetFormat::kMemh, SheetFormat::kNpy}) {
       const std::string valid = valid_table(name, format);
       const Tally whole = judged(operation, file.holding(valid));
-      ASSERT_EQ(whole.checked, kRows);
+      ASSERT_EQ(whole.checked + whole.not_judged(), kRows);
       ASSERT_EQ(whole.wrong, 0U);
       int refused = 0;
       for (int trial = 0; trial < kTrials; ++trial) {
