@@ -39,9 +39,20 @@ std::vector<InputRange> class_of(const Conversion& conversion, Bits input) {
   return {range, {range.first | from.sign_bit(), range.last | from.sign_bit()}};
 }
 
+// A block or a row is one of many alike, so each oddity is tried in turn, whole.
+bool set_aside_next_oddity(Declaration& declaration) {
+  const Bits next = declaration.set_aside.size();
+  if (next > kVanishing) return false;
+  declaration.set_aside.push_back({next, next});
+  return true;
+}
+
 // False if no one value is to blame, so that the whole batch must go.
 bool set_aside(const SliceError& error, Declaration& declaration) {
   const Operation& operation = declaration.operation;
+  if (operation.is_product() || operation.kind == Kind::kQuantize ||
+      operation.kind == Kind::kDequantize)
+    return set_aside_next_oddity(declaration);
   // A frequency is judged from a whole batch.
   if (error.input.empty() || !operation.is_elementwise() ||
       operation.rounding == Rounding::kStochastic)

@@ -51,6 +51,7 @@ add_library(mxconform_suites STATIC
   rivals.cpp
   scale_padding.cpp
   scale_rule.cpp
+  set_aside.cpp
   stochastic.cpp
   sweep.cpp
   sweep_loop.cpp

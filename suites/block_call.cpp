@@ -7,6 +7,7 @@
 
 #include "suites/digest.hpp"
 #include "suites/other_layout.hpp"
+#include "suites/set_aside.hpp"
 
 namespace mxconform {
 namespace {
@@ -206,6 +207,8 @@ std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging&
 }
 
 void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured) {
+  const std::uint64_t set_aside =
+      declaration_.set_aside.empty() ? 0 : replace_set_aside(declaration_, tensor);
   exchange(tensor, awkward);
   if (!trial_.target.answers()) return;
   Judging judging = judged(tensor);
@@ -231,6 +234,7 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
     }
   }
   digest_findings(judging);
+  count_set_aside(set_aside, tally);
   trial_.tally.merge(std::move(tally));
 }
 

@@ -9,6 +9,12 @@
 
 namespace mxconform {
 
+bool is_set_aside(const Declaration& declaration, Bits input) {
+  return std::ranges::any_of(declaration.set_aside, [&](InputRange range) {
+    return range.first <= input && input <= range.last;
+  });
+}
+
 void Trial::digest_outputs() {
   for (Finding& finding : tally.findings) {
     if (finding.digested == finding.count) continue;

@@ -29,9 +29,18 @@ struct Declaration {
   std::size_t batch = 0;
   bool finds_steps = false;  // it has a `sweep`
   bool on_device = false;
-  // Inputs of an element operation on which it has crashed. They are neither given nor judged.
+  // Inputs on which it has crashed. They are neither given nor judged. For blocks and products
+  // these are ranges of Oddity.
   std::vector<InputRange> set_aside;
 };
+
+// What an assertion is likely to refuse in a block or a row, likeliest first.
+enum Oddity : std::uint8_t {
+  kNotFinite,
+  kVanishing,  // a block of zeros to quantize, or the scale code 0
+};
+
+bool is_set_aside(const Declaration& declaration, Bits input);
 
 // The counter of those inputs.
 inline constexpr const char* kSetAside = "set aside";

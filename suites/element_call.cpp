@@ -1,7 +1,5 @@
 #include "suites/element_call.hpp"
 
-#include <algorithm>
-
 namespace mxconform {
 namespace {
 
@@ -14,12 +12,6 @@ bool is_plainly_right(const Permitted& permitted, Bits output) {
 }
 
 }  // namespace
-
-bool is_set_aside(const Declaration& declaration, Bits input) {
-  return std::ranges::any_of(declaration.set_aside, [&](InputRange range) {
-    return range.first <= input && input <= range.last;
-  });
-}
 
 Bits stand_in(const Declaration& declaration) {
   const Format& from = *conversion_of(declaration.operation).from;

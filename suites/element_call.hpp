@@ -18,7 +18,6 @@ struct ElementBatch {
   std::optional<std::uint32_t> random_word;  // for every value, instead of a random one
 };
 
-bool is_set_aside(const Declaration& declaration, Bits input);
 // The plain input that takes the place of those that are set aside.
 Bits stand_in(const Declaration& declaration);
 

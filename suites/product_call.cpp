@@ -7,6 +7,7 @@
 
 #include "suites/dense_errors.hpp"
 #include "suites/other_layout.hpp"
+#include "suites/set_aside.hpp"
 
 namespace mxconform {
 namespace {
@@ -186,6 +187,16 @@ std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results 
 
 std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductBatch& batch, Errors errors,
                                                          Random* awkward) {
+  if (declaration_.set_aside.empty()) return call_and_judge_all(batch, errors, awkward);
+  ProductBatch plainer = batch;
+  const std::uint64_t set_aside = replace_set_aside(declaration_, plainer);
+  std::vector<std::uint32_t> results = call_and_judge_all(plainer, errors, awkward);
+  count_set_aside(set_aside, trial_.tally);
+  return results;
+}
+
+std::vector<std::uint32_t> ProductCaller::call_and_judge_all(const ProductBatch& batch,
+                                                             Errors errors, Random* awkward) {
   const ProductShape& shape = batch.shape;
   std::vector<std::uint32_t> results = call(batch, awkward);
   if (!trial_.target.answers()) return results;

@@ -31,6 +31,8 @@ class ProductCaller {
   };
 
   static std::vector<Band> bands(std::size_t count, mxconform_extent accepted);
+  std::vector<std::uint32_t> call_and_judge_all(const ProductBatch& batch, Errors errors,
+                                                Random* awkward);
   std::vector<std::uint32_t> call(const ProductBatch& batch, Random* awkward);
   void call_once(const ProductBatch& batch, Band down, Band across, Random* awkward,
                  std::vector<std::uint32_t>& results);

@@ -169,6 +169,8 @@ class Traits {
     }
     add(kCoarse, 'c', case_number, result, scale_classes);
     add_carries(a, b, row);
+    Bits terms = 0;
+    Bits negatives = 0;
     for (std::size_t k = 0; k < a.width; ++k) {
       const Bits left = a.cell(row)[k];
       const Bits right = b.cell(row)[k];
@@ -178,7 +180,12 @@ class Traits {
       add(kMedium, 'k', case_number, k);
       add(kFine, 'a', case_number, left);
       add(kFine, 'b', case_number, right);
+      ++terms;
+      negatives += a.format->is_negative(left) != b.format->is_negative(right) ? 1 : 0;
     }
+    // One term against all others: a chain that cancels, by its length.
+    if (terms > 3 && (negatives == 1 || negatives == terms - 1))
+      add(kCoarse, 'n', case_number, terms, negatives);
   }
 
   // Rows of equal terms fill the adder: to its top, or to some power of two.

@@ -75,7 +75,8 @@ def test_the_other_inputs_are_still_judged(run, refused, set_aside, wrong):
     outcome = run(refused, *BF16)
     sweep = outcome.case("every-input")
     assert (outcome.status, sweep["wrong"], len(sweep["errors"])) == (1, wrong, 1)
-    assert (sweep["checked"], sweep["counters"]) == (65536 - set_aside, {"set aside": set_aside})
+    assert sweep["counters"]["set aside"] == set_aside
+    assert sweep["checked"] + sweep["counters"].get("not judged", 0) == 65536 - set_aside
     assert f"{set_aside:,} set aside" in outcome.stdout
     assert all(outcome.case(name)["wrong"] > 0 for name in ("lanes", "tails", "alone"))
     assert outcome.case("properties")["checked"] > 0
@@ -105,3 +106,67 @@ def test_a_target_that_keeps_crashing_is_soon_given_up(run, refused, most_starts
     outcome = run(refused, *BF16, "--case", "every-input", "--jobs", "1")
     assert outcome.status != 0
     assert outcome.stderr.count("loaded") <= most_starts
+
+
+# MXFP4 that asserts on what is not finite. Unless RIGHT is set, it also has a fault at the scale 0.
+BLOCKS = r"""
+#include <mxconform/adapter.hpp>
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+using u8 = std::uint8_t;
+static const bool right = std::getenv("RIGHT") != nullptr;
+static const bool refuses_zero = *std::getenv("REFUSES") == 'z';
+static double value(u8 scale, u8 code) {
+  const double sizes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  if (scale == 255 || (scale == 0 && refuses_zero)) std::abort();
+  return scale == 0 && !right ? 0 : std::ldexp(code & 8 ? -sizes[code & 7] : sizes[code & 7], scale - 127);
+}
+MXCONFORM_ADAPTER(lib, "asserts", "1") {
+  lib.add("quantize/f32/e2m1/floor", [](const float* x, u8* codes) -> u8 {
+    float amax = 0;
+    for (int i = 0; i < 32; ++i) {
+      if (!std::isfinite(x[i])) std::abort();
+      amax = std::max(amax, std::fabs(x[i]));
+    }
+    if (amax == 0 && refuses_zero) std::abort();
+    const int exponent = amax == 0 ? -127 : std::max(std::ilogb(amax) - 2, -127);
+    for (int i = 0; i < 32; ++i) {
+      const double size = std::ldexp(double{std::fabs(x[i])}, -exponent);
+      int code = 0;
+      for (double tie : {0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 5.0})
+        code += size > tie || (size == tie && code % 2 == 1);
+      codes[i] = code | std::signbit(x[i]) << 3;
+    }
+    return amax == 0 && !right ? 255 : exponent + 127;
+  });
+  lib.add("dequantize/e2m1/f32", [](u8 scale, const u8* codes, float* out) {
+    for (int i = 0; i < 32; ++i) out[i] = value(scale, codes[i]);
+  });
+  lib.add("dot/e2m1/e2m1/f32", [](u8 x, const u8* a, u8 y, const u8* b) -> float {
+    double sum = 0;
+    for (int i = 0; i < 32; ++i) sum += value(x, a[i]) * value(y, b[i]);
+    return sum;
+  });
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def blocks(compile_adapter):
+    return compile_adapter(BLOCKS, "-O2")
+
+
+def test_the_other_blocks_and_rows_of_a_batch_are_still_judged(mxconform, blocks):
+    outcome = mxconform("run", blocks, "--tier", "quick", env={**os.environ, "REFUSES": "nan"})
+    for name in ("special-blocks", "every-code", "scale-edges"):
+        case = outcome.case(name)
+        assert case["errors"] and case["wrong"] > 0 and case["counters"]["set aside"] > 0, name
+
+
+@pytest.mark.parametrize("refused", ["nan", "zero"])
+def test_setting_blocks_aside_invents_no_fault(mxconform, blocks, refused):
+    environment = {**os.environ, "REFUSES": refused, "RIGHT": "1"}
+    outcome = mxconform("run", blocks, "--tier", "quick", env=environment)
+    assert (outcome.status, outcome.findings) == (3, [])
+    assert all(outcome.case(name)["checked"] > 0 for name in ("every-code", "scale-edges"))

@@ -68,7 +68,8 @@ def test_the_device_sweep_finds_what_the_host_sweep_finds(mxconform, target, ope
     environment = swept(f"{family}.so", variant)
     arguments = (*every_input(operation), "--device", "all")
     assert verdict_of(mxconform("run", SWEPT, *arguments, env=environment)) == on_host
-    assert on_host["checked"] == 2**32
+    # What NaN gives in FP4 is not judged.
+    assert on_host["checked"] == 2**32 - (2**24 - 2 if "e2m1" in operation else 0)
 
 
 def test_single_wrong_inputs_at_the_edges_of_threads_and_blocks_are_counted(mxconform):

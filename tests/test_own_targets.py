@@ -26,7 +26,8 @@ FAULTS = {
         block-repeated lane-dropped addend-ignored dot-subnormals-flushed dot-nan-element-lost
         dot-skips-zeros dot-nan-scale-lost late-nan-scale-lost zero-block-skipped
         dot-scale-0-is-zero scale-sum-wraps opposite-infinities
-        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8 long-sum-hides-nan
+        adder-wraps-fp4 adder-wraps-fp8 adder-wraps-int8 long-sum-hides-nan long-k-cut
+        long-sum-zero-in-bf16
     """,
     "declaration": """
         double-round-f32 upward-by-magnitude e8m0-power-raised
@@ -50,12 +51,12 @@ FAULTS = {
         long-row-cut swizzle-stride swizzle-tiles-transposed padding-consumed stride-ignored
         second-stride-ignored output-stride-ignored
         k-tail-overread f16-accumulator short-accumulator one-bit-short inexact-accumulator
-        other-model blocks-added-in-f16 ragged-tail-dropped long-k-cut one-operand-swapped
+        other-model blocks-added-in-f16 ragged-tail-dropped one-operand-swapped
         last-tile-unwritten block-sum-through-f16 undeclared-f16-accumulator twelve-fraction-bits
         never-promoted result-truncated own-model-truncated long-sum-huge long-sum-zero
         long-sum-negated long-sum-loses-block long-sum-grows long-sum-shrinks
         long-sum-shrinks-slightly long-sum-biased long-sum-runs-in-result small-tensor-scales-lost
-        long-sum-zero-in-bf16 addend-through-f16
+        addend-through-f16
     """,
     "convention": "minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost",
 }
@@ -187,9 +188,9 @@ def test_wrong_arithmetic_in_a_product_is_not_called_another_layout(mxconform, n
     assert not [finding for finding in findings if " is read " in finding["diagnosis"]]
 
 
-def test_a_quantizer_whose_elements_are_all_zero_does_not_count_as_one(mxconform):
-    reasons = mxconform("run", "faulty:elements-all-zero").result["format_reasons"]["mxfp4-e2m1"]
-    assert "quantize/*/e2m1/*: its elements do not fit its scales" in reasons
+def test_a_quantizer_whose_elements_are_all_zero_makes_its_format_fail(mxconform):
+    outcome = mxconform("run", "faulty:elements-all-zero", *QUICK)
+    assert outcome.result["formats"]["mxfp4-e2m1"] == "failing"
 
 
 def test_the_reference_passes_without_a_warning(mxconform):

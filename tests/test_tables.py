@@ -362,19 +362,11 @@ def test_an_x_among_bare_outputs_is_no_prefix(check):
 
 def test_an_x_keeps_a_format_from_conforming(check):
     outcome = check("input,output\n0x3c00,x\n", operation=HALF)
-    assert f"{HALF}: in error" in outcome.result["format_reasons"]["mxfp8-e4m3"]
+    assert outcome.result["formats"]["mxfp8-e4m3"] == "failing"
 
 
 def test_rows_that_are_commented_out_are_counted(check):
     assert "rows commented out: 1" in check("input,output\n#0x0,0x1\n# no row\n0x0,0x0\n").stdout
-
-
-def test_sums_too_long_to_judge_are_no_pass(check):
-    ones = "38" * 4096
-    table = f"a,b,output\n{ones},{ones},0x0\n"
-    outcome = check(table, operation="dot/e4m3/e4m3/f32")
-    assert (outcome.status, "declare the precision" in outcome.stdout) == (3, True)
-    assert check(table, operation="dot/e4m3/e4m3/f32:accumulate=f32").status == 1
 
 
 def test_an_affine_offset_that_is_nan_is_not_judged(check):

@@ -102,7 +102,7 @@ def test_a_format_is_not_conformant_beside_a_crash_of_an_optional_operation(run)
 
 
 def test_a_warning_stands_beside_the_verdict_and_fails_it_under_strict(mxconform):
-    selection = ("run", "faulty:nan-swallowed", "--tier", "quick")
+    selection = ("run", "faulty:minus-zero-lost", "--tier", "quick")
     warned = mxconform(*selection)
     assert "failing" not in warned.result["formats"].values()
     for text in (warned.stdout, *pages_of(warned.out)):

@@ -8,12 +8,15 @@
 #if defined(TAKES_TENSORS)
 /* In CPU time, so that a busy machine makes no hangs. Tier full has much larger calls. */
 #ifdef MUTANT
-static const struct itimerval kLimit = {.it_value.tv_sec = 30};
+static const size_t kMicroseconds = 30000000;
 #else
-static const struct itimerval kLimit = {.it_value.tv_usec = 500000};
+static const size_t kMicroseconds = 500000;
 #endif
 static void apply(const mxconform_call* call) {
-  setitimer(ITIMER_VIRTUAL, &kLimit, NULL);
+  const size_t products = call->outputs[0].rows * call->outputs[0].columns * call->length;
+  const size_t limit = kMicroseconds + (call->input_count > 2 ? products : 0);
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {limit / 1000000, limit % 1000000}},
+            NULL);
   FUNCTION(call->inputs, call->outputs, call->length);
   setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
 }
