@@ -44,7 +44,8 @@ set_source_files_properties(journal.cpp merge.cpp product.cpp sittings.cpp
   PROPERTIES COMPILE_OPTIONS -Og)
 target_compile_definitions(mxconform_harness PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
 
-mxconform_add_test(long_runs_test SOURCES journal_file_test.cpp shards_test.cpp LIBRARIES mxconform_harness)
+mxconform_add_test(long_runs_test SOURCES journal_file_test.cpp shards_test.cpp sittings_test.cpp
+  LIBRARIES mxconform_harness)
 mxconform_add_test(judging_test SOURCES judging_test.cpp LIBRARIES mxconform_harness)
 
 add_library(mxconform_worker MODULE worker_library.cpp)

@@ -79,6 +79,21 @@ void read_operation(const toml::node& node, Baseline& baseline) {
   if (!baseline.operations.emplace(name, known).second) refuse(table, name + " is listed twice");
 }
 
+Signature read_signature(const toml::node& node, std::string_view case_name) {
+  const toml::table& table = table_with(node, case_name, {"count", "digest", "place"});
+  const auto bits = [&](const std::string& text) {
+    return at_line_of(table, [&] { return parse_bits(kF64, text); });
+  };
+  Signature signature{static_cast<std::uint64_t>(*field<std::int64_t>(table, "count")),
+                      bits(text_field(table, "digest"))};
+  if (table.contains("place")) {
+    const std::vector<std::string> words = split(text_field(table, "place"), ' ');
+    if (words.size() != 3) refuse(table, "'place' must hold two magnitudes and the traits, in hex");
+    signature.place = Place{bits(words[2]), bits(words[0]), bits(words[1])};
+  }
+  return signature;
+}
+
 void read_fault(const toml::node& node, Baseline& baseline) {
   const toml::table& table = table_with(
       node, "fault",
@@ -92,13 +107,8 @@ void read_fault(const toml::node& node, Baseline& baseline) {
                    table.contains("unrepeatable") && *field<bool>(table, "unrepeatable")};
   if (known.reason.find_first_not_of(" \t\n") == std::string::npos)
     refuse(*table.get("reason"), "the reason is empty; say why this fault is accepted");
-  for (const auto& [case_name, entry] : field<toml::table>(table, "cases")) {
-    const toml::table& signature = table_with(entry, case_name, {"count", "digest"});
-    const std::string digest = text_field(signature, "digest");
-    known.cases[std::string(case_name)] = {
-        static_cast<std::uint64_t>(*field<std::int64_t>(signature, "count")),
-        at_line_of(signature, [&] { return parse_bits(kF64, digest); })};
-  }
+  for (const auto& [case_name, entry] : field<toml::table>(table, "cases"))
+    known.cases[std::string(case_name)] = read_signature(entry, case_name);
   if (known.cases.empty()) refuse(table, "the fault has no cases");
   if (!baseline.faults.emplace(name, known).second) refuse(table, "the fault is listed twice");
 }
@@ -137,6 +147,9 @@ void write_fault(std::ostream& out, const FaultName& name, const KnownFault& kno
   for (const auto& [case_name, signature] : known.cases) {
     toml::table entry{{"count", static_cast<std::int64_t>(signature.count)},
                       {"digest", fmt::format("{:016x}", signature.digest)}};
+    if (const std::optional<Place>& place = signature.place)
+      entry.insert("place",
+                   fmt::format("{:x} {:x} {:x}", place->least, place->most, place->traits));
     entry.is_inline(true);
     write_line(out << "cases.", case_name, entry);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -18,10 +19,20 @@ struct FaultName {
   auto operator<=>(const FaultName&) const = default;
 };
 
+// Where an unrepeatable fault lies: its finding's Pattern.
+struct Place {
+  std::uint64_t traits = 0;
+  Bits least = 0;  // magnitude
+  Bits most = 0;
+
+  bool operator==(const Place&) const = default;
+};
+
 // A fault as one case shows it.
 struct Signature {
   std::uint64_t count = 0;
   std::uint64_t digest = 0;
+  std::optional<Place> place;
 
   bool operator==(const Signature&) const = default;
 };
@@ -29,7 +40,7 @@ struct Signature {
 struct KnownFault {
   std::string reason;
   std::string example;  // for the reviewer; it is not compared
-  // Its wrong results vary from run to run, so only their counts are compared, within a margin.
+  // Its wrong results vary from run to run, so only their counts and places are compared.
   bool unrepeatable = false;
   std::map<std::string, Signature> cases;
 

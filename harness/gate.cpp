@@ -9,6 +9,7 @@
 #include "harness/releases.hpp"
 #include "harness/selection.hpp"
 #include "oracle/notation.hpp"
+#include "suites/pattern.hpp"
 #include "suites/plan.hpp"
 
 namespace mxconform {
@@ -126,15 +127,60 @@ bool is_same(const KnownFault& known, Signature recorded, Signature seen) {
   return known.unrepeatable ? is_within_margin(recorded.count, seen.count) : recorded == seen;
 }
 
+// None for a product, whose pattern tells little but K, or for a property's one shrunk example.
+std::optional<Place> place_of(const CaseResult& result, const Finding& finding) {
+  const auto [least, most] = finding.pattern.magnitudes;
+  if (least > most || result.unit == "trials" || parse_operation(result.operation).is_product())
+    return std::nullopt;
+  return Place{finding.pattern.traits, least, most};
+}
+
+// A fault's wrong results in several cases together.
+struct Spread {
+  Pattern pattern;
+  std::uint64_t count = 0;
+  std::size_t cases = 0;
+
+  void add(std::uint64_t wrong, const Place& place) {
+    pattern.narrow({place.traits, {place.least, place.most}});
+    count += wrong;
+    ++cases;
+  }
+  // A race strikes a few inputs, or one batch, anywhere: only cases that agree show a place.
+  bool is_no_chance() const {
+    constexpr std::uint64_t kFewestWrong = 20;
+    return (cases >= 2 && pattern.magnitudes.first == pattern.magnitudes.last) ||
+           (cases >= 3 && count >= kFewestWrong);
+  }
+};
+
+bool has_moved(const KnownFault& before, const KnownFault& after) {
+  Spread was;
+  Spread is;
+  for (const auto& [case_name, recorded] : before.cases) {
+    const Signature seen = value_at(after.cases, case_name);
+    // A case that did not run keeps its place.
+    if (!recorded.place || !seen.place || recorded.place == seen.place) continue;
+    was.add(recorded.count, *recorded.place);
+    is.add(seen.count, *seen.place);
+  }
+  return was.is_no_chance() && is.is_no_chance() && lie_apart(was.pattern, is.pattern);
+}
+
 // So that an update neither rewrites the file for chance, nor lets a fault grow step by step.
 void keep_counts_within_margin(const KnownFault& before, KnownFault& after) {
-  if (!before.unrepeatable || is_uncounted(before)) return;
+  if (!before.unrepeatable || has_moved(before, after)) return;
+  after.example = before.example;
+  if (is_uncounted(before)) return;
   for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
     if (predates(before, case_name) ||
         !is_same(before, value_at(before.cases, case_name), value_at(after.cases, case_name)))
       continue;
+    const std::optional<Place> seen = value_at(after.cases, case_name).place;
     after.cases.erase(case_name);
-    if (before.cases.contains(case_name)) after.cases[case_name] = before.cases.at(case_name);
+    if (!before.cases.contains(case_name)) continue;
+    Signature& kept = after.cases[case_name] = before.cases.at(case_name);
+    if (!kept.place && kept.count > 0) kept.place = seen;
   }
 }
 
@@ -153,9 +199,9 @@ void update_faults(const Result& result, Baseline& baseline) {
       const auto old = before.find(name);
       const bool is_unchanged = old != before.end() && old->second.cases.contains(finished.name) &&
                                 old->second.cases.at(finished.name) == signature;
-      if (known.cases.empty() && !is_unchanged && !known.unrepeatable)
-        known.example = fresh.example;
-      known.cases[finished.name] = known.unrepeatable ? Signature{finding.count} : signature;
+      if (known.cases.empty() && !is_unchanged) known.example = fresh.example;
+      known.cases[finished.name] =
+          known.unrepeatable ? Signature{finding.count, 0, place_of(finished, finding)} : signature;
     }
   }
   std::erase_if(baseline.faults, [&](const auto& entry) {
@@ -225,6 +271,10 @@ std::string fault_change(const FaultName& name, const KnownFault& before, const 
                         : fmt::format("{} had {} wrong and has {}", case_name, grouped(was.count),
                                       grouped(is.count)));
   }
+  if (parts.empty() && has_moved(before, after)) {
+    return fmt::format("the known fault under {} has moved to other inputs or results{}",
+                       name.clause, after.example == before.example ? "" : ": " + after.example);
+  }
   if (parts.empty()) return "";
   return fmt::format("the known fault under {} changed{}: {}", name.clause,
                      before.unrepeatable ? " beyond its margin" : "", fmt::join(parts, "; "));
@@ -279,11 +329,14 @@ std::vector<Objection> changes(const Baseline& before, const Baseline& after) {
 
 void hold_to_baseline(const Baseline& baseline, Result& result) {
   result.gate.has_baseline = true;
-  result.gate.objections = changes(baseline, updated(baseline, result));
+  const Baseline seen = updated(baseline, result);
+  result.gate.objections = changes(baseline, seen);
   for (CaseResult& finished : result.cases) {
     for (Finding& finding : finished.tally.findings) {
-      const KnownFault known = value_at(baseline.faults, name_of_fault(finished, finding));
-      if (covers(known, finished, finding)) finding.known = known.reason;
+      const FaultName name = name_of_fault(finished, finding);
+      const KnownFault known = value_at(baseline.faults, name);
+      if (covers(known, finished, finding) && !has_moved(known, value_at(seen.faults, name)))
+        finding.known = known.reason;
     }
   }
 }

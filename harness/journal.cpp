@@ -37,6 +37,11 @@ InputError refusal(std::string_view reason,
       fmt::format("cannot resume {}; {}, or start again without --resume", reason, remedy));
 }
 
+void refuse_changed_code(const fs::path& journal, const std::string& change) {
+  if (!change.empty())
+    throw refusal(fmt::format("{}: {}", journal.string(), change), "put the earlier code back");
+}
+
 }  // namespace
 
 Journal::Journal(JournalOptions options)
@@ -92,6 +97,8 @@ Journal::Earlier Journal::begin(Opening opening) {
   earlier_code_ = contents.code();
   code_ = opening.code;
   check_code(code_);
+  for (const Opening& before : contents.openings)
+    refuse_changed_code(path_, other_code_at_start(before, opening));
   Earlier earlier{.seconds = contents.seconds()};
   earlier.slices = std::move(contents.slices);
   openings_ = std::move(contents.openings);
@@ -122,8 +129,7 @@ Journal::Earlier Journal::begin(Opening opening) {
 }
 
 void Journal::check_code(const Code& code) const {
-  if (const std::string change = changed_code(earlier_code_, code); !change.empty())
-    throw refusal(fmt::format("{}: {}", path_.string(), change), "put the earlier code back");
+  refuse_changed_code(path_, changed_code(earlier_code_, code));
 }
 
 void Journal::append(FinishedSlice& finished) {

@@ -25,6 +25,7 @@ std::vector<const SavedShard*> line_up(const std::vector<SavedShard>& shards) {
   const SavedShard& first = shards.front();
   // Of all so far, since two may share a library that the first did not load.
   Code code;
+  std::map<std::string, const Opening*> first_by_processor;
   std::vector<const SavedShard*> line(shard_of(first).count);
   for (const SavedShard& saved : shards) {
     const std::string folder = saved.folder.string();
@@ -42,6 +43,11 @@ std::vector<const SavedShard*> line_up(const std::vector<SavedShard>& shards) {
     refuse_if(changed_code(code, own));
     refuse_if(changed_code(own, own));
     code.merge(own);
+    for (const Opening& opening : saved.journal.openings) {
+      for (const auto& [processor, earlier] : first_by_processor)
+        refuse_if(other_code_at_start(*earlier, opening));
+      first_by_processor.try_emplace(processor_of(opening), &opening);
+    }
     const SavedShard*& place = line[shard.index];
     if (place != nullptr) {
       throw InputError(fmt::format("shard {} is repeated: it is in {} and in {}", shard_text(shard),

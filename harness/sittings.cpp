@@ -56,7 +56,50 @@ auto fields_of(const OfferedOperation& offered) {
                   shapes.alignment, shapes.contiguous);
 }
 
+bool is_library(const CodeFile& file) {
+  return file.name.ends_with(".so") || file.name.find(".so.") != std::string::npos;
+}
+
+bool is_module_or_library(const CodeFile& file) {
+  return file.name.ends_with(".py") || file.name.ends_with(".zip") || is_library(file);
+}
+
+// The files of `code` that `other` has neither by name nor, as a renamed copy, by build.
+std::vector<CodeFile> only_in(const Code& code, const Code& other) {
+  std::set<std::string_view> known{""};  // a file that was gone at once has no build to compare
+  for (const CodeFile& file : other) {
+    known.insert(file.name);
+    known.insert(file.build);
+  }
+  std::vector<CodeFile> files;
+  std::ranges::copy_if(code, std::back_inserter(files), [&](const CodeFile& file) {
+    return !known.contains(file.name) && !known.contains(file.build);
+  });
+  return files;
+}
+
 }  // namespace
+
+std::string processor_of(const Opening& opening) {
+  const auto found = opening.run.machine.find("processor");
+  return found == opening.run.machine.end() ? "" : found->second;
+}
+
+std::string other_code_at_start(const Opening& earlier, const Opening& later) {
+  std::vector<CodeFile> added = only_in(later.code, earlier.code);
+  std::vector<CodeFile> dropped = only_in(earlier.code, later.code);
+  // A library may be a kernel that was picked for the processor.
+  if (processor_of(earlier) != processor_of(later)) {
+    std::erase_if(added, is_library);
+    std::erase_if(dropped, is_library);
+  }
+  // A program may be seen a moment late, so it counts only where it takes another's place.
+  if (!added.empty() && (!dropped.empty() || std::ranges::any_of(added, is_module_or_library)))
+    return fmt::format("the target starts with {}, and did not before", added.front().name);
+  if (std::ranges::any_of(dropped, is_module_or_library))
+    return fmt::format("the target no longer starts with {}", dropped.front().name);
+  return "";
+}
 
 std::string disagreement(const Opening& earlier, const Opening& later) {
   const Traits first = traits_of(earlier);

@@ -14,6 +14,10 @@ namespace mxconform {
 // Their shards' numbers are not compared, nor their code; see changed_code.
 std::string disagreement(const Opening& earlier, const Opening& later);
 
+// Empty unless one of them started with a file of code that the other did not; then says which.
+std::string other_code_at_start(const Opening& earlier, const Opening& later);
+std::string processor_of(const Opening& opening);
+
 // The run of the first, with the machines, devices and --meta of all.
 Result joint_run(std::span<const Opening> openings);
 

@@ -95,11 +95,13 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
   std::vector<std::string> failed;
   std::vector<std::string> gaps;
   for (const Evidence& evidence : all) {
-    if (!bears_on(evidence.operation, format)) continue;
+    // Any failing operation on the scale's format fails it; only decoding a scale is its "must".
+    const bool bears = bears_on(evidence.operation, format);
+    if (!evidence.failed_case.empty() && (bears || evidence.operation.a.element == format.scale))
+      failed.push_back(fmt::format("{}: fails {}", evidence.title, evidence.failed_case));
+    if (!bears) continue;
     if (!evidence.broken_must.empty())
       broken.push_back(fmt::format("{}: breaks {}", evidence.title, evidence.broken_must));
-    if (!evidence.failed_case.empty())
-      failed.push_back(fmt::format("{}: fails {}", evidence.title, evidence.failed_case));
     if (!evidence.unjudged_case.empty()) {
       gaps.push_back(
           fmt::format("{}: nothing judged in {}", evidence.title, evidence.unjudged_case));

@@ -72,6 +72,25 @@ void add_counts(pugi::xml_node node) {
   if (node.parent() != node.root()) node.append_attribute("skipped") = count(".//skipped");
 }
 
+// The schema has properties only in a suite. This one has no tests, so it changes no count.
+void add_formats(pugi::xml_node suite, const Result& result) {
+  set(suite, "name", "formats");
+  pugi::xml_node properties = suite.append_child("properties");
+  const auto add = [&](const std::string& name, std::string_view value) {
+    if (value.empty()) return;
+    const pugi::xml_node property = properties.append_child("property");
+    set(property, "name", name);
+    set(property, "value", value);
+  };
+  for (const auto& [format, verdict] : result.formats) {
+    add(format, name_of(verdict.conformance));
+    if (verdict.conformance == Conformance::kNotOffered) continue;
+    add(format + ".reasons", fmt::to_string(fmt::join(verdict.reasons, "; ")));
+    add(format + ".notes", fmt::to_string(fmt::join(format_notes(result, format), ". ")));
+  }
+  add_counts(suite);
+}
+
 }  // namespace
 
 std::string junit_xml(const Result& result) {
@@ -106,6 +125,7 @@ std::string junit_xml(const Result& result) {
     }
     add_counts(suite);
   }
+  if (!result.formats.empty()) add_formats(suites.append_child("testsuite"), result);
   add_counts(suites);
   std::ostringstream text;
   text << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";

@@ -147,9 +147,19 @@ std::string shortfall_text(const CaseResult& result) {
                        grouped(tally.not_judged()), result.unit);
   }
   const auto aside = tally.counters.find(kSetAside);
-  return fmt::format(
-      "{} checked{}{}", coverage_text(result), unjudged_text(tally.not_judged()),
-      aside == tally.counters.end() ? "" : fmt::format(", {} set aside", grouped(aside->second)));
+  const std::string others =
+      unjudged_text(tally.not_judged()) +
+      (aside == tally.counters.end() ? "" : fmt::format(", {} set aside", grouped(aside->second)));
+  if (result.errors.empty()) return fmt::format("{} checked{}", coverage_text(result), others);
+  const std::string_view accident = name_of(result.errors.front().kind);
+  const std::uint64_t reached = tally.checked + tally.not_judged();
+  if (reached < result.planned) {
+    return fmt::format("{} checked{}; the {} lost {}", coverage_text(result), others, accident,
+                       grouped(result.planned - reached));
+  }
+  // A trial holds many inputs, and still counts when some of them are set aside.
+  return fmt::format("the {} lost the inputs behind it; {} {} checked without them{}", accident,
+                     grouped(tally.checked), result.unit, others);
 }
 
 std::vector<std::string> format_notes(const Result& result, std::string_view title) {

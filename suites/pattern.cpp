@@ -203,6 +203,18 @@ void narrow_to_position(Pattern& pattern, std::uint64_t position, std::uint64_t 
   pattern.traits &= at_site({~kSiteTraits}, {.length = length, .position = position}).traits;
 }
 
+bool lie_apart(const Pattern& first, const Pattern& second) {
+  const auto differ_in = [&](std::uint64_t exclusive) {
+    return (first.traits & exclusive) != 0 && (second.traits & exclusive) != 0 &&
+           (first.traits & second.traits & exclusive) == 0;
+  };
+  return first.magnitudes.last < second.magnitudes.first ||
+         second.magnitudes.last < first.magnitudes.first ||
+         differ_in(bit(kNegative) | bit(kPositive)) ||
+         differ_in(bit(kGivesZero) | bit(kGivesNan) | bit(kGivesInfinity) | bit(kGivesLargest)) ||
+         differ_in(bit(kGivesNextLarger) | bit(kGivesNextSmaller));
+}
+
 Pattern without_site(Pattern pattern) {
   if (tells_site(pattern)) pattern.traits &= ~kSiteTraits;
   return pattern;

@@ -21,6 +21,9 @@ Pattern at_site(Pattern pattern, const Site& site);
 // As narrowing by the same pattern at this other position of an aligned batch.
 void narrow_to_position(Pattern& pattern, std::uint64_t position, std::uint64_t length);
 
+// No result can fit both: their magnitudes, their signs or what they give exclude each other.
+bool lie_apart(const Pattern& first, const Pattern& second);
+
 Pattern without_site(Pattern pattern);
 bool has_site_traits(const Pattern& pattern);
 bool tells_site(const Pattern& pattern);

@@ -29,6 +29,10 @@ WAYS = {
     "imported": ("import mine", "return mine.decode(codes)"),
     "imported-later": ("", "import mine; return mine.decode(codes)"),
     "run-by-path": ("", "return runpy.run_path('mine.py')['decode'](codes)"),
+    "patched": (
+        "import mine\nif importlib.util.find_spec('patch'): import patch",
+        "return mine.decode(codes)",
+    ),
     "in-a-subprocess": (
         "subprocess.run([sys.executable, 'mine.py'], check=True)",
         "return (codes.astype(np.uint16) << 8).view(np.float16)",
@@ -112,6 +116,43 @@ def test_shards_of_different_code_are_not_merged(mxconform, run_python, tmp_path
     assert run_python(way, "--shard", "1/2", "--out", "shards/1").status == 0
     refused = mxconform("merge", "shards")
     assert (refused.status, "hash of mine.py" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("is_added", "words"), [(True, "target starts with patch.py"), (False, "no longer starts with")]
+)
+def test_a_module_that_comes_or_goes_is_a_change(mxconform, run_python, tmp_path, is_added, words):
+    patch = tmp_path / "patch.py"
+    text = "import mine\nmine.decode = lambda codes: codes.astype('float16')"
+    if not is_added:
+        patch.write_text(text)
+    first = ("--shard", "0/2", "--out", "shards/0")
+    run_python("patched", *first)
+    if is_added:
+        patch.write_text(text)
+    else:
+        patch.unlink()
+    run_python("patched", "--shard", "1/2", "--out", "shards/1")
+    for refused in (mxconform("merge", "shards"), run_python("patched", *first, "--resume")):
+        assert (refused.status, words in refused.stderr) == (2, True), refused.stderr
+
+
+def test_a_library_that_comes_is_a_change_and_a_renamed_one_is_none(
+    mxconform, compile_adapter, tmp_path
+):
+    adapter = compile_adapter(OPENS_LATER)
+    library = compile_adapter("int shift = 8;", language="c")
+    one, copy = (shutil.copy(library, tmp_path / name) for name in ("libone.so", "libcopy.so"))
+    extra = shutil.copy(compile_adapter("int extra;", language="c"), tmp_path / "libextra.so")
+    statuses = []
+    for preloaded in (str(one), str(copy), f"{one} {extra}"):
+        environment = os.environ | {
+            "LIBRARY": preloaded.split()[0],
+            "LD_PRELOAD": preloaded,
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        }
+        statuses.append(mxconform("run", adapter, *CASES, "--resume", env=environment).status)
+    assert statuses == [0, 0, 2]
 
 
 def test_every_report_says_that_a_run_was_resumed(mxconform, run_python):

@@ -1,6 +1,7 @@
 """An input that crashes is set aside, and the rest are still judged."""
 
 import os
+import re
 
 import pytest
 
@@ -76,7 +77,9 @@ def test_the_other_inputs_are_still_judged(run, refused, set_aside, wrong):
     sweep = outcome.case("every-input")
     assert (outcome.status, sweep["wrong"], len(sweep["errors"])) == (1, wrong, 1)
     assert (sweep["checked"], sweep["counters"]) == (65536 - set_aside, {"set aside": set_aside})
-    assert f"{set_aside:,} set aside" in outcome.stdout
+    assert f"{set_aside:,} set aside; the " in outcome.stdout
+    assert f" lost {set_aside:,}\n" in outcome.stdout
+    assert not re.search(r"ERROR.* ([\d,]+) of \1 ", outcome.stdout)
     assert all(outcome.case(name)["wrong"] > 0 for name in ("lanes", "tails", "alone"))
     assert outcome.case("properties")["checked"] > 0
 

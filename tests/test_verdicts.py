@@ -53,6 +53,8 @@ MXCONFORM_ADAPTER(lib, "fp4", "1") {
     for (int i = 0; i < 32; ++i) sum += decode(a[i]) * decode(b[i]);
     return sum * scale_of(s) * scale_of(t);
   });
+  if (std::getenv("WRONG_SCALES"))
+    lib.add("encode/bf16/e8m0/sat:round=toward-zero", [](std::uint16_t) -> Code { return 0; });
   if (std::getenv("CRASHES"))
     lib.add("encode/bf16/e2m1/sat:round=upward", [](std::uint16_t) -> Code { std::abort(); });
 }
@@ -85,6 +87,18 @@ def test_a_format_is_conformant_beside_what_it_was_held_to(run):
     for text in (outcome.stdout, *pages_of(outcome.out)):
         assert f"Accumulator: {DEFAULT_ACCUMULATOR}" in text
         assert "Scale rule: floor" in text
+    junit = ElementTree.parse(outcome.out / "junit.xml")
+    properties = {node.get("name"): node.get("value") for node in junit.iter("property")}
+    assert (properties[FP4], properties["mxint8"]) == ("conformant", "not-offered")
+    assert f"Accumulator: {DEFAULT_ACCUMULATOR}. Scale rule: floor" in properties[f"{FP4}.notes"]
+
+
+def test_a_wrong_conversion_to_the_scale_fails_the_formats_offered(run, mxconform):
+    outcome = run("--tier", "quick", "--only", "encode/*", RULE="floor", WRONG_SCALES="1")
+    formats = outcome.result["formats"]
+    assert (formats.pop(FP4), set(formats.values())) == ("failing", {"not-offered"})
+    assert outcome.result["format_reasons"][FP4][0].startswith("encode/bf16/e8m0/")
+    assert mxconform("verify", outcome.out).status == 0
 
 
 def test_a_format_is_failing_beside_a_failed_case_though_the_fault_is_known(run, mxconform):
