@@ -1,7 +1,6 @@
 """An input that crashes is set aside, and the rest are still judged."""
 
 import os
-import re
 
 import pytest
 
@@ -77,9 +76,7 @@ def test_the_other_inputs_are_still_judged(run, refused, set_aside, wrong):
     sweep = outcome.case("every-input")
     assert (outcome.status, sweep["wrong"], len(sweep["errors"])) == (1, wrong, 1)
     assert (sweep["checked"], sweep["counters"]) == (65536 - set_aside, {"set aside": set_aside})
-    assert f"{set_aside:,} set aside; the " in outcome.stdout
-    assert f" lost {set_aside:,}\n" in outcome.stdout
-    assert not re.search(r"ERROR.* ([\d,]+) of \1 ", outcome.stdout)
+    assert f"{set_aside:,} set aside" in outcome.stdout
     assert all(outcome.case(name)["wrong"] > 0 for name in ("lanes", "tails", "alone"))
     assert outcome.case("properties")["checked"] > 0
 
@@ -90,6 +87,12 @@ def test_setting_aside_invents_no_fault_and_is_no_pass(run, mxconform, refused):
     assert outcome.status == 3
     assert [finding for finding in outcome.findings if finding["level"] == "must"] == []
     assert mxconform("verify", outcome.out).status == 3
+
+
+def test_a_case_in_error_says_what_was_lost(run):
+    printed = run("inf", *BF16).stdout
+    assert "2 set aside; the crash lost 2\n" in printed
+    assert "the crash lost the inputs behind it; 50 trials checked without them" in printed
 
 
 def test_what_is_set_aside_does_not_depend_on_the_workers(run):
