@@ -90,6 +90,12 @@ def test_setting_aside_invents_no_fault_and_is_no_pass(run, mxconform, refused):
     assert mxconform("verify", outcome.out).status == 3
 
 
+def test_a_case_in_error_says_what_was_lost(run):
+    printed = run("inf", *BF16).stdout
+    assert "2 set aside; the crash lost 2\n" in printed
+    assert "the crash lost the inputs behind it; 50 trials checked without them" in printed
+
+
 def test_what_is_set_aside_does_not_depend_on_the_workers(run):
     cases = [run("not finite", *BF16, "--jobs", jobs).result["cases"] for jobs in (1, 3)]
     assert cases[0] == cases[1]
