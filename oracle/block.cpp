@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "oracle/convert.hpp"
 #include "oracle/dyadic.hpp"
@@ -13,6 +14,8 @@ namespace {
 constexpr int kLargestScale = static_cast<int>(kE8m0.largest_code());
 // Some libraries put a floor under amax; DeepGEMM's is 1e-4.
 constexpr int kAmaxFloorExponent = -13;
+// Room for a search that measures its errors in bf16, or in another norm.
+constexpr double kErrorMargin = 1.25;
 
 Exact in_float32(const Exact& value) { return value_of(kF32, nearest_code(value, kF32)); }
 
@@ -97,6 +100,41 @@ std::int64_t rounding_error(Dyadic number, int power, const Format& format) {
   return std::min(number.count % step, step - number.count % step);
 }
 
+double as_double(Dyadic number) {
+  return std::ldexp(static_cast<double>(number.count), number.unit);
+}
+
+// How many steps the scale lies above that of MX 6.3.
+int steps_above_floor(const Operation& operation, Bits amax, Bits divisor) {
+  return operation.a.element->emax() - binade_of(quotient_of(*operation.value, amax, divisor));
+}
+
+struct BlockError {
+  double absolute = 0;
+  double squared = 0;
+};
+
+// Of the finite values. Doubles will do beside kErrorMargin.
+BlockError error_under(const Operation& operation, std::span<const std::uint32_t> values,
+                       Bits divisor) {
+  const Format& source = *operation.value;
+  const Format& element = *operation.a.element;
+  const double limit = as_double(dyadic_of(element, element.largest_code()));
+  const double unit = as_double(dyadic_of(kF32, divisor));
+  BlockError sum;
+  for (const Bits value : values) {
+    if ((value & source.magnitude_mask()) == 0 || !source.is_finite(value)) continue;
+    const Dyadic quotient = quotient_of(source, value, divisor);
+    const double excess = as_double(quotient) - limit;
+    const double error =
+        unit *
+        (excess > 0 ? excess : as_double({rounding_error(quotient, 0, element), quotient.unit}));
+    sum.absolute += error;
+    sum.squared += error * error;
+  }
+  return sum;
+}
+
 // The largest scale that libraries give a block as a floor, however small its values are.
 Bits highest_floor(const Operation& operation, Bits amax) {
   const Format& scale = *operation.a.block->scale;
@@ -168,28 +206,26 @@ bool is_special_block(const Permitted& scales) {
   return scales.choice() != nullptr && (scales.codes().empty() || &scales.format() == &kE8m0);
 }
 
-bool ruins_block(const Operation& operation, std::span<const std::uint32_t> values, Bits scale,
-                 std::optional<Bits> divisor) {
+bool clips_block(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
+                 Bits divisor, Bits usual) {
+  if (steps_above_floor(operation, amax, divisor) >= 0) return false;
+  const BlockError error = error_under(operation, values, divisor);
+  const BlockError usual_error = error_under(operation, values, usual);
+  return error.absolute > kErrorMargin * usual_error.absolute &&
+         error.squared > kErrorMargin * usual_error.squared;
+}
+
+bool loses_values(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
+                  Bits scale, Bits divisor) {
   const Format& source = *operation.value;
   const Format& element = *operation.a.element;
-  Bits amax = 0;
-  bool is_finite = true;
-  for (const Bits value : values) {
-    is_finite &= source.is_finite(value);
-    if (source.is_finite(value)) amax = std::max(amax, value & source.magnitude_mask());
-  }
-  if (amax == 0) return false;
-  if (!divisor) return true;
-
-  // How many steps the scale lies above that of MX 6.3.
-  const int steps = element.emax() - binade_of(quotient_of(source, amax, *divisor));
-  if (steps < -1) return scale < operation.a.block->scale->largest_code();
-  // A rule may leave a quarter of the element's binades unused. Beside Inf, all else is small.
+  const int steps = steps_above_floor(operation, amax, divisor);
+  // A rule may leave a quarter of the element's binades unused.
   const int headroom = std::max(1, (element.emax() - element.emin()) / 4);
-  if (steps <= headroom || !is_finite || scale <= highest_floor(operation, amax)) return false;
+  if (steps <= headroom || scale <= highest_floor(operation, amax)) return false;
   // A search for the least error may come upon a large scale that happens to lose nothing.
   return std::ranges::any_of(values, [&](Bits value) {
-    const Dyadic quotient = quotient_of(source, value, *divisor);
+    const Dyadic quotient = quotient_of(source, value, divisor);
     return rounding_error(quotient, 0, element) > 2 * rounding_error(quotient, steps - 1, element);
   });
 }
@@ -238,6 +274,30 @@ Bits amax_as_float(const Format& source, Bits amax) {
 
 Bits reciprocal_as_float(Bits scale) {
   return code_of(Exact::power_of_two(kE8m0.bias - static_cast<int>(scale)), kF32);
+}
+
+Permitted permitted_special_amax(const Format& source, std::span<const std::uint32_t> values) {
+  Permitted permitted(kF32, clause::kBlockStatistics);
+  Bits amax = 0;
+  for (const Bits value : values) {
+    // A maximum may pass NaN on, or skip it as fmax does.
+    if (source.is_nan(value)) {
+      permitted.add_nan();
+    } else {
+      amax = std::max(amax, value & source.magnitude_mask());
+    }
+  }
+  return permitted.add(source.is_infinity(amax) ? kF32.infinity_code()
+                                                : amax_as_float(source, amax));
+}
+
+Permitted permitted_special_reciprocal(Bits scale) {
+  Permitted permitted(kF32, clause::kBlockStatistics);
+  permitted.add(reciprocal_as_float(scale));
+  // Kernels that read the code 0 as zero avoid dividing by it, and 2^-127 may be flushed.
+  if (scale == 0) permitted.add(kFloatOne);
+  if (scale == 0 || scale == kE8m0.largest_code()) permitted.add(0);
+  return permitted;
 }
 
 Permitted affine(const Format& source, Bits value, Bits scale, std::optional<Bits> offset) {

@@ -22,17 +22,23 @@ enum class RceilArithmetic { kExact, kFloatDivision, kFloatReciprocal };
 int scale_under(ScaleRule rule, const Format& source, Bits amax, const Format& element,
                 RceilArithmetic arithmetic = RceilArithmetic::kExact);
 
-// Of a quantize. `amax` is the block's largest magnitude as bits, so a NaN is above Inf.
+// Of a quantize, as far as amax tells; the usual scale comes first. `amax` is the block's largest
+// magnitude as bits, so a NaN is above Inf.
 Permitted permitted_scale(const Operation& operation, Bits amax, Bits tensor_scale = kFloatOne);
 
 // Whether a block is one of those that MX 6.3 leaves open, given its permitted scales: all zero,
 // below the smallest scale, or holding Inf or NaN.
 bool is_special_block(const Permitted& scales);
 
-// Whether a scale that is not NaN cuts off most of the block's largest finite value, or is so large
-// that values are lost which a usual scale keeps. `divisor` is divisor_under that scale.
-bool ruins_block(const Operation& operation, std::span<const std::uint32_t> values, Bits scale,
-                 std::optional<Bits> divisor);
+// Whether `divisor` cuts more off `amax`, the largest finite value, than MX 6.3 ever does, and
+// leaves both the squared and the absolute error of the block clearly above those under `usual`.
+bool clips_block(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
+                 Bits divisor, Bits usual);
+
+// Whether a finite block's scale is so large that values are lost which a usual scale keeps.
+// `divisor` is divisor_under that scale.
+bool loses_values(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
+                  Bits scale, Bits divisor);
 
 // In a special block with that amax and scale, what the element `code` breaks by standing for
 // `value`, which converts to something else.
@@ -46,6 +52,9 @@ std::optional<Bits> divisor_under(const BlockFormat& block, Bits scale,
 // Float32 results that a quantizer may return beside the block.
 Bits amax_as_float(const Format& source, Bits amax);
 Bits reciprocal_as_float(Bits scale);
+// The same for a special block, whose scale is not NaN in the second.
+Permitted permitted_special_amax(const Format& source, std::span<const std::uint32_t> values);
+Permitted permitted_special_reciprocal(Bits scale);
 
 // PTO's integer modes; `scale` and `offset` are float32. With no offset the result is an int8.
 Permitted affine(const Format& source, Bits value, Bits scale, std::optional<Bits> offset);

@@ -121,25 +121,43 @@ TEST(Scale, ASubnormalNvfp4ScaleMayBeRaisedToTheSmallestNormal) {
   EXPECT_THAT(scales("nvfp4/nearest", 6 * 0x1p-11F), ElementsAre("not-nan"));
 }
 
-bool ruins(const std::string& format, Bits scale, std::initializer_list<float> values) {
-  const Operation operation = parse_operation("quantize/f32/" + format + "/any");
+std::vector<std::uint32_t> block_of(std::initializer_list<float> values) {
   std::vector<std::uint32_t> block;
   for (const float number : values) block.push_back(bits(number));
-  return ruins_block(operation, block, scale, divisor_under(*operation.a.block, scale));
+  return block;
 }
 
-TEST(Scale, OneThatCutsOffMostOfAmaxRuinsTheBlock) {
-  EXPECT_FALSE(ruins("e2m1", 126, {7.9F}));
-  EXPECT_TRUE(ruins("e2m1", 125, {4}));
-  EXPECT_TRUE(ruins("nvfp4", 0, {1}));
-  EXPECT_FALSE(ruins("nvfp4", 0x7e, {1e9F}));
+// Amax comes first.
+bool clips(const std::string& format, float divisor, float usual,
+           std::initializer_list<float> values) {
+  const std::vector<std::uint32_t> block = block_of(values);
+  return clips_block(parse_operation("quantize/f32/" + format + "/any"), block, block[0],
+                     bits(divisor), bits(usual));
+}
+
+bool loses(const std::string& format, Bits scale, std::initializer_list<float> values) {
+  const std::vector<std::uint32_t> block = block_of(values);
+  const float divisor = std::ldexp(1.0F, static_cast<int>(scale) - 127);
+  return loses_values(parse_operation("quantize/f32/" + format + "/any"), block, block[0], scale,
+                      bits(divisor));
+}
+
+TEST(Scale, ASmallOneRuinsTheBlockOnlyIfBothErrorsGrow) {
+  EXPECT_TRUE(clips("e2m1", 0.5, 1, {4}));
+  EXPECT_TRUE(clips("e2m1", 0.5, 1, {4, 0.25, 0.25, 0.25}));
+  // An absolute error of 1 either way, though the squared one is four times as large.
+  EXPECT_FALSE(clips("e2m1", 0.5, 1, {4, 0.25, 0.25, 0.25, 0.25}));
+  EXPECT_TRUE(clips("e4m3", 0.5, 1, {256, 17}));
+  // MX 6.3 itself cuts anything below 8 to 6.
+  EXPECT_FALSE(clips("nvfp4", 0.8125, 1, {6}));
+  EXPECT_TRUE(clips("nvfp4", 0.75, 1, {6}));
 }
 
 TEST(Scale, ALargeOneRuinsTheBlockOnlyIfAValueIsLost) {
-  EXPECT_FALSE(ruins("e2m1", 129, {4, -2}));
-  EXPECT_TRUE(ruins("e2m1", 129, {4, -1}));
-  EXPECT_FALSE(ruins("e4m3", 130, {256, 0x1p-8F}));
-  EXPECT_TRUE(ruins("e4m3", 131, {256, 0x1p-8F}));
+  EXPECT_FALSE(loses("e2m1", 129, {4, -2}));
+  EXPECT_TRUE(loses("e2m1", 129, {4, -1}));
+  EXPECT_FALSE(loses("e4m3", 130, {256, 0x1p-8F}));
+  EXPECT_TRUE(loses("e4m3", 131, {256, 0x1p-8F}));
 }
 
 TEST(Affine, RoundsTiesToEvenAndClamps) {

@@ -10,6 +10,7 @@
 #include "oracle/notation.hpp"
 #include "spec/conformance.hpp"
 #include "suites/block_input.hpp"
+#include "suites/block_scales.hpp"
 #include "suites/element_judge.hpp"
 #include "suites/product_batch.hpp"
 #include "suites/quantize_maps.hpp"
@@ -48,10 +49,14 @@ std::string clause_line(const Operation& operation, const Clause& clause) {
               fmt::format("{} ({}): {}", clause.number, name_of(level), clause.requirement));
 }
 
+std::string choice_line(const Permitted& permitted) {
+  const Choice* choice = permitted.choice();
+  return choice == nullptr ? ""
+                           : line("open", fmt::format("{}: {} ...", choice->number, choice->topic));
+}
+
 std::string answer_text(const Operation& operation, const Permitted& permitted) {
-  std::string text = line("permitted", permitted_text(permitted));
-  if (const Choice* choice = permitted.choice())
-    text += line("open", fmt::format("{}: {} ...", choice->number, choice->topic));
+  std::string text = line("permitted", permitted_text(permitted)) + choice_line(permitted);
   if (!permitted.everything()) text += clause_line(operation, permitted.clause());
   return text;
 }
@@ -107,6 +112,24 @@ std::string explain_dequantize(const Operation& operation, const BlockInput& inp
   return text;
 }
 
+std::string explain_scales(const Operation& operation, const BlockInput& input,
+                           const Permitted& by_amax) {
+  QuantizeMaps maps(operation, input.tensor_scale);
+  const std::vector<std::uint32_t> values(input.items.begin(), input.items.end());
+  const BlockScales scales(operation, maps, values);
+  const std::string permitted = scales.permitted().text;
+  std::string text = line("permitted", permitted);
+  if (by_amax.everything()) {
+    const std::string plain = scales.permitted_with_finite_elements().text;
+    if (plain != permitted) text += line("but", "if no element is Inf or NaN, only " + plain);
+  }
+  if (const std::string warned = scales.warned().text; !warned.empty())
+    text += line("warns", warned);
+  text += choice_line(by_amax) + clause_line(operation, by_amax.clause());
+  if (!fails(by_amax.clause().level)) text += clause_line(operation, clause::kUsableScale);
+  return text;
+}
+
 std::string explain_quantize(const Operation& operation, const BlockInput& input) {
   const Format& source = *operation.value;
   const BlockFormat& block = *operation.a.block;
@@ -114,7 +137,7 @@ std::string explain_quantize(const Operation& operation, const BlockInput& input
   for (const Bits value : input.items) amax = std::max(amax, value & source.magnitude_mask());
   std::string text = fmt::format("amax {}\n", value_text(source, amax));
   const Permitted scales = permitted_scale(operation, amax, input.tensor_scale);
-  if (amax == 0 || !source.is_finite(amax)) return text + answer_text(operation, scales);
+  if (amax == 0 || !source.is_finite(amax)) return text + explain_scales(operation, input, scales);
   for (const ScaleRule rule :
        {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven, ScaleRule::kRceil}) {
     if (operation.a.is_nvfp4()) break;
@@ -123,8 +146,7 @@ std::string explain_quantize(const Operation& operation, const BlockInput& input
                  fmt::format("2^{}, {}", scale - kE8m0.bias,
                              scale < 0 ? "below the smallest scale" : "code " + hex(kE8m0, scale)));
   }
-  text += answer_text(operation, scales);
-  if (!fails(scales.clause().level)) text += clause_line(operation, clause::kUsableScale);
+  text += explain_scales(operation, input, scales);
   const Bits scale = scales.codes().empty() ? 0 : scales.codes().front();
   const std::optional<Bits> divisor = divisor_under(block, scale, input.tensor_scale);
   if (!divisor) return text;

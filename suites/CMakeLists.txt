@@ -13,6 +13,7 @@ add_library(mxconform_suites STATIC
   block_cases.cpp
   block_input.cpp
   block_loop.cpp
+  block_scales.cpp
   carry_inputs.cpp
   case.cpp
   choice_log.cpp

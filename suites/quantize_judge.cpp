@@ -8,6 +8,7 @@
 #include "oracle/notation.hpp"
 #include "suites/block_input.hpp"
 #include "suites/block_loop.hpp"
+#include "suites/block_scales.hpp"
 #include "suites/choice_log.hpp"
 #include "suites/pattern.hpp"
 #include "suites/quantize_maps.hpp"
@@ -73,7 +74,9 @@ class TensorJudge {
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
       if (block.has_failure) judging_.failed_blocks.push_back(place);
-      if (!can_skip || block.has_finding || scale_span_.permitted->choice() != nullptr) return;
+      if (!can_skip || block.has_finding || scale_span_.permitted->choice() != nullptr ||
+          !amax_decides(*scale_span_.permitted, block.scale))
+        return;
       // The same amax and scale are right again, so only the elements need a look.
       next = place.number + 1;
       const BlockRun rest{block.values.data() + size, block.codes.data() + size,
@@ -94,34 +97,21 @@ class TensorJudge {
   void judge_scale(Block& block) {
     if (!scale_span_.contains(block.amax)) scale_span_ = maps_.scales().at(block.amax);
     const Permitted& permitted = *scale_span_.permitted;
-    const bool is_finite = source_.is_finite(block.amax);
     block.is_special = is_special_block(permitted);
-    // The top bit of an NVFP4 scale is set only in a negative NaN.
-    const bool is_nan = scale_.is_nan(block.scale);
-    if (is_finite ? block.scale > scale_.largest_code()
-                  : block.scale > scale_.last_code() && !is_nan) {
-      return blame_scale(block,
-                         block.amax == 0 ? clause::kZerosKept
-                         : is_finite     ? clause::kFiniteScale
-                                         : clause::kUsableScale,
-                         permitted);
-    }
-    if (permitted.choice() != nullptr)
+    const bool is_scale = block.scale <= scale_.largest_code() ||
+                          (scale_.is_nan(block.scale) && !source_.is_finite(block.amax));
+    if (is_scale && permitted.choice() != nullptr)
       choices_.note(permitted, block.scale, 1, [&] { return witness(block, std::nullopt); });
     // Any scale is legal here, but nobody chooses this one.
-    if (block.amax == 0 && block.scale == kPoison && judging_.outputs_were_poisoned)
+    if (is_scale && block.amax == 0 && block.scale == kPoison && judging_.outputs_were_poisoned)
       blame_unwritten_scale(block);
-    if (is_finite && permitted.contains(block.scale)) return;
-    if (is_finite && fails(permitted.clause().level))
-      return blame_scale(block, permitted.clause(), permitted);
+    if (amax_decides(permitted, block.scale)) return;
 
+    const BlockScales scales(operation_, maps_, block.values);
     const auto shows_special = [&](Bits code) { return !element_.is_finite(code); };
-    if (!is_finite && (is_nan || std::ranges::any_of(block.codes, shows_special))) return;
-    if (ruins_block(operation_, block.values, block.scale, maps_.divisor(block.scale))) {
-      blame_scale(block, clause::kUsableScale, permitted);
-    } else if (is_finite) {
-      blame_scale(block, permitted.clause(), permitted);
-    }
+    if (const Clause* broken =
+            scales.broken_by(block.scale, std::ranges::any_of(block.codes, shows_special)))
+      blame_scale(block, *broken, scales);
   }
 
   // Under a scale of zero, every code stands for zero.
@@ -132,8 +122,6 @@ class TensorJudge {
       if (!any_code.contains(block.codes[i]))
         return blame_element(block, {&any_code.clause(), i, &any_code});
       if (source_.is_nan(value)) return blame_element(block, special_miss(block, i, nullptr));
-      if (source_.is_infinity(value))
-        return blame_scale(block, clause::kUsableScale, *scale_span_.permitted);
     }
   }
 
@@ -224,26 +212,36 @@ class TensorJudge {
 
   void judge_extras(Block& block) {
     const BlockTensor& tensor = judging_.tensor;
-    const auto check = [&](std::string_view name, Bits got, Bits right) {
-      if (got == right) return;
+    const auto check = [&](std::string_view name, Bits got, const Permitted& permitted) {
+      if (permitted.contains(got)) return;
       if (Example* example = blame(block, clause::kBlockStatistics, 0)) {
-        *example = {witness(block, std::nullopt),
-                    hex(kF32, got),
-                    {hex(kF32, right)},
+        *example = {witness(block, std::nullopt), hex(kF32, got), permitted_list(permitted),
                     fmt::format("{} returned the {} {}, permitted {}", block_text(block), name,
-                                value_text(kF32, got), value_text(kF32, right)),
+                                value_text(kF32, got), permitted_text(permitted)),
                     example->site};
       }
     };
-    if (!tensor.amax.empty() && block.amax <= source_.largest_code()) {
-      if (block.amax != converted_amax_.first)
-        converted_amax_ = {block.amax, amax_as_float(source_, block.amax)};
-      check("amax", tensor.amax[block.place.number], converted_amax_.second);
+    const auto only = [](Bits right) {
+      return Permitted(kF32, clause::kBlockStatistics).add(right);
+    };
+    if (!tensor.amax.empty()) {
+      const Bits got = tensor.amax[block.place.number];
+      if (!source_.is_finite(block.amax)) {
+        check("amax", got, permitted_special_amax(source_, block.values));
+      } else {
+        if (block.amax != converted_amax_.first)
+          converted_amax_ = {block.amax, amax_as_float(source_, block.amax)};
+        if (got != converted_amax_.second) check("amax", got, only(converted_amax_.second));
+      }
     }
-    if (!tensor.reciprocals.empty() && !block.is_special && elements_ != nullptr) {
+    if (!tensor.reciprocals.empty() && elements_ != nullptr) {
+      const Bits got = tensor.reciprocals[block.place.number];
       if (block.scale != reciprocal_.first)
         reciprocal_ = {block.scale, reciprocal_as_float(block.scale)};
-      check("reciprocal", tensor.reciprocals[block.place.number], reciprocal_.second);
+      if (got == reciprocal_.second) return;
+      check(
+          "reciprocal", got,
+          block.is_special ? permitted_special_reciprocal(block.scale) : only(reciprocal_.second));
     }
   }
 
@@ -264,18 +262,23 @@ class TensorJudge {
     return &finding.example;
   }
 
-  void blame_scale(Block& block, const Clause& clause, const Permitted& permitted) {
+  void blame_scale(Block& block, const Clause& clause, const BlockScales& scales) {
     block.has_wrong_scale = fails(clause.level);
     Example* example = blame(block, clause, 0);
     if (example == nullptr) return;
-    const bool is_open = permitted.everything();
-    *example = {
-        &clause == &clause::kUsableScale ? whole(block) : witness(block, std::nullopt),
-        hex(scale_, block.scale), is_open ? std::vector<std::string>() : permitted_list(permitted),
-        fmt::format("{} got the scale {}, permitted {}", block_text(block),
-                    code_text(scale_, block.scale),
-                    is_open ? "NaN, or one that its finite values fit" : permitted_text(permitted)),
-        example->site};
+    const ScaleSet permitted = source_.is_finite(block.amax)
+                                   ? scales.permitted()
+                                   : scales.permitted_with_finite_elements();
+    // Amax alone may be ruined by a low scale that only warns for the whole block.
+    const std::span<const Bits> usual = scale_span_.permitted->codes();
+    const bool needs_all =
+        &clause == &clause::kUsableScale ||
+        (!block.has_wrong_scale && !usual.empty() && block.scale < usual.front());
+    *example = {needs_all ? whole(block) : witness(block, std::nullopt), hex(scale_, block.scale),
+                permitted.list,
+                fmt::format("{} got the scale {}, permitted {}", block_text(block),
+                            code_text(scale_, block.scale), permitted.text),
+                example->site};
   }
 
   void blame_unwritten_scale(Block& block) {

@@ -10,6 +10,7 @@
 #include "oracle/limits.hpp"
 #include "oracle/notation.hpp"
 #include "suites/affine_cases.hpp"
+#include "suites/block_scales.hpp"
 #include "suites/product_judge.hpp"
 #include "tables/packing.hpp"
 #include "tables/product_rows.hpp"
@@ -161,7 +162,9 @@ void Answerer::answer_quantize(Sheet& sheet, std::size_t row) {
   const bool is_open = is_special_block(*scales);
   const Masked scale = is_finite ? masked(*scales) : Masked{scale_format.nan_code()};
   Cells(rows, "expected_scale").set(row, scale);
-  if (with_texts_) set_text(sheet, row, text_of(permitted_list(*scales)));
+  const std::vector<std::uint32_t> block(values.begin(), values.end());
+  if (with_texts_)
+    set_text(sheet, row, text_of(BlockScales(operation_, maps, block).permitted().list));
 
   const Cells cells(rows, "expected");
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -180,7 +183,8 @@ void Answerer::answer_quantize(Sheet& sheet, std::size_t row) {
   }
   if (operation_.returns_amax) {
     Cells(rows, "expected_amax")
-        .set(row, is_finite ? exactly(kF32, amax_as_float(source, amax)) : Masked());
+        .set(row, is_finite ? exactly(kF32, amax_as_float(source, amax))
+                            : masked(permitted_special_amax(source, block)));
   }
   if (operation_.returns_reciprocal) {
     const bool is_fixed = scale.mask == scale_format.last_code();

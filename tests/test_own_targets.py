@@ -40,6 +40,7 @@ FAULTS = {
         nvfp4-scale-truncated nvfp4-scale-unrounded tensor-scale-ignored
         e8m0-wraps e8m0-wraps-below e8m0-unsaturated e8m0-other-tie-rule
         scale-always-one scale-far-too-large scale-two-steps-high scale-two-steps-low
+        scale-one-step-low amax-of-half-block amax-output-hides-specials reciprocal-output-nan
         tiny-block-erased zero-block-nan zero-block-nan-scale nan-swallowed
         nan-swallowed-in-one-lane infinity-block-erased infinity-block-junk
         subnormal-scale-flushed subnormal-scale-misread tensor-scale-through-f16
@@ -91,10 +92,11 @@ CHOICES = {
     "rule-rceil": ("scale rule", "matches rceil on"),
     "rule-rceil-f32": ("scale rule", "matches rceil computed in float32, with a reciprocal"),
     "rule-of-its-own": ("scale rule", "no known rule"),
-    "rule-one-below-floor": ("scale rule", "no known rule"),
     "rule-one-above-floor": ("scale rule", "no known rule"),
     "rule-with-headroom": ("scale rule", "no known rule"),
     "rule-least-error": None,
+    "rule-least-absolute-error": None,
+    "nvfp4-nan-saturates": ("scale of a block with NaN", "0x00"),
     "rule-amax-floor": ("scale rule", "no known rule"),
     "nan-saturates": ("scale of a block with NaN", "0x00"),
     "nvfp4-scale-normal": ("scale of a block below the smallest scale", "0x08"),
@@ -119,6 +121,8 @@ WARNED = {
     "tiny-block-flushed",
     "rule-with-headroom",
     "rule-least-error",
+    "rule-least-absolute-error",
+    "nvfp4-nan-saturates",
     "rule-amax-floor",
     "nan-saturates",
 }

@@ -273,6 +273,18 @@ Variants scale_faults() {
        "Every scale is 4 times too large, which leaves FP4 five values",
        {"quantize/bf16/e2m1/any", "quantize/bf16/nvfp4/any"},
        scale_moved(2)},
+      {"scale-one-step-low",
+       "Every scale is half of what it should be, which clips every amax",
+       {"quantize/bf16/e2m1/any", kQuantizeAny, "quantize/bf16/nvfp4/any"},
+       scale_moved(-1)},
+      {"amax-of-half-block",
+       "amax is that of the first half of the block, though never below half of the true one",
+       {"quantize/bf16/e2m1/any", kQuantizeAny},
+       with_amax([](const Block& block) {
+         u32 amax = std::max(block.amax, kBinade) - kBinade;
+         for (const u32 value : block.values.first(16)) amax = std::max(amax, magnitude_of(value));
+         return amax;
+       })},
       {"scale-two-steps-low",
        "Every scale is 4 times too small",
        {"quantize/bf16/e2m1/any", kQuantizeAny, "quantize/bf16/nvfp4/any"},
@@ -299,6 +311,15 @@ Variants scale_faults() {
        "The amax that it returns is cut to bf16",
        {"quantize/f32/e4m3/floor:amax=f32"},
        with_extra_output([](u32 amax) { return is_nan(amax) ? amax : amax & 0xFFFF0000; })},
+      {"amax-output-hides-specials",
+       "The amax that it returns for a block with Inf or NaN is zero",
+       {"quantize/bf16/e4m3/floor:amax=f32"},
+       with_extra_output([](u32 amax) { return amax < kInfinity ? amax : 0; })},
+      {"reciprocal-output-nan",
+       "The reciprocal that it returns for the smallest scale is NaN",
+       {"quantize/f16/e4m3/floor:reciprocal=f32"},
+       with_extra_output(
+           [](u32 reciprocal) { return reciprocal == bits_of(0x1p127F) ? ~0U : reciprocal; })},
       {"reciprocal-output-flushed",
        "The reciprocal that it returns for scale code 254 is zero",
        {"quantize/f32/int8/floor:reciprocal=f32"},

@@ -36,7 +36,8 @@ void scale_by_finite_values(const Operation& operation, const Block& block) {
 
 double as_double(const Number& number) { return std::bit_cast<double>(round_to(number, kF64)); }
 
-// Of the scales within three binades, the largest that gives the least squared error.
+// Of the scales within three binades, the largest that gives the least sum of errors to `kPower`.
+template <int kPower>
 void search_for_least_error(const Operation& operation, const Block& block) {
   if (block.amax >= kInfinity) return;
   const Format& format = operation.a.scale;
@@ -49,7 +50,7 @@ void search_for_least_error(const Operation& operation, const Block& block) {
       const double kept =
           std::min(std::ldexp(std::round(std::ldexp(quotient, -last_place)), last_place),
                    as_double(decode(element.largest_code, element)));
-      sum += std::pow((quotient - kept) * as_double(decode(scale, format)), 2);
+      sum += std::pow(std::abs(quotient - kept) * as_double(decode(scale, format)), kPower);
     }
     return sum;
   };
@@ -139,10 +140,6 @@ Variants rule_choices() {
        "`rceil` computed as amax x (1 / largest) in float32",
        {"quantize/f32/e4m3/rceil", "quantize/f32/e2m1/rceil", "quantize/f32/int8/rceil", kAny},
        with_scales(rceil_in_f32)},
-      {"rule-one-below-floor",
-       "Every scale is half of floor's",
-       {kAny, "quantize/bf16/e2m1/any"},
-       scale_from_floor(-1)},
       {"rule-one-above-floor",
        "Every scale is twice floor's",
        {kAny, "quantize/bf16/e2m1/any"},
@@ -151,7 +148,11 @@ Variants rule_choices() {
       {"rule-least-error",
        "Searches for the scale with the least squared error",
        {"quantize/f16/e2m1/any", "quantize/f16/e4m3/any", "quantize/f16/nvfp4/any"},
-       with_scales(search_for_least_error)},
+       with_scales(search_for_least_error<2>)},
+      {"rule-least-absolute-error",
+       "Searches for the scale with the least absolute error",
+       {"quantize/f16/e2m1/any", "quantize/f16/nvfp4/any"},
+       with_scales(search_for_least_error<1>)},
       {"rule-amax-floor",
        "`rceil` of an amax that is at least 1e-4, as in DeepGEMM",
        {kAny, "quantize/bf16/e2m1/any"},
@@ -197,6 +198,14 @@ Variants special_block_choices() {
        "amax skips NaN, which gives the largest FP4 value, as NVIDIA's instruction does",
        {"quantize/bf16/e2m1/floor"},
        both(with_scales(scale_by_finite_values),
+            with_inputs([](u32 value) { return is_nan(value) ? kInfinity : value; }))},
+      {"nvfp4-nan-saturates",
+       "The same in NVFP4, where the scale of the other values may round to zero",
+       {"quantize/bf16/nvfp4/nearest"},
+       both(with_scales([](const Operation& operation, const Block& block) {
+              const Number amax = decode(amax_up_to(kInfinity, block), kF32);
+              block.scale = encode({operation.a.scale}, round_to(amax / Number{6}, kF32));
+            }),
             with_inputs([](u32 value) { return is_nan(value) ? kInfinity : value; }))},
       {"nvfp4-scale-normal",
        "An NVFP4 scale is at least 2^-6",
