@@ -61,7 +61,9 @@ def agreed_scales(mxconform, tmp_path):
             for scale in scales
         ]
         (tmp_path / "block.csv").write_text("\n".join(["input,scale,output", *rows, ""]))
-        outcome = mxconform("check", f"quantize/f32/{form}", "block.csv", "--out", "mxconform-results")
+        outcome = mxconform(
+            "check", f"quantize/f32/{form}", "block.csv", "--out", "mxconform-results"
+        )
         assert outcome.status in (0, 1), outcome.stderr
         return outcome
 
@@ -82,7 +84,9 @@ def agreed_scales(mxconform, tmp_path):
             assert outcome.result["cases"][0]["wrong"] == len(warned), text + outcome.stdout
         if failed := codes - permitted - warned:
             findings = check(form, block, failed).findings
-            of_scales = [finding for finding in findings if "got the scale" in finding["description"]]
+            of_scales = [
+                finding for finding in findings if "got the scale" in finding["description"]
+            ]
             assert {finding["level"] for finding in of_scales} <= {"must", "declaration"}, text
             assert sum(finding["count"] for finding in of_scales) == len(failed), text
         return permitted
