@@ -22,8 +22,6 @@ struct Evidence {
   bool complete = true;
   std::string unjudged_case;  // one in which nothing was judged
   bool ties_judged = false;
-  // That breaks no "must", but results so far off cannot show that one is met.
-  bool divides_wrongly = false;
   std::size_t longest = 0;  // as declared; 0 for no limit
   std::string broken_must;
   std::string failed_case;
@@ -51,8 +49,6 @@ std::vector<Evidence> gather(const Result& run) {
       evidence.ties_judged |= result.tally.counters.contains(kTiesJudged);
       for (const Finding& finding : result.tally.findings) {
         if (finding.level == Level::kMust) evidence.broken_must = finding.clause;
-        evidence.complete &= finding.requirement != clause::kDefinedOutput.requirement;
-        evidence.divides_wrongly |= finding.requirement == clause::kBlockElements.requirement;
       }
     }
   }
@@ -76,10 +72,8 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
       gap = "it takes no whole block";
       continue;
     }
-    if (need.kind != Kind::kQuantize || (evidence.ties_judged && !evidence.divides_wrongly))
-      return "";
-    gap = evidence.divides_wrongly ? "its elements do not fit its scales"
-                                   : "no element tie was judged";
+    if (need.kind != Kind::kQuantize || evidence.ties_judged) return "";
+    gap = "no element tie was judged";
   }
   return gap;
 }

@@ -90,6 +90,7 @@ void print_passes(std::span<const CaseResult> cases) {
 
 // What a reader asks first, and cannot tell from a pass.
 void print_remarks(std::span<const CaseResult> cases) {
+  std::vector<std::string> not_judged;
   for (const CaseResult& result : cases) {
     const auto rule = result.tally.choices.find(std::string(choice::kScaleRule.topic));
     if (rule != result.tally.choices.end() && result.verdict != Verdict::kFail)
@@ -101,13 +102,13 @@ void print_remarks(std::span<const CaseResult> cases) {
         print_detail(fmt::format("{}: {}", label, choice_text(made->second)));
     }
     if (result.is_complete() && result.tally.not_judged() > 0) {
-      print_detail(fmt::format("Not judged in {}: {} of {} {}", result.name,
-                               grouped(result.tally.not_judged()), grouped(result.planned),
-                               result.unit));
+      not_judged.push_back(fmt::format("{} of {} in {}", grouped(result.tally.not_judged()),
+                                       grouped(result.planned), result.name));
     }
     if (!result.not_run.empty())
       print_detail(fmt::format("Not run in {}: {}", result.name, result.not_run));
   }
+  if (!not_judged.empty()) print_detail(fmt::format("Not judged: {}", fmt::join(not_judged, "; ")));
   if (parse_operation(cases.front().operation).seeds_itself)
     print_detail("Unrepeatable: the target seeds itself.");
 }

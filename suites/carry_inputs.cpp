@@ -100,7 +100,8 @@ class ChainWriter {
                     : 1),
         a_scale_(leeway_of_scale(operation.a, stride_ > 1)),
         b_scale_(leeway_of_scale(operation.b, stride_ > 1)),
-        slots_(batch.shape.length / stride_),
+        slots_(stride_ > 1 ? batch.shape.length / stride_
+                           : std::min(batch.shape.length, block_length(operation))),
         lowest_(bottom_exponent(a_) + bottom_exponent(b_) + a_scale_.lowest + b_scale_.lowest),
         highest_(top_exponent(a_) + top_exponent(b_) + a_scale_.highest + b_scale_.highest) {
     if (stride_ > 1) highest_ = std::min(highest_, kF16.emax() - 2);
@@ -158,7 +159,7 @@ class ChainWriter {
   std::size_t stride_;  // a block if each term has one of its own, or else 1
   Leeway a_scale_;
   Leeway b_scale_;
-  std::vector<std::uint64_t> slots_;
+  std::vector<std::uint64_t> slots_;  // blocks, or else the first block, which no kernel splits
   // The exponents of the terms.
   int lowest_;
   int highest_;

@@ -16,7 +16,7 @@ inline constexpr std::size_t kFullScaleColumns = 4;
 ProductBatch full_scale_rows(const Operation& operation, ProductShape shape);
 
 // Powers of two that carry, borrow or cancel through every bit that the accumulator keeps. Row i of
-// A goes with row i of B, and is chain `first` + i. Beyond one block, the scales take part.
+// A goes with row i of B, and is chain `first` + i. In a long row, the scales take part.
 std::size_t chain_count(const Operation& operation);
 ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
                           Random& random);
