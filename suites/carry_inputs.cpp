@@ -90,12 +90,12 @@ Leeway leeway_of_scale(const Operand& operand, bool has_own_block) {
 
 class ChainWriter {
  public:
-  ChainWriter(const Operation& operation, ProductBatch& batch)
+  ChainWriter(const Operation& operation, ProductBatch& batch, Spread spread)
       : operation_(operation),
         a_(*operation.a.element),
         b_(*operation.b.element),
         batch_(batch),
-        stride_(batch.shape.length >= kFewestBlocks * block_length(operation)
+        stride_(spread == Spread::kOwnBlocks && batch.shape.length >= 2 * block_length(operation)
                     ? block_length(operation)
                     : 1),
         a_scale_(leeway_of_scale(operation.a, stride_ > 1)),
@@ -111,9 +111,11 @@ class ChainWriter {
   void write_chain(std::size_t row, std::size_t number, Random& random) {
     const int top = std::max(lowest_, highest_ - static_cast<int>(number / kChainsOfAnExponent));
     const Accumulator accumulator = declared_accumulator(operation_);
-    const int depth = std::min({accumulator.is_exact() ? top - lowest_ : accumulator.exact_bits - 1,
-                                top - lowest_, static_cast<int>(slots_.size()) - 1});
-    const std::vector<Link> links = links_of(static_cast<Chain>(number / 2 % 4), top, depth);
+    const auto chain = static_cast<Chain>(number / 2 % 4);
+    int depth = top - lowest_;
+    if (!accumulator.is_exact()) depth = std::min(depth, accumulator.exact_bits - 1);
+    if (chain != Chain::kBorrow) depth = std::min(depth, static_cast<int>(slots_.size()) - 1);
+    const std::vector<Link> links = links_of(chain, top, depth);
     random.shuffle(slots_);
     for (std::size_t i = 0; i < std::min(links.size(), slots_.size()); ++i) {
       put(row, slots_[i] * stride_ + random.below(stride_),
@@ -133,8 +135,6 @@ class ChainWriter {
   }
 
  private:
-  static constexpr std::size_t kFewestBlocks = 16;
-
   // A subnormal factor comes last, since it weighs more than it is.
   void put(std::size_t row, std::size_t k, Link link) {
     int left = link.exponent;
@@ -204,16 +204,16 @@ std::size_t chain_count(const Operation& operation) {
 }
 
 ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
-                          Random& random) {
+                          Spread spread, Random& random) {
   ProductBatch batch(operation, shape);
-  ChainWriter writer(operation, batch);
+  ChainWriter writer(operation, batch, spread);
   for (std::size_t row = 0; row < shape.a_rows; ++row) writer.write_chain(row, first + row, random);
   return batch;
 }
 
 ProductBatch stalling_rows(const Operation& operation, ProductShape shape, Random& random) {
   ProductBatch batch(operation, shape);
-  ChainWriter writer(operation, batch);
+  ChainWriter writer(operation, batch, Spread::kOwnBlocks);
   for (std::size_t row = 0; row < shape.a_rows; ++row) writer.write_stall(row, random);
   return batch;
 }

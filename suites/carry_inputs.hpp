@@ -15,11 +15,14 @@ inline constexpr std::size_t kFullScaleRows = kFullestRows + 2 * 32 + 2 * 32;
 inline constexpr std::size_t kFullScaleColumns = 4;
 ProductBatch full_scale_rows(const Operation& operation, ProductShape shape);
 
+// Where the terms of a chain lie: in one block, or each in its own, so that the scales take part.
+enum class Spread { kOneBlock, kOwnBlocks };
+
 // Powers of two that carry, borrow or cancel through every bit that the accumulator keeps. Row i of
-// A goes with row i of B, and is chain `first` + i. In a long row, the scales take part.
+// A goes with row i of B, and is chain `first` + i.
 std::size_t chain_count(const Operation& operation);
 ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
-                          Random& random);
+                          Spread spread, Random& random);
 
 // One large term, first or last, and many that are each too small to move a 16-bit sum of that
 // size. The rows are paired as those of the chains are.

@@ -328,13 +328,13 @@ class ProductPlan {
     std::vector<PlannedCall> calls{{{kFullScaleRows, kFullScaleColumns, block_}, full_scale},
                                    {{kFullScaleRows, kFullScaleColumns, 8 * block_}, full_scale},
                                    {{kFullestRows, 2, kLongRow}, full_scale}};
-    const auto add_chains = [&](std::size_t first, std::size_t length) {
+    const auto add_chains = [&](std::size_t first, std::size_t length, Spread spread) {
       calls.push_back({natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}),
-                       std::bind(carry_chains, _1, _2, first, _3)});
+                       std::bind(carry_chains, _1, _2, first, spread, _3)});
     };
     for (std::size_t first = 0; first < chain_count(operation()); first += kChainsAtOnce)
-      add_chains(first, block_);
-    add_chains(0, 32 * block_);
+      add_chains(first, block_, Spread::kOneBlock);
+    add_chains(0, 32 * block_, Spread::kOwnBlocks);
     if (operation().addend != nullptr) calls.push_back({{32, 16, block_}, wide_addends});
     return of_calls("carries", {}, calls);
   }

@@ -236,7 +236,7 @@ TEST(CarryChains, CatchAnAdderThatKeepsOneBitTooFewForEveryPairOfFormats) {
     const Accumulator accumulator = declared_accumulator(operation);
     if (accumulator.is_exact() || accumulator.promote != 0 || operation.value != &kF32) continue;
     const ProductBatch batch =
-        carry_chains(operation, {16, 16, 1024, Pairing::kRowByRow}, 0, random);
+        carry_chains(operation, {16, 16, 1024, Pairing::kRowByRow}, 0, Spread::kOwnBlocks, random);
     const auto wrong = [&](int bits) {
       const auto results = results_of({.aligned_bits = bits - 1}, operation, batch);
       return !ProductJudge(operation).permits_all(batch, results);

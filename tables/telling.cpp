@@ -162,8 +162,10 @@ class Traits {
     const Column& b = sheet_["b"];
     const Bits result = signed_class(*expected_.format, expected_.items[row]);
     Bits scale_classes = 0;
+    bool has_even_scales = true;
     for (const Column& column : sheet_.inputs()) {
       if (column.elements_each <= 1) continue;
+      has_even_scales &= std::ranges::min(column.cell(row)) == std::ranges::max(column.cell(row));
       scale_classes = 8 * scale_classes + class_of(*column.format, column.cell(row)[0]);
       add(kFine, 's', &column - sheet_.columns.data(), column.cell(row)[0]);
     }
@@ -183,9 +185,9 @@ class Traits {
       ++terms;
       negatives += a.format->is_negative(left) != b.format->is_negative(right) ? 1 : 0;
     }
-    // One term against all others: a chain that cancels, by its length.
-    if (terms > 3 && (negatives == 1 || negatives == terms - 1))
-      add(kCoarse, 'n', case_number, terms, negatives);
+    // One term against all others: a chain that borrows or cancels, by its length and its scales.
+    if (terms > 1 && (negatives == 1 || negatives == terms - 1))
+      add(kCoarse, 'n', case_number, terms, negatives, has_even_scales);
   }
 
   // Rows of equal terms fill the adder: to its top, or to some power of two.

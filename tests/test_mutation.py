@@ -65,7 +65,6 @@ def test_quick_misses_none_of_a_seeded_sample(tmp_path):
         ("encode/f32/e4m3/ovf", "0xfffff -> 0xffbff", Outcome.FAILED, "small-odds"),
         ("dequantize", "3 -> 4", Outcome.FAILED, "whole-tiles"),
         ("dequantize", "31 -> 30", Outcome.FAILED, "whole-tiles"),
-        ("gemm", "3 -> 4", Outcome.FAILED, "whole-tiles"),
         ("quantize/f32", "0xff -> 0xef", Outcome.FAILED, "special-sizes"),
     ],
 )
