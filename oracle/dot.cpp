@@ -22,9 +22,7 @@ void raise_to(Exact& peak, const Exact& value) {
 
 Exact times(std::size_t count, int exponent) { return {false, count, exponent}; }
 
-const Exact& lesser(const Exact& left, const Exact& right) {
-  return exceeds(left, right) ? right : left;
-}
+Exact lesser(const Exact& left, const Exact& right) { return exceeds(left, right) ? right : left; }
 
 // k roundings of relative size u change a term by at most (1 + u)^k - 1 <= ku (1 + ku). However
 // many there are, to nearest or toward zero they cannot make a sum four times its weight.

@@ -56,7 +56,8 @@ constexpr DenseCall kDenseCalls[] = {{{32, 32, 32}},
                                      {{8, 8, 7168}, Layer::kOutliers},
                                      {{16, 16, 8192}},
                                      {{2, 4, 8192}, Layer::kPositive}};
-constexpr DenseCall kManyDenseCalls[] = {{{64, 64, 256}},
+constexpr DenseCall kManyDenseCalls[] = {{{32, 32, 32}, Layer::kPositive},
+                                         {{64, 64, 256}},
                                          {{64, 64, 512}, Layer::kPositive},
                                          {{256, 128, 512}, Layer::kOutliers},
                                          {{1, 1024, 4096}, Layer::kOutliers},
@@ -116,6 +117,17 @@ std::string excluded_text(const Declaration& declaration) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
+// Where even the shortest row that is accepted is too long for a 16-bit accumulator, no dense sum
+// could be judged. So its end becomes zeros.
+void keep_judgeable(const Operation& operation, ProductBatch& batch) {
+  const Accumulator accumulator = declared_accumulator(operation);
+  if (accumulator.cuts != Cuts::kSums) return;
+  const std::size_t most_terms = std::size_t{1} << (accumulator.rounding_bits - 3);
+  const std::size_t length = batch.shape.length;
+  for (std::size_t row = 0; length > most_terms && row < batch.shape.a_rows; ++row)
+    std::fill_n(&batch.a.code(row, most_terms / 2), length - most_terms / 2, 0);
+}
+
 // The probes that go into one call. A gemm crosses them, and only its diagonal is read.
 std::size_t probes_at_once(const Operation& operation, std::size_t probes) {
   return operation.kind == Kind::kGemm ? 32 : probes;
@@ -160,12 +172,14 @@ class ProductPlan {
             .planned = planned,
             .indices = indices,
             .run =
-                [=, declaration = declaration_, seed = seed_,
+                [=, declaration = declaration_, seed = seed_, shortest = length_,
                  generate = std::move(generate)](Trial& trial) {
                   ProductCaller caller(declaration, trial);
                   while (trial.next()) {
                     Random random(seed, name, trial.index());
-                    const ProductBatch batch = generate(trial.index(), random);
+                    ProductBatch batch = generate(trial.index(), random);
+                    if (manner.errors != Errors::kIgnored && batch.shape.length == shortest)
+                      keep_judgeable(declaration.operation, batch);
                     const bool awkward = manner.odd_batches_are_awkward && trial.index() % 2 == 1;
                     caller.call_and_judge(batch, manner.errors, awkward ? &random : nullptr);
                   }

@@ -215,3 +215,30 @@ def test_check_is_incomplete_without_an_expected_row(check, tmp_path):
     assert outcome.status == 3
     assert "first that of line 3" in outcome.stdout
     assert check(f"{text}{ONES},{zeros},0\n", "--expect", "vectors.csv").status == 0
+
+
+@pytest.mark.parametrize("multiple", [32, 512])
+def test_a_bf16_accumulator_is_judged_in_every_case(mxconform, compile_adapter, multiple):
+    adapter = compile_adapter(
+        """
+        #include <cmath>
+        #include <mxconform/adapter.hpp>
+        using u8 = std::uint8_t;
+        MXCONFORM_ADAPTER(lib, "long-tile", "1") {
+          lib.add("dot/int8/int8/f32:a-scales=none:b-scales=none:accumulate=bf16",
+                  [](const mxconform::Call& call) {
+            const auto a = mxconform::input<u8>(call, 0), b = mxconform::input<u8>(call, 1);
+            for (size_t row = 0; row < a.rows(); ++row) {
+              int sum = 0;
+              for (size_t k = 0; k < call.length; ++k)
+                sum += std::int8_t(a(row, k)) * std::int8_t(b(row, k));
+              mxconform::output<float>(call, 0)[row] = std::ldexp(sum, -12);
+            }
+          }).length(MULTIPLE);
+        }""",
+        "-O2",
+        f"-DMULTIPLE={multiple}",
+    )
+    outcome = mxconform("run", adapter, "--case", "*dense", "--case", "random")
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
+    assert outcome.case("dense")["counters"]["not judged"] > 0
