@@ -278,14 +278,11 @@ Bits reciprocal_as_float(Bits scale) {
 
 Permitted permitted_special_amax(const Format& source, std::span<const std::uint32_t> values) {
   Permitted permitted(kF32, clause::kBlockStatistics);
+  permitted.add_nan();  // it hides nothing, of Inf either
   Bits amax = 0;
   for (const Bits value : values) {
-    // A maximum may pass NaN on, or skip it as fmax does.
-    if (source.is_nan(value)) {
-      permitted.add_nan();
-    } else {
-      amax = std::max(amax, value & source.magnitude_mask());
-    }
+    // A maximum may skip NaN, as fmax does.
+    if (!source.is_nan(value)) amax = std::max(amax, value & source.magnitude_mask());
   }
   return permitted.add(source.is_infinity(amax) ? kF32.infinity_code()
                                                 : amax_as_float(source, amax));

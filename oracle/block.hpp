@@ -52,7 +52,8 @@ std::optional<Bits> divisor_under(const BlockFormat& block, Bits scale,
 // Float32 results that a quantizer may return beside the block.
 Bits amax_as_float(const Format& source, Bits amax);
 Bits reciprocal_as_float(Bits scale);
-// The same for a special block, whose scale is not NaN in the second.
+// The amax of a block with Inf or NaN, and the reciprocal of a special block's scale other than
+// NaN.
 Permitted permitted_special_amax(const Format& source, std::span<const std::uint32_t> values);
 Permitted permitted_special_reciprocal(Bits scale);
 

@@ -50,17 +50,21 @@ void scale_down(const Operation& operation, ProductBatch& batch) {
   }
 }
 
-enum class Chain { kCarry, kAllOnes, kBorrow, kCancel };
+enum class Chain { kCarry, kAllOnes, kCancel, kBorrow, kAboveTie, kBelowTie };
 // Each kind of chain, in both signs.
-constexpr std::size_t kChainsOfAnExponent = 8;
+constexpr std::size_t kChainsOfAnExponent = 12;
 
 struct Link {
   int exponent;
   bool negative;
 };
 
-// Its weight and its last bit span `depth` + 1 bits.
-std::vector<Link> links_of(Chain chain, int top, int depth) {
+// Its weight and its last bit span `depth` + 1 bits. The result type has `kept` bits.
+std::vector<Link> links_of(Chain chain, int top, int depth, int kept) {
+  const int tie = top - std::min(kept, depth);
+  if (chain == Chain::kAboveTie) return {{top, false}, {tie, false}, {top - depth, false}};
+  if (chain == Chain::kBelowTie)
+    return {{top, false}, {std::min(tie + 1, top), false}, {tie, false}, {top - depth, true}};
   if (chain == Chain::kBorrow) return {{top, false}, {top - depth, depth > 0}};
   std::vector<Link> links;
   for (int below = chain == Chain::kCarry && depth > 0 ? 1 : 0; below <= depth; ++below)
@@ -111,11 +115,11 @@ class ChainWriter {
   void write_chain(std::size_t row, std::size_t number, Random& random) {
     const int top = std::max(lowest_, highest_ - static_cast<int>(number / kChainsOfAnExponent));
     const Accumulator accumulator = declared_accumulator(operation_);
-    const auto chain = static_cast<Chain>(number / 2 % 4);
+    const auto chain = static_cast<Chain>(number % kChainsOfAnExponent / 2);
     int depth = top - lowest_;
     if (!accumulator.is_exact()) depth = std::min(depth, accumulator.exact_bits - 1);
-    if (chain != Chain::kBorrow) depth = std::min(depth, static_cast<int>(slots_.size()) - 1);
-    const std::vector<Link> links = links_of(chain, top, depth);
+    if (chain < Chain::kBorrow) depth = std::min(depth, static_cast<int>(slots_.size()) - 1);
+    const std::vector<Link> links = links_of(chain, top, depth, precision(*operation_.value));
     random.shuffle(slots_);
     for (std::size_t i = 0; i < std::min(links.size(), slots_.size()); ++i) {
       put(row, slots_[i] * stride_ + random.below(stride_),

@@ -18,8 +18,8 @@ ProductBatch full_scale_rows(const Operation& operation, ProductShape shape);
 // Where the terms of a chain lie: in one block, or each in its own, so that the scales take part.
 enum class Spread { kOneBlock, kOwnBlocks };
 
-// Powers of two that carry, borrow or cancel through every bit that the accumulator keeps. Row i of
-// A goes with row i of B, and is chain `first` + i.
+// Powers of two that carry, borrow or cancel through every bit that the accumulator keeps, or miss
+// a tie of the result by its last bit. Row i of A goes with row i of B, and is chain `first` + i.
 std::size_t chain_count(const Operation& operation);
 ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
                           Spread spread, Random& random);
