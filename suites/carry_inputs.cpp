@@ -59,12 +59,15 @@ struct Link {
   bool negative;
 };
 
-// Its weight and its last bit span `depth` + 1 bits. The result type has `kept` bits.
-std::vector<Link> links_of(Chain chain, int top, int depth, int kept) {
+// Its weight and its last bit span `depth` + 1 bits. The result type has `kept` bits, and `is_odd`
+// sets the last of them before a tie.
+std::vector<Link> links_of(Chain chain, int top, int depth, int kept, bool is_odd) {
   const int tie = top - std::min(kept, depth);
-  if (chain == Chain::kAboveTie) return {{top, false}, {tie, false}, {top - depth, false}};
-  if (chain == Chain::kBelowTie)
-    return {{top, false}, {std::min(tie + 1, top), false}, {tie, false}, {top - depth, true}};
+  if (chain >= Chain::kAboveTie) {
+    std::vector<Link> links{{top, false}, {tie, false}, {top - depth, chain == Chain::kBelowTie}};
+    if (is_odd) links.push_back({std::min(tie + 1, top), false});
+    return links;
+  }
   if (chain == Chain::kBorrow) return {{top, false}, {top - depth, depth > 0}};
   std::vector<Link> links;
   for (int below = chain == Chain::kCarry && depth > 0 ? 1 : 0; below <= depth; ++below)
@@ -119,7 +122,8 @@ class ChainWriter {
     int depth = top - lowest_;
     if (!accumulator.is_exact()) depth = std::min(depth, accumulator.exact_bits - 1);
     if (chain < Chain::kBorrow) depth = std::min(depth, static_cast<int>(slots_.size()) - 1);
-    const std::vector<Link> links = links_of(chain, top, depth, precision(*operation_.value));
+    const std::vector<Link> links =
+        links_of(chain, top, depth, precision(*operation_.value), number % 2 == 1);
     random.shuffle(slots_);
     for (std::size_t i = 0; i < std::min(links.size(), slots_.size()); ++i) {
       put(row, slots_[i] * stride_ + random.below(stride_),
