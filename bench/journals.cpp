@@ -46,6 +46,7 @@ void deal(const JournalContents& journal, std::size_t count, const fs::path& out
     for (std::size_t j = 0; j < planned.slices.size(); ++j) {
       FinishedSlice stand_in{planned.operation_number, planned.case_number, planned.slices[j],
                              stand_ins.at(planned.operation_number)};
+      stand_in.tally.counters.erase(kNotJudged);
       stand_in.tally.checked = j == 0 ? planned.plan.planned : 0;
       shards[owners[i][j]].push_back(recall.take({i, j}).value_or(stand_in));
     }

@@ -23,6 +23,7 @@ namespace {
 
 constexpr std::size_t kLongestInput = 256;
 constexpr std::size_t kMostProductsShown = 3;
+constexpr std::size_t kMostSamplesOfACall = 1024;
 
 // Bucket 0 is for no error, and the last for Inf and NaN. Those next to them are open-ended.
 constexpr int kErrorBuckets = 64;
@@ -245,14 +246,18 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
   std::uint64_t not_judged = 0;
   const std::optional<Model>& model = declared_.model;
   const bool fixes_every_bit = model && model->is_own;
+  // More would cost time and show nothing new. An odd stride reaches every column of a tile.
+  const std::size_t sample_stride =
+      batch.shape.pairing == Pairing::kCrossed ? results.size() / kMostSamplesOfACall | 1 : 1;
   ModelledRow modelled(operation_);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const DotRow row = batch.row(i);
     if (model) modelled.load(row);
     const bool mismatches = model && !modelled.reproduces(*model, results[i]);
     if (fixes_every_bit && !mismatches) continue;
-    auto [broken, is_narrow, sample] = rule_on(row, estimates[i], ranges.range_of(i, estimates[i]),
-                                               results[i], dense != nullptr && !fixes_every_bit);
+    auto [broken, is_narrow, sample] =
+        rule_on(row, estimates[i], ranges.range_of(i, estimates[i]), results[i],
+                dense != nullptr && !fixes_every_bit && i % sample_stride == 0);
     if (sample)
       dense->add(*sample,
                  [&] { return Example{.description = place_of(i), .site = provenance.site(i)}; });

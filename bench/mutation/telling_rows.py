@@ -8,6 +8,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +29,10 @@ def column(items: NDArray[Any]) -> abi.Tensor:
     return abi.Tensor(address, len(items), 1, 1, 1, TYPES[items.itemsize], address, items.nbytes)
 
 
-def rows_needed(library: ctypes.CDLL, mutant: int, rows: NDArray[Any]) -> float:
+def rows_needed(library: Path, mutant: int, rows: NDArray[Any]) -> float:
     """Until the first whose mask shows the fault."""
     os.environ["MUTANT"] = str(mutant)
-    entry = abi.Entry(("mxconform_entry", library))
+    entry = abi.Entry(("mxconform_entry", ctypes.CDLL(str(library))))
     operation = abi.Adapter.from_address(entry(abi.Request(abi.ABI_VERSION))).operations[0]
     inputs, outputs = rows["input"].copy(), np.zeros(len(rows), np.uint8)
     call = abi.Call(len(rows), 1, 1)
@@ -56,12 +58,13 @@ def main() -> None:
             command = [arguments.build / "bin/mxconform", "vectors", subject.operation]
             saved = subprocess.check_output([*command, "--format", "npy"])
             rows = np.load(io.BytesIO(saved))
-            library = ctypes.CDLL(str(Examiner(subject, arguments.build, Path(scratch)).schemata))
-            needed += [
-                rows_needed(library, row["number"], rows)
-                for row in outcomes
-                if (row["operation"], row["outcome"]) == (subject.operation, Outcome.FAILED)
-            ]
+            library = Examiner(subject, arguments.build, Path(scratch)).schemata
+            for row in outcomes:
+                if (row["operation"], row["outcome"]) != (subject.operation, Outcome.FAILED):
+                    continue
+                # One that also crashes gives no outputs to compare, and is left out.
+                with suppress(BrokenExecutor), ProcessPoolExecutor(1) as apart:
+                    needed.append(apart.submit(rows_needed, library, row["number"], rows).result())
     for count in (100, 500, 1000, 2000, 10**6):
         print(f"{count:,} rows: {sum(rows <= count for rows in needed)} of {len(needed)} mutants")
 
