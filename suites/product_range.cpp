@@ -70,9 +70,8 @@ std::vector<RangeScreen::Row> RangeScreen::survey(const Operand& operand,
     const Binades scales = own | (own + tensor);
     const Binades values = binades_of(*operand.element, factor.codes) + scales;
     // The scale 2^-127 is subnormal, and counts all the same.
-    rows[row] = {scales.lowest, scales.highest,
-                 std::max(place_in(operands_, values),
-                          std::min(place_in(operands_, scales), Range::kUnsure))};
+    rows[row] = {scales, std::max(place_in(operands_, values),
+                                  std::min(place_in(operands_, scales), Range::kUnsure))};
   }
   return rows;
 }
