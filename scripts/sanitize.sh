@@ -41,7 +41,9 @@ mapfile -t native < <(
     nan-payload rule-of-its-own own-layout declared-shapes follows-host-rounding sum-split-bf16
 )
 # In these, Python loads our libraries, which need the runtime to have come first.
+children=test_workers.py::test_a_targets_children_end_with_the_run
 mapfile -t in_python < <(
+  echo "$children"
   printf '%s\n' test_{python_adapters,tables}.py
   each test_vectors.py::test_a_correct_converter_passes_and_covers_the_plan \
     decode/e5m2/f32 limits/e4m3 pack/e3m2 encode/bf16/int8/sat dequantize/nvfp4/f16:tensor-scale=f32 \
@@ -56,7 +58,7 @@ status=0
 run_pytest() { /usr/bin/python3 -m pytest -n "$jobs" -k "${left_out//$'\n'/}" "${@/#/tests/}"; }
 GTEST_FILTER=-Sweep.OneCallCoversEveryFloat ctest --test-dir "$build" --output-on-failure -j "$jobs" ||
   status=1
-run_pytest "${native[@]}" || status=1
+PYTEST_ADDOPTS="--deselect tests/$children" run_pytest "${native[@]}" || status=1
 LD_PRELOAD=$(clang-19 -print-file-name="libclang_rt.asan-$(uname -m).so") \
   ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 run_pytest "${in_python[@]}" || status=1
 
