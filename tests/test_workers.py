@@ -84,7 +84,7 @@ def test_no_worker_outlives_the_parent(tmp_path, stop):
 
 # A child, and a daemon in a session of its own whose parent has gone.
 STARTS_CHILDREN = """
-import os, subprocess, time
+import os, signal, subprocess, time
 import mxconform, numpy as np
 
 adapter = mxconform.Adapter("simulated", "1")
@@ -96,7 +96,7 @@ while len(open("started").read().split()) % 2:
 @adapter.add("decode/e5m2/f16")
 def decode(codes):
     if os.environ["END"] == "crash":
-        os.abort()
+        signal.raise_signal(signal.SIGSEGV)
     if os.environ["END"] == "hang":
         open("hanging", "w").close()
         time.sleep(600)
