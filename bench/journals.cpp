@@ -6,9 +6,9 @@
 #include <ctime>
 #include <fstream>
 
-#include "harness/hashes.hpp"
-#include "harness/recall.hpp"
-#include "harness/shards.hpp"
+#include "harness/journal/finished_slices.hpp"
+#include "results/hashes.hpp"
+#include "results/shards.hpp"
 
 namespace mxconform {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "cli/gate.hpp"
-#include "harness/check.hpp"
-#include "harness/run.hpp"
-#include "harness/verdicts.hpp"
+#include "harness/run/check.hpp"
+#include "harness/run/run.hpp"
+#include "results/verdicts.hpp"
 #include "tables/vectors.hpp"
 
 namespace mxconform {

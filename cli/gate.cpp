@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "harness/gate.hpp"
 #include "reports/files.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
+#include "results/gate.hpp"
 
 namespace mxconform {
 namespace {

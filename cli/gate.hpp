@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "harness/baseline.hpp"
+#include "results/baseline.hpp"
 
 namespace mxconform {
 

@@ -8,8 +8,8 @@
 #include <functional>
 #include <vector>
 
-#include "harness/catalog.hpp"
-#include "harness/replay.hpp"
+#include "harness/run/replay.hpp"
+#include "harness/workers/catalog.hpp"
 #include "reports/text.hpp"
 #include "spec/names.hpp"
 

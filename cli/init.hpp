@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "harness/verdicts.hpp"
+#include "results/verdicts.hpp"
 
 namespace mxconform {
 

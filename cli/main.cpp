@@ -9,12 +9,12 @@
 #include "cli/merge.hpp"
 #include "cli/saved.hpp"
 #include "cli/usage.hpp"
-#include "harness/gate.hpp"
-#include "harness/replay.hpp"
-#include "harness/serve.hpp"
-#include "reports/explain.hpp"
+#include "harness/run/replay.hpp"
+#include "harness/workers/serve.hpp"
 #include "reports/files.hpp"
 #include "reports/text.hpp"
+#include "results/gate.hpp"
+#include "suites/core/explanation.hpp"
 
 namespace mxconform {
 

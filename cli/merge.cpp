@@ -7,13 +7,13 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "harness/hashes.hpp"
-#include "harness/merge.hpp"
-#include "harness/product.hpp"
+#include "harness/journal/merge.hpp"
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
+#include "results/combined.hpp"
+#include "results/hashes.hpp"
 
 namespace mxconform {
 namespace {

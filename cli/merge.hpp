@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/gate.hpp"
-#include "harness/verdicts.hpp"
+#include "results/verdicts.hpp"
 
 namespace mxconform {
 

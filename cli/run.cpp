@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "cli/commands.hpp"
-#include "harness/journal.hpp"
+#include "harness/journal/journal.hpp"
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "harness/hashes.hpp"
-#include "harness/verify.hpp"
 #include "oracle/notation.hpp"
 #include "reports/diff.hpp"
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
+#include "results/hashes.hpp"
+#include "results/verify.hpp"
 
 namespace mxconform {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/verdicts.hpp"
+#include "results/verdicts.hpp"
 
 namespace mxconform {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "harness/catalog.hpp"
+#include "harness/workers/catalog.hpp"
 #include "spec/names.hpp"
 
 namespace mxconform {

@@ -9,7 +9,7 @@ add_library(mxconform_reports STATIC
   clause_table.cpp
   diff.cpp
   element_pictures.cpp
-  explain.cpp
+  ../suites/core/explanation.cpp
   faults.cpp
   files.cpp
   folder_lock.cpp

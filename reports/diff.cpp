@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/releases.hpp"
-#include "harness/stored_plan.hpp"
-#include "harness/verdicts.hpp"
 #include "oracle/convert.hpp"
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"
-#include "suites/tape.hpp"
+#include "results/releases.hpp"
+#include "results/stored_plan.hpp"
+#include "results/verdicts.hpp"
+#include "suites/core/tape.hpp"
 
 namespace mxconform {
 namespace {

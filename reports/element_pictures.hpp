@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "reports/view.hpp"
-#include "suites/behaviour.hpp"
+#include "suites/diagnosis/behaviour.hpp"
 
 namespace mxconform {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "suites/pattern.hpp"
+#include "suites/diagnosis/pattern.hpp"
 
 namespace mxconform {
 namespace {

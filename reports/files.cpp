@@ -10,8 +10,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "harness/record_json.hpp"
 #include "oracle/notation.hpp"
+#include "results/record_json.hpp"
 
 namespace mxconform {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "harness/record.hpp"
 #include "reports/pages.hpp"
+#include "results/record.hpp"
 
 namespace mxconform {
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "harness/record_json.hpp"
+#include "results/record_json.hpp"
 
 namespace mxconform {
 namespace {

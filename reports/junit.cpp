@@ -4,10 +4,10 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "harness/record_json.hpp"
 #include "reports/faults.hpp"
 #include "reports/pages.hpp"
 #include "reports/text.hpp"
+#include "results/record_json.hpp"
 
 namespace mxconform {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "harness/verdicts.hpp"
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"
+#include "results/verdicts.hpp"
 
 namespace mxconform {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "harness/record.hpp"
+#include "results/record.hpp"
 
 namespace mxconform {
 

@@ -10,7 +10,7 @@
 #include "oracle/notation.hpp"
 #include "reports/canvas.hpp"
 #include "reports/element_pictures.hpp"
-#include "suites/product_judge.hpp"
+#include "suites/products/judge.hpp"
 
 namespace mxconform {
 namespace {
@@ -136,8 +136,8 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
       return element_pictures(*behaviour, finding->requirement);
   }
   for (const auto& [finished, finding] : fault.sightings) {
-    const bool is_of_scale = finding->requirement == clause::kDeclaredScale.requirement ||
-                             finding->requirement == clause::kScaleNearFloor.requirement;
+    const bool is_of_scale =
+        finding->breaks(clause::kDeclaredScale) || finding->breaks(clause::kScaleNearFloor);
     if (is_of_scale && finished->name == "scales" && !finding->example.input.empty()) {
       const Format& source = *result.operation.value;
       const Bits amax = parse_bits(source, split(finding->example.input, ',').front());

@@ -1,9 +1,9 @@
 // Pictures of what a target did, drawn from the outputs that its result keeps.
 #pragma once
 
-#include "harness/stored_plan.hpp"
 #include "reports/faults.hpp"
 #include "reports/view.hpp"
+#include "results/stored_plan.hpp"
 
 namespace mxconform {
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <deque>
 
-#include "harness/run.hpp"
+#include "harness/run/run.hpp"
 
 namespace mxconform {
 

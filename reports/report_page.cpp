@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/product.hpp"
 #include "oracle/notation.hpp"
 #include "reports/clause_table.hpp"
 #include "reports/overview.hpp"
 #include "reports/pages.hpp"
 #include "reports/pictures.hpp"
 #include "reports/text.hpp"
+#include "results/combined.hpp"
 #include "spec/conformance.hpp"
-#include "suites/product_judge.hpp"
+#include "suites/products/judge.hpp"
 
 namespace mxconform {
 namespace {

@@ -7,10 +7,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "harness/verdicts.hpp"
 #include "oracle/notation.hpp"
 #include "reports/faults.hpp"
 #include "reports/text.hpp"
+#include "results/verdicts.hpp"
 #include "spec/conformance.hpp"
 
 namespace mxconform {

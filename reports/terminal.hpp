@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "harness/run.hpp"
+#include "harness/run/run.hpp"
 #include "reports/progress.hpp"
 
 namespace mxconform {

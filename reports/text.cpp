@@ -6,12 +6,12 @@
 #include <boost/locale/utf.hpp>
 #include <set>
 
-#include "harness/check.hpp"
-#include "harness/product.hpp"
-#include "harness/releases.hpp"
-#include "harness/shards.hpp"
-#include "harness/verdicts.hpp"
+#include "harness/run/check.hpp"
 #include "oracle/notation.hpp"
+#include "results/combined.hpp"
+#include "results/releases.hpp"
+#include "results/shards.hpp"
+#include "results/verdicts.hpp"
 
 namespace mxconform {
 namespace {

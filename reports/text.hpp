@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/record.hpp"
+#include "results/record.hpp"
 
 namespace mxconform {
 

@@ -3,8 +3,8 @@
 #include <kainjow/mustache.hpp>
 #include <stdexcept>
 
-#include "harness/record_json.hpp"
 #include "reports/text.hpp"
+#include "results/record_json.hpp"
 
 namespace mxconform {
 namespace {

@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "spec/conformance.hpp"
-#include "suites/affine_cases.hpp"
-#include "suites/dequantize_cases.hpp"
-#include "suites/diagnosis.hpp"
-#include "suites/digest.hpp"
-#include "suites/element_cases.hpp"
-#include "suites/limits_case.hpp"
-#include "suites/pack_cases.hpp"
-#include "suites/product_cases.hpp"
-#include "suites/quantize_cases.hpp"
+#include "suites/blocks/dequantize.hpp"
+#include "suites/blocks/packing.hpp"
+#include "suites/blocks/quantize_cases.hpp"
+#include "suites/core/digest.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
+#include "suites/elements/affine.hpp"
+#include "suites/elements/cases.hpp"
+#include "suites/elements/limits.hpp"
+#include "suites/products/cases.hpp"
 
 namespace mxconform {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "suites/case.hpp"
+#include "suites/core/case.hpp"
 
 namespace mxconform {
 

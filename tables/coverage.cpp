@@ -8,7 +8,7 @@
 #include <map>
 #include <utility>
 
-#include "tables/runs.hpp"
+#include "suites/core/row_runs.hpp"
 
 namespace mxconform {
 namespace {

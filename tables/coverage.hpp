@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "tables/rows.hpp"
+#include "suites/core/rows.hpp"
 
 namespace mxconform {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "oracle/notation.hpp"
-#include "suites/random.hpp"
+#include "suites/core/random.hpp"
 #include "tables/row_judge.hpp"
 #include "tables/row_source.hpp"
 #include "tables/vectors.hpp"

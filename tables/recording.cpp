@@ -7,7 +7,7 @@
 
 #include "oracle/notation.hpp"
 #include "spec/accumulator.hpp"
-#include "suites/digest.hpp"
+#include "suites/core/digest.hpp"
 #include "suites/plan.hpp"
 #include "tables/row_judge.hpp"
 #include "tables/stimuli.hpp"

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "suites/case.hpp"
+#include "suites/core/case.hpp"
 #include "tables/coverage.hpp"
 #include "tables/row_source.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "oracle/limits.hpp"
-#include "suites/affine_cases.hpp"
-#include "suites/block_input.hpp"
-#include "suites/limits_case.hpp"
+#include "suites/blocks/input.hpp"
+#include "suites/elements/affine.hpp"
+#include "suites/elements/limits.hpp"
 
 namespace mxconform {
 namespace {

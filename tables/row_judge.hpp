@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "suites/tally.hpp"
+#include "suites/core/rows.hpp"
+#include "suites/core/tally.hpp"
 #include "tables/coverage.hpp"
-#include "tables/rows.hpp"
 
 namespace mxconform {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tables/rows.hpp"
+#include "suites/core/rows.hpp"
 
 namespace mxconform {
 

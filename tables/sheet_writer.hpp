@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tables/answers.hpp"
+#include "suites/core/answers.hpp"
 
 namespace mxconform {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "oracle/limits.hpp"
-#include "suites/element_inputs.hpp"
+#include "suites/elements/inputs.hpp"
 #include "suites/plan.hpp"
 
 namespace mxconform {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "suites/case.hpp"
-#include "tables/rows.hpp"
+#include "suites/core/case.hpp"
+#include "suites/core/rows.hpp"
 
 namespace mxconform {
 

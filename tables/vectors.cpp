@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "spec/accumulator.hpp"
+#include "suites/core/row_order.hpp"
 #include "tables/stimuli.hpp"
-#include "tables/telling.hpp"
 
 namespace mxconform {
 namespace {
@@ -49,7 +49,7 @@ class VectorStream {
   void write(SheetWriter& writer) {
     writer_ = &writer;
     Answerer(operation_, false).answer(quick_);
-    for (const std::size_t row : telling_order(operation_, quick_.rows, case_of_row_))
+    for (const std::size_t row : revealing_order(operation_, quick_.rows, case_of_row_))
       add(quick_.rows, row);
     if (tier_ == Tier::kFull && left_ > sheet_.rows.count) {
       stimuli_.list(Tier::kFull, [&](const Rows& rows, std::size_t) {

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <optional>
 
-#include "suites/case.hpp"
+#include "suites/core/case.hpp"
 #include "tables/sheet_writer.hpp"
 
 namespace mxconform {

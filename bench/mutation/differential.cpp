@@ -10,13 +10,13 @@
 #include "bench/mutation/plain_sums.hpp"
 #include "bench/mutation/stray_inputs.hpp"
 #include "oracle/stochastic.hpp"
-#include "suites/affine_cases.hpp"
-#include "suites/dequantize_cases.hpp"
-#include "suites/element_call.hpp"
-#include "suites/limits_case.hpp"
-#include "suites/pack_cases.hpp"
-#include "suites/product_call.hpp"
-#include "suites/quantize_judge.hpp"
+#include "suites/blocks/dequantize.hpp"
+#include "suites/blocks/packing.hpp"
+#include "suites/blocks/quantize_judge.hpp"
+#include "suites/elements/affine.hpp"
+#include "suites/elements/call.hpp"
+#include "suites/elements/limits.hpp"
+#include "suites/products/call.hpp"
 
 namespace mxconform {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "suites/product_batch.hpp"
+#include "suites/products/batch.hpp"
 
 namespace mxconform {
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "suites/product_batch.hpp"
-#include "suites/random.hpp"
+#include "suites/core/random.hpp"
+#include "suites/products/batch.hpp"
 
 namespace mxconform {
 

@@ -1,0 +1,34 @@
+// What the sittings of one run, resumed or sharded, must agree on, and what may differ among them.
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "harness/journal/journal_file.hpp"
+
+namespace mxconform {
+
+// Empty if the two test the same thing in the same way; else "--seed is 2, not 1", of `later`.
+// Their shards' numbers are not compared, nor their code; see changed_code.
+std::string disagreement(const Opening& earlier, const Opening& later);
+
+// Empty unless one of them started with a file of code that the other did not; then says which.
+std::string other_code_at_start(const Opening& earlier, const Opening& later);
+std::string processor_of(const Opening& opening);
+
+// The run of the first, with the machines, devices and --meta of all.
+Result joint_run(std::span<const Opening> openings);
+
+// Under each key, the different values in order, with semicolons between.
+class JointValues {
+ public:
+  void add(const std::map<std::string, std::string>& values);
+  std::map<std::string, std::string> text() const;
+
+ private:
+  std::map<std::string, std::set<std::string>> seen_;
+};
+
+}  // namespace mxconform

@@ -1,0 +1,51 @@
+// Runs the selected cases of one target on a pool of workers.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "harness/workers/catalog.hpp"
+#include "harness/workers/worker.hpp"
+#include "results/record.hpp"
+
+namespace mxconform {
+
+class Journal;
+
+struct RunOptions {
+  Selection selection;
+  unsigned jobs = 1;
+  Worker::Seconds timeout{30};
+  // Empty for every device of the machine.
+  std::optional<std::uint32_t> device = 0;
+};
+
+struct Headway {
+  // Counted in slices: a check of one case can cost a million times that of another.
+  double share = 0;
+  std::uint64_t checks = 0;
+};
+
+// Called on one thread at a time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void started(const Result& result) = 0;
+  virtual void noted(const std::string& notice) = 0;
+  virtual void progressed(Headway headway) = 0;
+  // The cases of one operation at one tier, in the plan's order.
+  virtual void finished(std::span<const CaseResult> cases) = 0;
+};
+
+// The cores that this process may use.
+unsigned available_cores();
+// Calls `work` with each number below `count`, on all of them. Rethrows what it throws.
+void on_every_core(std::size_t count, const std::function<void(std::size_t)>& work);
+
+// Both throw InputError for a bad adapter or selection, and Unavailable if nothing can run.
+Description describe_target(const Launch& launch);
+Result run_target(const Launch& launch, const RunOptions& options, Journal& journal,
+                  Observer& observer);
+
+}  // namespace mxconform

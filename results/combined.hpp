@@ -1,0 +1,38 @@
+// One verdict from several kinds of evidence: results of `run` and `check`, joined as parts.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/record.hpp"
+
+namespace mxconform {
+
+inline constexpr std::size_t kMostParts = 1000;
+// The engine that `check` gives its operation, and the label that follows from it.
+inline constexpr const char* kRecordedEngine = "recorded";
+inline constexpr std::string_view kRecordedFile = "recorded file";
+
+struct ProductOptions {
+  std::string name;
+  std::string version;
+  std::vector<std::string> required;
+  std::map<std::string, std::string> meta;
+};
+
+// Empty if the result may be a part.
+std::string why_no_part(const Result& result);
+
+// Each of `parts` still has its cases.
+Result join_product(const ProductOptions& options, std::vector<Part> parts);
+// The reverse.
+std::vector<Part> parts_of(const Result& product);
+
+// What gave an operation's outputs in that run: "silicon", "software", "simulation", kRecordedFile,
+// or "device" where a device's adapter does not say whether an instruction or code did.
+std::string_view label_of(const Result& run, const OfferedOperation& offered);
+std::string_view label_of(const Result& product, const CaseResult& finished);
+
+}  // namespace mxconform

@@ -1,0 +1,365 @@
+#include "results/gate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "oracle/notation.hpp"
+#include "results/declarations.hpp"
+#include "results/releases.hpp"
+#include "results/selection.hpp"
+#include "suites/diagnosis/pattern.hpp"
+#include "suites/plan.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::string_view kHardware = "hardware";
+
+// The value under `key`, or an empty one.
+template <class Map>
+Map::mapped_type value_at(const Map& map, const typename Map::key_type& key) {
+  return map.contains(key) ? map.at(key) : typename Map::mapped_type();
+}
+
+template <class Map>
+std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& second) {
+  std::set<typename Map::key_type> keys;
+  for (const Map* map : {&first, &second}) {
+    for (const auto& entry : *map) keys.insert(entry.first);
+  }
+  return keys;
+}
+
+FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
+  return {result.operation, finding.clause, finding.requirement};
+}
+
+// The operations that the target offers, with their numbers in its description.
+std::map<std::string, std::size_t> offered_by(const Description& target) {
+  std::map<std::string, std::size_t> numbers;
+  for (std::size_t i = 0; i < target.operations.size(); ++i) {
+    if (target.operations[i].not_offered.empty()) numbers[target.operations[i].name] = i;
+  }
+  return numbers;
+}
+
+void update_operations(const Result& result, Baseline& baseline) {
+  const auto offered = offered_by(result.target);
+  std::erase_if(baseline.operations, [&](const auto& entry) {
+    return !offered.contains(entry.first) && selects(result.selection, entry.first);
+  });
+
+  struct Seen {
+    Choices choices;
+    bool is_partial = false;
+  };
+  std::map<std::pair<std::string, Tier>, Seen> groups;
+  for (const CaseResult& finished : result.cases) {
+    Seen& seen = groups[{finished.operation, finished.tier}];
+    seen.is_partial |= !finished.is_complete() || !result.selection.keeps_every_case();
+    for (const auto& [topic, made] : finished.tally.choices) {
+      // It would add answers to a topic that older baselines hold without them.
+      if (is_later_case(finished.name) && !is_later_topic(topic)) continue;
+      for (const auto& [value, chosen] : made.values) seen.choices[topic].insert(value);
+    }
+  }
+  for (auto& [group, seen] : groups) {
+    const auto& [operation, tier] = group;
+    KnownOperation& known = baseline.operations[operation];
+    known.engine = result.target.operations[offered.at(operation)].engine;
+    if (known.unrepeatable) continue;
+    if (!seen.is_partial) {
+      known.choices[tier] = seen.choices;
+    } else {
+      for (auto& [topic, values] : seen.choices) known.choices[tier][topic].merge(values);
+    }
+  }
+  bool renewed_all = true;
+  for (const auto& [operation, known] : baseline.operations) {
+    for (const auto& [tier, choices] : known.choices)
+      renewed_all &= groups.contains({operation, tier}) && !groups.at({operation, tier}).is_partial;
+  }
+  if (renewed_all) baseline.topics_of = kVersionOfTopics;
+}
+
+// The cases that this run has judged anew, and those that this version no longer plans.
+void forget_cases(const Result& result, const std::string& operation, KnownFault& known) {
+  bool ran = false;
+  for (const CaseResult& finished : result.cases) {
+    if (finished.operation != operation) continue;
+    ran = true;
+    if (finished.is_complete()) known.cases.erase(finished.name);
+  }
+  if (!ran || known.cases.empty()) return;
+  const std::vector<Case> plan =
+      plan_cases(declaration_of(result.target, offered_by(result.target).at(operation)),
+                 result.selection.seed);
+  std::erase_if(known.cases, [&](const auto& entry) {
+    return std::ranges::count(plan, entry.first, &Case::name) == 0;
+  });
+}
+
+bool shows(const KnownFault& known) {
+  return std::ranges::any_of(known.cases, [](const auto& entry) { return entry.second.count > 0; });
+}
+
+// As 0.2.0 wrote an unrepeatable fault: with every count 0.
+bool is_uncounted(const KnownFault& known) {
+  return known.unrepeatable && !known.cases.empty() && !shows(known);
+}
+
+// A fault lists a later case even with a count of 0, so one that does not was recorded without it.
+bool predates(const KnownFault& known, const std::string& case_name) {
+  return is_later_case(case_name) && !known.cases.contains(case_name);
+}
+
+// How far the count of an unrepeatable fault may move. A share allows for another order of
+// summation, and four standard deviations of the difference of two Poisson counts for chance.
+bool is_within_margin(std::uint64_t recorded, std::uint64_t seen) {
+  const auto was = static_cast<double>(recorded);
+  const auto is = static_cast<double>(seen);
+  return std::abs(is - was) <= was / 4 + 4 * std::sqrt(was + is);
+}
+
+bool is_same(const KnownFault& known, Signature recorded, Signature seen) {
+  return known.unrepeatable ? is_within_margin(recorded.count, seen.count) : recorded == seen;
+}
+
+// None for a product, whose pattern tells little but K, or for a property's one shrunk example.
+std::optional<Place> place_of(const CaseResult& result, const Finding& finding) {
+  const auto [least, most] = finding.pattern.magnitudes;
+  if (least > most || result.unit == "trials" || parse_operation(result.operation).is_product())
+    return std::nullopt;
+  return Place{finding.pattern.traits, least, most};
+}
+
+// A fault's wrong results in several cases together.
+struct Spread {
+  Pattern pattern;
+  std::uint64_t count = 0;
+  std::size_t cases = 0;
+
+  void add(std::uint64_t wrong, const Place& place) {
+    pattern.narrow({place.traits, {place.least, place.most}});
+    count += wrong;
+    ++cases;
+  }
+  // A race strikes a few inputs, or one batch, anywhere: only cases that agree show a place.
+  bool is_no_chance() const {
+    constexpr std::uint64_t kFewestWrong = 20;
+    return (cases >= 2 && pattern.magnitudes.first == pattern.magnitudes.last) ||
+           (cases >= 3 && count >= kFewestWrong);
+  }
+};
+
+bool has_moved(const KnownFault& before, const KnownFault& after) {
+  Spread was;
+  Spread is;
+  for (const auto& [case_name, recorded] : before.cases) {
+    const Signature seen = value_at(after.cases, case_name);
+    // A case that did not run keeps its place.
+    if (!recorded.place || !seen.place || recorded.place == seen.place) continue;
+    was.add(recorded.count, *recorded.place);
+    is.add(seen.count, *seen.place);
+  }
+  return was.is_no_chance() && is.is_no_chance() && lie_apart(was.pattern, is.pattern);
+}
+
+// So that an update neither rewrites the file for chance, nor lets a fault grow step by step.
+void keep_counts_within_margin(const KnownFault& before, KnownFault& after) {
+  if (!before.unrepeatable || has_moved(before, after)) return;
+  after.example = before.example;
+  if (is_uncounted(before)) return;
+  for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
+    if (predates(before, case_name) ||
+        !is_same(before, value_at(before.cases, case_name), value_at(after.cases, case_name)))
+      continue;
+    const std::optional<Place> seen = value_at(after.cases, case_name).place;
+    after.cases.erase(case_name);
+    if (!before.cases.contains(case_name)) continue;
+    Signature& kept = after.cases[case_name] = before.cases.at(case_name);
+    if (!kept.place && kept.count > 0) kept.place = seen;
+  }
+}
+
+void update_faults(const Result& result, Baseline& baseline) {
+  const std::map<FaultName, KnownFault> before = baseline.faults;
+  for (auto& [name, known] : baseline.faults) forget_cases(result, name.operation, known);
+  for (const CaseResult& finished : result.cases) {
+    if (!finished.is_complete()) continue;
+    for (const Finding& finding : finished.tally.findings) {
+      const FaultName name = name_of_fault(finished, finding);
+      if (!fails(finding.level) && !result.selection.strict && !before.contains(name)) continue;
+      const KnownFault fresh{"Not yet explained.", finding.example.description,
+                             parse_operation(name.operation).seeds_itself};
+      KnownFault& known = baseline.faults.try_emplace(name, fresh).first->second;
+      const Signature signature{finding.count, finding.digest};
+      const auto old = before.find(name);
+      const bool is_unchanged = old != before.end() && old->second.cases.contains(finished.name) &&
+                                old->second.cases.at(finished.name) == signature;
+      if (known.cases.empty() && !is_unchanged) known.example = fresh.example;
+      known.cases[finished.name] =
+          known.unrepeatable ? Signature{finding.count, 0, place_of(finished, finding)} : signature;
+    }
+  }
+  std::erase_if(baseline.faults, [&](const auto& entry) {
+    const auto& [name, known] = entry;
+    const bool awaits_counts = is_uncounted(known) && is_uncounted(value_at(before, name));
+    return (!shows(known) && !awaits_counts) || !baseline.operations.contains(name.operation);
+  });
+  for (const CaseResult& finished : result.cases) {
+    if (!finished.is_complete() || !is_later_case(finished.name)) continue;
+    for (auto& [name, known] : baseline.faults) {
+      if (name.operation == finished.operation) known.cases.try_emplace(finished.name);
+    }
+  }
+  for (auto& [name, known] : baseline.faults)
+    keep_counts_within_margin(value_at(before, name), known);
+}
+
+std::string answers_text(const std::set<std::string>& values) {
+  return values.empty() ? "not seen" : fmt::to_string(fmt::join(values, " or "));
+}
+
+void compare_operation(const std::string& name, const KnownOperation& before,
+                       const KnownOperation& after, bool knows_later_topics,
+                       std::vector<Objection>& found) {
+  if (before.engine != after.engine) {
+    const auto text = [](const std::string& engine) {
+      return engine.empty() ? "unstated" : engine;
+    };
+    found.push_back(
+        {before.engine == kHardware ? Verdict::kError : Verdict::kFail, name,
+         fmt::format("its engine was {}, and is now {}", text(before.engine), text(after.engine))});
+  }
+  std::set<std::string> told;
+  for (const auto& [tier, old_choices] : before.choices) {
+    const Choices& new_choices = after.choices.at(tier);
+    for (const std::string& topic : keys_of_either(old_choices, new_choices)) {
+      const auto was = value_at(old_choices, topic);
+      const auto is = value_at(new_choices, topic);
+      const bool predates_topic = was.empty() && is_later_topic(topic) && !knows_later_topics;
+      if (was == is || predates_topic || !told.insert(topic).second) continue;
+      found.push_back({Verdict::kFail, name,
+                       fmt::format("changed choice: '{}' was {}, and is now {}", topic,
+                                   answers_text(was), answers_text(is))});
+    }
+  }
+}
+
+// Empty if it is the same fault.
+std::string fault_change(const FaultName& name, const KnownFault& before, const KnownFault& after) {
+  if (before.cases.empty())
+    return fmt::format("new fault under {}: {}", name.clause, after.example);
+  if (after.cases.empty())
+    return fmt::format("stale entry: the known fault under {} is gone", name.clause);
+  if (is_uncounted(before) && shows(after)) {
+    return fmt::format(
+        "the unrepeatable fault under {} had no counts, and so accepted any fault; "
+        "--update-baseline records them",
+        name.clause);
+  }
+  std::vector<std::string> parts;
+  for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
+    const Signature was = value_at(before.cases, case_name);
+    const Signature is = value_at(after.cases, case_name);
+    if (is_same(before, was, is) || predates(before, case_name)) continue;
+    parts.push_back(was.count == is.count
+                        ? fmt::format("{} has as many wrong, but not the same ones", case_name)
+                        : fmt::format("{} had {} wrong and has {}", case_name, grouped(was.count),
+                                      grouped(is.count)));
+  }
+  if (parts.empty() && has_moved(before, after)) {
+    return fmt::format("the known fault under {} has moved to other inputs or results{}",
+                       name.clause, after.example == before.example ? "" : ": " + after.example);
+  }
+  if (parts.empty()) return "";
+  return fmt::format("the known fault under {} changed{}: {}", name.clause,
+                     before.unrepeatable ? " beyond its margin" : "", fmt::join(parts, "; "));
+}
+
+bool covers(const KnownFault& known, const CaseResult& result, const Finding& finding) {
+  if (is_uncounted(known)) return false;
+  if (predates(known, result.name)) return true;
+  const Signature signature = value_at(known.cases, result.name);
+  // With slices lost it cannot be told, and the run is incomplete in any case.
+  if (!result.is_complete() && finding.count <= signature.count) return true;
+  return is_same(known, signature, {finding.count, finding.digest});
+}
+
+}  // namespace
+
+void check_comparable(const Baseline& baseline, const Selection& selection) {
+  if (!selection.input.empty() || selection.index >= 0)
+    throw InputError("a baseline holds whole cases, so it cannot go with --input or --index");
+  if (baseline.seed != selection.seed && !baseline.operations.empty()) {
+    throw InputError(
+        fmt::format("the baseline was made with --seed {}, not {}", baseline.seed, selection.seed));
+  }
+}
+
+Baseline updated(const Baseline& baseline, const Result& result) {
+  Baseline next = baseline;
+  next.seed = result.selection.seed;
+  if (baseline.operations.empty()) next.topics_of = kVersionOfTopics;
+  update_operations(result, next);
+  update_faults(result, next);
+  return next;
+}
+
+std::vector<Objection> changes(const Baseline& before, const Baseline& after) {
+  std::vector<Objection> found;
+  for (const auto& [name, known] : before.operations) {
+    if (after.operations.contains(name)) {
+      compare_operation(name, known, after.operations.at(name), !before.topics_of.empty(), found);
+    } else {
+      found.push_back({Verdict::kError, name, "lost operation: the target no longer offers it"});
+    }
+  }
+  for (const FaultName& name : keys_of_either(before.faults, after.faults)) {
+    const std::string change =
+        fault_change(name, value_at(before.faults, name), value_at(after.faults, name));
+    if (!change.empty() && after.operations.contains(name.operation))
+      found.push_back({Verdict::kFail, name.operation, change});
+  }
+  return found;
+}
+
+void hold_to_baseline(const Baseline& baseline, Result& result) {
+  result.gate.has_baseline = true;
+  const Baseline seen = updated(baseline, result);
+  result.gate.objections = changes(baseline, seen);
+  for (CaseResult& finished : result.cases) {
+    for (Finding& finding : finished.tally.findings) {
+      const FaultName name = name_of_fault(finished, finding);
+      const KnownFault known = value_at(baseline.faults, name);
+      if (covers(known, finished, finding) && !has_moved(known, value_at(seen.faults, name)))
+        finding.known = known.reason;
+    }
+  }
+}
+
+void check_format_title(const std::string& typed) {
+  std::vector<std::string> titles;
+  for (const BlockFormat& format : kBlockFormats) {
+    if (format.is_mx()) titles.emplace_back(format.title);
+  }
+  find_named("format", typed, titles, std::identity());
+}
+
+std::vector<Objection> unmet_requirements(const Result& result) {
+  std::vector<Objection> unmet;
+  for (const std::string& format : result.gate.required) {
+    const FormatVerdict verdict = value_at(result.formats, format);
+    if (verdict.conformance == Conformance::kConformant) continue;
+    unmet.push_back(
+        {Verdict::kFail, "",
+         fmt::format("{} is required, and is {}{}", format, name_of(verdict.conformance),
+                     verdict.reasons.empty() ? "" : " (" + verdict.reasons[0] + ")")});
+  }
+  return unmet;
+}
+
+}  // namespace mxconform

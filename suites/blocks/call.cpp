@@ -1,0 +1,271 @@
+#include "suites/blocks/call.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "suites/core/digest.hpp"
+#include "suites/core/set_aside.hpp"
+#include "suites/diagnosis/other_layout.hpp"
+
+namespace mxconform {
+namespace {
+
+bool has_failure(const Tally& tally) {
+  return std::ranges::any_of(tally.findings,
+                             [](const Finding& finding) { return fails(finding.level); });
+}
+
+void fill_probe(const Operation& operation, BlockTensor& tensor) {
+  Random random(0, "probe");
+  for (std::uint8_t& scale : tensor.scales) {
+    const Format& format = *operation.a.block->scale;
+    scale = (format.bias - random.below(4)) << format.mantissa_bits;
+  }
+  for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+    const Bits binades_up = random.below(4);
+    for (std::size_t i = block.first; i < block.first + block.size; ++i) {
+      tensor.values[i] = tensor.codes[i] = random.below(operation.a.element->last_code() + 1);
+      if (operation.kind != Kind::kQuantize) continue;
+      const Format& source = *operation.value;
+      tensor.values[i] = ((source.bias + binades_up) << source.mantissa_bits) +
+                         random.below(Bits{3} << source.mantissa_bits);
+    }
+  });
+}
+
+template <class T>
+void copy_padded(const std::vector<T>& from, std::size_t first, std::size_t count,
+                 std::vector<T>& to, std::size_t start, std::size_t size) {
+  if (from.empty()) return;
+  std::copy_n(&from[first], count, &to[start]);
+  std::fill_n(to.begin() + start + count, size - count, 0);
+}
+
+// Both sides of one block, to block `number` of a tensor that has only whole ones.
+void copy_block(const BlockTensor& from, BlockPlace place, BlockTensor& to, std::size_t number,
+                std::size_t size) {
+  copy_padded(from.values, place.first, place.size, to.values, number * size, size);
+  copy_padded(from.codes, place.first, place.size, to.codes, number * size, size);
+  copy_padded(from.scales, place.number, 1, to.scales, number, 1);
+}
+
+}  // namespace
+
+std::size_t block_size(const Operation& operation) {
+  return operation.a.block != nullptr ? operation.a.block->size : BlockFormat().size;
+}
+
+bool narrows(const Operation& operation) {
+  return operation.kind == Kind::kQuantize || operation.kind == Kind::kPack;
+}
+
+void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
+  tensor.shape = shape;
+  tensor.blocks = shape.rows * divide_up(shape.length, block_size(operation));
+  tensor.values.resize(shape.size());
+  tensor.codes.resize(shape.size());
+  tensor.scales.resize(operation.a.is_scaled() ? tensor.blocks : 0);
+  tensor.amax.resize(operation.returns_amax ? tensor.blocks : 0);
+  tensor.reciprocals.resize(operation.returns_reciprocal ? tensor.blocks : 0);
+}
+
+void digest_findings(Judging& judging) {
+  const BlockTensor& tensor = judging.tensor;
+  std::uint64_t sum = 0;
+  for (const BlockPlace& block : judging.wrong_blocks) {
+    std::uint64_t digest = digest_of(std::span(tensor.values).subspan(block.first, block.size));
+    digest = digest_of(std::span(tensor.codes).subspan(block.first, block.size), digest);
+    const auto of_block = [&](const auto& items) -> Bits {
+      return block.number < items.size() ? items[block.number] : 0;
+    };
+    sum += digest_of(
+        std::array{of_block(tensor.scales), of_block(tensor.amax), of_block(tensor.reciprocals)},
+        digest);
+  }
+  for (Finding& finding : judging.tally.findings) finding.digest_new(sum);
+}
+
+void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
+  const Operand& operand = operation_.a;
+  const OperandLayout layout(operand, tensor.shape, trial_.target);
+  const int axis = operand.layout.axis;
+  const bool to_codes = narrows(operation_);
+  const Direction narrow_side = to_codes ? Direction::kOutput : Direction::kInput;
+  const auto place = [&] {
+    return awkward != nullptr ? awkward_placement(declaration_.shapes, *awkward)
+                              : plain_placement(declaration_.shapes);
+  };
+
+  Batch& batch = trial_.batch;
+  batch.clear(tensor.shape.length);
+  const std::uint32_t value_type =
+      type_of(operation_.value != nullptr ? *operation_.value : *operand.element);
+  Buffer& values = add_tensor(batch, to_codes ? Direction::kInput : Direction::kOutput, value_type,
+                              tensor.shape, axis, place());
+  if (to_codes) values.write<std::uint32_t>(tensor.values, axis == 0);
+  const std::vector<std::size_t> padding =
+      to_codes ? layout.padding_offsets() : std::vector<std::size_t>();
+  if (operand.is_scaled()) {
+    Placement placement = place();
+    if (operation_.zero_padding) placement.padding = 0;
+    Buffer& scales = layout.add_scales(batch, narrow_side, placement);
+    if (!to_codes) layout.write_scales(scales, tensor.scales);
+    if (operation_.zero_padding) {
+      for (const std::size_t offset : padding) scales.data<std::uint8_t>()[offset] = 0;
+    }
+  }
+  Buffer& codes = layout.add_codes(batch, narrow_side, place());
+  if (!to_codes) layout.write_codes(codes, tensor.codes);
+  if (operation_.has_tensor_scale) batch.add_input(MXCONFORM_F32, 1).set(0, 0, tensor.tensor_scale);
+  const auto add_extra = [&](bool wanted) {
+    return wanted ? &add_tensor(batch, Direction::kOutput, MXCONFORM_F32, layout.scale_shape(),
+                                axis, place())
+                  : nullptr;
+  };
+  const Buffer* amax = add_extra(operation_.returns_amax);
+  const Buffer* reciprocals = add_extra(operation_.returns_reciprocal);
+  const bool plain_inputs = to_codes || (operand.layout.scales == ScaleLayout::kLinear &&
+                                         operand.layout.packing == Packing::kBytes);
+  if (axis == 1 && plain_inputs && tensor.shape.length == block_size(operation_))
+    batch.independent_rows = tensor.shape.rows;
+
+  trial_.call();
+  if (to_codes) {
+    read_narrow_side(layout, tensor);
+    tensor.scale_padding.clear();
+    for (const std::size_t offset : padding)
+      tensor.scale_padding.push_back(batch.outputs()[0].data<std::uint8_t>()[offset]);
+  } else {
+    values.read<std::uint32_t>(tensor.values, axis == 0);
+  }
+  if (amax != nullptr) amax->read<std::uint32_t>(tensor.amax, axis == 0);
+  if (reciprocals != nullptr) reciprocals->read<std::uint32_t>(tensor.reciprocals, axis == 0);
+}
+
+void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& tensor) {
+  const std::span<Buffer> buffers =
+      narrows(operation_) ? trial_.batch.outputs() : trial_.batch.inputs();
+  const bool is_scaled = operation_.a.is_scaled();
+  if (is_scaled) layout.read_scales(buffers[0], tensor.scales);
+  layout.read_codes(buffers[is_scaled ? 1 : 0], tensor.codes);
+}
+
+Judging BlockCaller::judged(const BlockTensor& tensor) const {
+  Judging judging{tensor, [this](std::size_t row) { return trial_.site(row); }, true};
+  judge_(judging);
+  return judging;
+}
+
+bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
+  const Judging judging = judged(tensor);
+  return has_failure(than) ? !has_failure(judging.tally) : judging.tally.findings.empty();
+}
+
+std::optional<std::string> BlockCaller::fitting_layout(const Judging& judging) {
+  BlockTensor other = judging.tensor;
+  return find_other_layout(operation_.a, other.shape, [&](const Operand& read_as) {
+    read_narrow_side(OperandLayout(read_as, other.shape, trial_.target), other);
+    return fares_better(other, judging.tally);
+  });
+}
+
+// A few elements can fit another layout by chance; ordinary blocks that all differ cannot.
+bool BlockCaller::probe_fits(const std::string& layout, const BlockTensor& like) {
+  BlockTensor probe{.tensor_scale = like.tensor_scale};
+  const Shape whole_blocks = shape_for(1);
+  reshape(operation_,
+          fit({like.shape.rows + 1, round_up(like.shape.length, whole_blocks.length)},
+              declaration_.shapes),
+          probe);
+  fill_probe(operation_, probe);
+  exchange(probe, nullptr);
+  const Judging judging = judged(probe);
+  return has_failure(judging.tally) && fitting_layout(judging) == layout;
+}
+
+// Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
+std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging& judging,
+                                                                  bool is_structured) {
+  const std::optional<std::string> layout = fitting_layout(judging);
+  if (layout && (layout == confirmed_layout_ || probe_fits(*layout, judging.tensor))) {
+    confirmed_layout_ = layout;
+    return LayoutFault{fmt::format("Right values, but {}.", *layout), true};
+  }
+  if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
+  BlockTensor other{.tensor_scale = judging.tensor.tensor_scale};
+  reshape(operation_, shape_for(1), other);
+  // The first and the last, so that one legal oddity among them does not hide the rest.
+  for (const BlockPlace& place : {judging.failed_blocks.front(), judging.failed_blocks.back()}) {
+    for (std::size_t number = 0; number < other.blocks; ++number)
+      copy_block(judging.tensor, place, other, number, block_size(operation_));
+    exchange(other, nullptr);
+    if (!fares_better(other, judging.tally)) return std::nullopt;
+  }
+  return LayoutFault{"The same block is right in a small dense tensor of its own.", false};
+}
+
+void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured) {
+  const std::uint64_t set_aside =
+      declaration_.set_aside.empty() ? 0 : replace_set_aside(declaration_, tensor);
+  exchange(tensor, awkward);
+  if (!trial_.target.answers()) return;
+  Judging judging = judged(tensor);
+  Tally& tally = judging.tally;
+  tally.checked = tensor.blocks;
+  tally.wrong = judging.wrong_blocks.size();
+
+  if (!tally.findings.empty()) {
+    const mxconform_tensor first = trial_.batch.inputs().front().tensor();
+    if (const auto fault = blame_layout(judging, is_structured)) {
+      Example example = std::ranges::min_element(tally.findings, {}, &Finding::level)->example;
+      example.input.clear();
+      example.description =
+          fmt::format("In row {} of {} x {} elements (first input's strides {}, {}): {}",
+                      example.site.position, tensor.shape.rows, tensor.shape.length,
+                      first.row_stride, first.column_stride, example.description);
+      tally = {.checked = tally.checked, .wrong = tally.wrong};
+      Finding& finding = tally.blame(clause::kLayout, tally.wrong);
+      // The smallest tensor, but a named layout before none.
+      finding.takes_example((fault->names_layout ? 0 : Bits{1} << 32) + tensor.shape.size());
+      finding.example = std::move(example);
+      finding.diagnosis = fault->diagnosis;
+    }
+  }
+  digest_findings(judging);
+  count_set_aside(set_aside, tally);
+  trial_.tally.merge(std::move(tally));
+}
+
+void BlockCaller::call_tensor(BlockTensor& tensor, Random* awkward) {
+  call_and_judge(tensor, awkward, true);
+}
+
+Shape BlockCaller::shape_for(std::size_t blocks) const {
+  const std::size_t size = block_size(operation_);
+  const std::size_t length =
+      std::lcm(size, std::max<std::size_t>(declaration_.shapes.length.multiple, 1));
+  return {fit(divide_up(blocks, length / size), declaration_.shapes.rows), length};
+}
+
+void BlockCaller::call_list(BlockTensor& list) {
+  const bool is_structured = operation_.a.layout.scales != ScaleLayout::kLinear;
+  if (shape_for(list.blocks) == list.shape) return call_and_judge(list, nullptr, is_structured);
+
+  const std::size_t size = block_size(operation_);
+  BlockTensor part{.tensor_scale = list.tensor_scale};
+  for (std::size_t done = 0; done < list.blocks; done += part.blocks) {
+    reshape(operation_, shape_for(list.blocks - done), part);
+    for (std::size_t i = 0; i < part.blocks; ++i) {
+      const std::size_t number = (done + i) % list.blocks;
+      copy_block(list, {number, number, number * size, size}, part, i, size);
+    }
+    part.blocks = std::min(part.blocks, list.blocks - done);
+    call_and_judge(part, nullptr, is_structured);
+    for (std::size_t i = 0; i < part.blocks; ++i)
+      copy_block(part, {i, i, i * size, size}, list, done + i, size);
+  }
+}
+
+}  // namespace mxconform

@@ -1,0 +1,111 @@
+// One call of quantize, dequantize, pack or unpack, in whatever layout the operation declares.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "oracle/block.hpp"
+#include "suites/core/case.hpp"
+#include "suites/core/tensor.hpp"
+
+namespace mxconform {
+
+// Both sides of a call in logical form. A case fills one side, and the target's outputs the other.
+struct BlockTensor {
+  Shape shape{};
+  std::vector<std::uint32_t> values;  // for pack and unpack, the unpacked codes
+  std::vector<std::uint8_t> scales;
+  std::vector<std::uint8_t> codes;
+  std::vector<std::uint32_t> amax;
+  std::vector<std::uint32_t> reciprocals;
+  std::vector<std::uint8_t> scale_padding;  // as a quantize left it in a tiled table
+  Bits tensor_scale = kFloatOne;
+  // Any after these only fill the tensor up to an accepted shape.
+  std::size_t blocks = 0;
+};
+
+// One block of a BlockTensor.
+struct BlockPlace {
+  std::size_t number;
+  std::size_t row;
+  std::size_t first;  // element
+  std::size_t size;   // less in a ragged tail
+};
+
+std::size_t block_size(const Operation& operation);
+// Whether the values are the input.
+bool narrows(const Operation& operation);
+
+// Sizes the vectors, and counts every block as one to judge.
+void reshape(const Operation& operation, Shape shape, BlockTensor& tensor);
+
+template <class Visit>
+void for_each_block(const BlockTensor& tensor, std::size_t size, Visit visit) {
+  const std::size_t length = tensor.shape.length;
+  for (std::size_t number = 0, row = 0, column = 0; number < tensor.blocks; ++number) {
+    visit(BlockPlace{number, row, row * length + column, std::min(size, length - column)});
+    column += size;
+    if (column >= length) {
+      column = 0;
+      ++row;
+    }
+  }
+}
+
+// What a judge works with. It adds to `wrong_blocks` for every block with a finding, and to
+// `failed_blocks` if that is more than a warning.
+struct Judging {
+  const BlockTensor& tensor;
+  std::function<Site(std::size_t row)> site;
+  bool outputs_were_poisoned = false;  // in a call, but not in a recording
+  Tally tally;
+  std::vector<BlockPlace> wrong_blocks;
+  std::vector<BlockPlace> failed_blocks;
+};
+
+// Only the wrong blocks: the rest, and a layout's padding, may change while the fault stays.
+void digest_findings(Judging& judging);
+
+using BlockJudge = std::function<void(Judging&)>;
+
+// Calls the target and judges what it gives, for the batches of one slice.
+class BlockCaller {
+ public:
+  BlockCaller(const Declaration& declaration, BlockJudge judge, Trial& trial)
+      : declaration_(declaration),
+        operation_(declaration.operation),
+        judge_(std::move(judge)),
+        trial_(trial) {}
+
+  // A tensor of an accepted shape; dense and aligned, or placed as `awkward` draws it.
+  void call_tensor(BlockTensor& tensor, Random* awkward);
+  // Any number of blocks, one in each row of `list`, in as many accepted tensors as that takes.
+  void call_list(BlockTensor& list);
+
+ private:
+  struct LayoutFault {
+    std::string diagnosis;
+    bool names_layout;
+  };
+
+  void call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured);
+  void exchange(BlockTensor& tensor, Random* awkward);
+  Judging judged(const BlockTensor& tensor) const;
+  void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
+  std::optional<LayoutFault> blame_layout(const Judging& judging, bool is_structured);
+  std::optional<std::string> fitting_layout(const Judging& judging);
+  bool probe_fits(const std::string& layout, const BlockTensor& like);
+  // Whether `tensor` is right or, where `than` has a failure, has only warnings.
+  bool fares_better(const BlockTensor& tensor, const Tally& than);
+  Shape shape_for(std::size_t blocks) const;
+
+  const Declaration& declaration_;
+  const Operation& operation_;
+  BlockJudge judge_;
+  Trial& trial_;
+  std::optional<std::string> confirmed_layout_;
+};
+
+}  // namespace mxconform

@@ -1,0 +1,189 @@
+#include "suites/blocks/dequantize.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <unordered_map>
+
+#include "oracle/notation.hpp"
+#include "suites/blocks/input.hpp"
+#include "suites/blocks/plan.hpp"
+#include "suites/core/choice_log.hpp"
+#include "suites/core/float_state.hpp"
+#include "suites/core/tape.hpp"
+#include "suites/diagnosis/pattern.hpp"
+
+namespace mxconform {
+namespace {
+
+// Powers of two, under which the order of the two multiplications does not matter.
+constexpr Bits kTensorScales[] = {kFloatOne - (Bits{5} << 23), kFloatOne + (Bits{3} << 23)};
+
+class DequantizeJudge {
+ public:
+  explicit DequantizeJudge(Operation operation)
+      : operation_(std::move(operation)), block_(*operation_.a.block) {}
+
+  void operator()(Judging& judging) {
+    const BlockTensor& tensor = judging.tensor;
+    auto& accepted = accepted_[tensor.tensor_scale];
+    ChoiceLog choices(judging.tally);
+    for_each_block(tensor, block_.size, [&](const BlockPlace& block) {
+      const Bits scale = tensor.scales[block.number];
+      std::vector<Bits>& row = accepted[scale];
+      if (row.empty()) row.assign(256, ~Bits{0});
+      for (std::size_t i = block.first; i < block.first + block.size; ++i) {
+        if (row[tensor.codes[i]] == tensor.values[i]) continue;
+        const Clause* broken = judge_value(judging, choices, block, i);
+        if (broken == nullptr) {
+          row[tensor.codes[i]] = tensor.values[i];
+          continue;
+        }
+        if (judging.wrong_blocks.empty() || judging.wrong_blocks.back().number != block.number)
+          judging.wrong_blocks.push_back(block);
+        if (!fails(broken->level)) continue;
+        judging.failed_blocks.push_back(block);
+        return;
+      }
+    });
+  }
+
+ private:
+  const Clause* judge_value(Judging& judging, ChoiceLog& choices, const BlockPlace& block,
+                            std::size_t i) {
+    const BlockTensor& tensor = judging.tensor;
+    const Bits scale = tensor.scales[block.number];
+    const Bits code = tensor.codes[i];
+    const Bits value = tensor.values[i];
+    const Permitted permitted =
+        dequantize(block_, scale, code, *operation_.value, tensor.tensor_scale);
+    const auto input = [&] {
+      return block_input_text(operation_, {scale, code}, tensor.tensor_scale);
+    };
+    const Clause* broken = permitted.broken_by(value);
+    if (broken == nullptr) {
+      if (permitted.choice() != nullptr) choices.note(permitted, value, 1, input);
+      return nullptr;
+    }
+    // A block counts once, however many of its zeros lose their sign.
+    const bool counted = !fails(broken->level) && !judging.wrong_blocks.empty() &&
+                         judging.wrong_blocks.back().number == block.number;
+    Finding& finding = judging.tally.blame(*broken, counted ? 0 : 1);
+    finding.pattern.narrow(
+        under_scale(pattern_of(*block_.element, {code, code}, permitted, value), scale));
+    const Bits from_unit_scale =
+        std::abs(static_cast<int>(scale >> block_.scale->mantissa_bits) - block_.scale->bias);
+    const Bits from_unit_tensor_scale =
+        std::abs(static_cast<int>(tensor.tensor_scale >> kF32.mantissa_bits) - kF32.bias);
+    if (finding.takes_example((from_unit_tensor_scale << 24) + (from_unit_scale << 16) +
+                              (code << 8) + scale)) {
+      finding.example = {
+          input(), hex(*operation_.value, value), permitted_list(permitted),
+          fmt::format("element {}, {}, under the scale {} gave {}, permitted {}", i - block.first,
+                      code_text(*block_.element, code), code_text(*block_.scale, scale),
+                      code_text(*operation_.value, value), permitted_text(permitted)),
+          judging.site(block.row)};
+    }
+    return broken;
+  }
+
+  Operation operation_;
+  const BlockFormat& block_;
+  // By tensor scale, scale and code: a result that the oracle has permitted, so as to ask it once.
+  std::unordered_map<Bits, std::array<std::vector<Bits>, 256>> accepted_;
+};
+
+BlockPlan plan_of(const Declaration& declaration, std::uint64_t seed) {
+  return {declaration, seed,
+          [operation = declaration.operation] { return dequantize_judge(operation); }};
+}
+
+// Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position.
+Case every_position(const BlockPlan& plan, const std::string& name, std::vector<Bits> scales) {
+  constexpr std::uint64_t kStartsInCall = 16;
+  const Operation& operation = plan.declaration.operation;
+  const Bits codes = operation.a.element->last_code() + 1;
+  const std::uint64_t calls = codes / kStartsInCall;
+  Random(plan.seed, name).shuffle(scales);
+  return plan.list_case(
+      name, calls * (operation.has_tensor_scale ? std::size(kTensorScales) : 1),
+      kStartsInCall * scales.size(), [=](BlockTensor& list, std::uint64_t index, Random&) {
+        if (operation.has_tensor_scale) list.tensor_scale = kTensorScales[index / calls];
+        const std::size_t size = list.shape.length;
+        for (std::size_t block = 0; block < list.blocks; ++block) {
+          list.scales[block] = scales[block % scales.size()];
+          const Bits start = index * kStartsInCall + block / scales.size() + 3 * list.scales[block];
+          for (std::size_t i = 0; i < size; ++i)
+            list.codes[block * size + i] = (start + 7 * i) & (codes - 1);
+        }
+      });
+}
+
+// Every code under each scale, in order, so that its tape is small.
+Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
+  const Operation& operation = plan.declaration.operation;
+  const Bits codes = operation.a.element->last_code() + 1;
+  const std::size_t per_scale = divide_up(codes, block_size(operation));
+  return taped(plan.list_case("table", 1, per_scale * scales.size(),
+                              [=](BlockTensor& list, std::uint64_t, Random&) {
+                                if (operation.has_tensor_scale)
+                                  list.tensor_scale = kTensorScales[0];
+                                for (std::size_t block = 0; block < list.blocks; ++block)
+                                  list.scales[block] = scales[block / per_scale];
+                                for (std::size_t i = 0; i < list.shape.size(); ++i)
+                                  list.codes[i] = i & (codes - 1);
+                              }));
+}
+
+}  // namespace
+
+BlockJudge dequantize_judge(const Operation& operation) { return DequantizeJudge(operation); }
+
+std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed) {
+  const BlockPlan plan = plan_of(declaration, seed);
+  const BlockFormat& block = *declaration.operation.a.block;
+  const Bits last_scale = block.scale->last_code();
+  const Bits unit_scale = static_cast<Bits>(block.scale->bias) << block.scale->mantissa_bits;
+
+  // Few scales, under which every result type holds every element.
+  std::vector<Case> cases =
+      plan.shape_cases([&block, unit_scale](BlockTensor& tensor, std::uint64_t, Random& random) {
+        for (std::uint8_t& scale : tensor.scales) scale = unit_scale - random.below(8);
+        for (std::uint8_t& code : tensor.codes) code = random.below(block.element->last_code() + 1);
+      });
+  cases.push_back(plan.mixed_rows_case(
+      [&block, edges = std::vector<Bits>{0, unit_scale, last_scale - 1, last_scale}](
+          BlockTensor& tensor, std::uint64_t, Random& random) {
+        for (std::uint8_t& scale : tensor.scales) scale = random.pick(edges);
+        for (std::uint8_t& code : tensor.codes) code = random.below(block.element->last_code() + 1);
+      }));
+  std::vector<Bits> scales(last_scale + 1);
+  std::iota(scales.begin(), scales.end(), 0);
+  cases.insert(cases.begin(), {every_position(plan, "every-code", scales), table(plan, scales)});
+  // NVFP4 has as many codes as a block has elements.
+  const auto every_code = [](BlockTensor& list, std::uint64_t, Random&) {
+    std::iota(list.scales.begin(), list.scales.end(), 0);
+    for (std::size_t i = 0; i < list.codes.size(); ++i) list.codes[i] = i % list.shape.length;
+  };
+  std::ranges::move(plan.tensor_scale_cases(scales.size(), every_code), std::back_inserter(cases));
+  if (!declaration.on_device) {
+    cases.push_back(float_state_case(every_position(
+        plan, "", {0, 1, 8, unit_scale - 20, unit_scale, unit_scale + 15, last_scale - 1})));
+  }
+  return cases;
+}
+
+Case dequantize_input_case(const Declaration& declaration, std::uint64_t seed,
+                           std::string_view input) {
+  const BlockInput given = parse_block_input(declaration.operation, split(input, ','), parse_bits);
+  return plan_of(declaration, seed)
+      .list_case("input", 1, 1, [given](BlockTensor& list, std::uint64_t, Random&) {
+        list.tensor_scale = given.tensor_scale;
+        list.scales[0] = given.items[0];
+        std::copy(given.items.begin() + 1, given.items.end(), list.codes.begin());
+      });
+}
+
+}  // namespace mxconform

@@ -1,0 +1,290 @@
+#include "suites/blocks/quantize_cases.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "oracle/notation.hpp"
+#include "suites/blocks/input.hpp"
+#include "suites/blocks/loop.hpp"
+#include "suites/blocks/plan.hpp"
+#include "suites/blocks/quantize_inputs.hpp"
+#include "suites/blocks/quantize_judge.hpp"
+#include "suites/blocks/quantize_properties.hpp"
+#include "suites/blocks/scale_padding.hpp"
+#include "suites/core/float_state.hpp"
+#include "suites/core/map_recorder.hpp"
+#include "suites/core/tape.hpp"
+#include "suites/diagnosis/scale_rule.hpp"
+#include "suites/elements/inputs.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::size_t kBlocksInCall = 2048;
+constexpr std::size_t kBlocksAtScaleBoundaries = 128;
+// 0.37: real tensor scales are no powers of two.
+constexpr Bits kTensorScale = 0x3ebd70a4;
+
+Bits tensor_scale_of(const Operation& operation) {
+  return operation.has_tensor_scale ? kTensorScale : kFloatOne;
+}
+
+BlockValues block_of(BlockTensor& list, std::size_t block) {
+  return std::span(list.values).subspan(block * list.shape.length, list.shape.length);
+}
+
+Filler with_tensor_scale(const Operation& operation, Filler fill) {
+  return [scale = tensor_scale_of(operation), fill = std::move(fill)](
+             BlockTensor& tensor, std::uint64_t index, Random& random) {
+    tensor.tensor_scale = scale;
+    fill(tensor, index, random);
+  };
+}
+
+// One block for each amax, in ascending order; its map is the scale against amax.
+Case scales_case(const BlockPlan& plan, const std::string& name, const std::vector<Bits>& tried) {
+  const Operation& operation = plan.declaration.operation;
+  const Format& source = *operation.value;
+  const std::uint64_t count = tried.empty() ? source.largest_code() : tried.size();
+  const std::uint64_t in_call = count > (1 << 20) ? 8 * kBlocksInCall : kBlocksInCall;
+  const auto amax_at = [tried, count, end = source.infinity_code()](std::uint64_t i) {
+    return i == count ? end : tried.empty() ? i + 1 : tried[i];
+  };
+
+  Case result{.name = name,
+              .planned = count,
+              .indices = divide_up(count, in_call),
+              .unit = "blocks",
+              .indices_per_slice = 256};
+  result.run = [=](Trial& trial) {
+    const Operation& own = plan.declaration.operation;
+    const Permitted closed(*own.a.block->scale, clause::kDeclaredScale);
+    BlockCaller caller(plan.declaration, plan.make_judge(), trial);
+    BlockTensor list{.tensor_scale = tensor_scale_of(own)};
+    MapRecorder recorder;
+    std::uint64_t next = 0;
+    while (trial.next()) {
+      const std::uint64_t first = trial.index() * in_call;
+      reshape(own, {std::min(in_call, count - first), block_size(own)}, list);
+      std::ranges::fill(list.values, 0);
+      for (std::size_t block = 0; block < list.blocks; ++block) {
+        block_of(list, block)[block % list.shape.length] =
+            amax_at(first + block) | (block % 3 == 2 ? own.value->sign_bit() : 0);
+      }
+      caller.call_list(list);
+      for (next = first; next < first + list.blocks; ++next)
+        recorder.record(amax_at(next), list.scales[next - first], closed);
+    }
+    trial.tally.map = recorder.finish(amax_at(next));
+  };
+  result.conclude = [operation, tried](Tally& tally) {
+    if (!tally.map.empty() && tally.map.back().input == operation.value->infinity_code())
+      tally.map.pop_back();
+    identify_scale_rule(operation, tried, tally);
+  };
+  return result;
+}
+
+// Each element boundary under each amax. Under `any`, once for floor's scale and once for the next.
+Case boundaries_case(const BlockPlan& plan, const std::string& name,
+                     const std::vector<Bits>& amaxes, bool wide) {
+  const Operation& operation = plan.declaration.operation;
+  const std::uint64_t guesses = operation.rule == ScaleRule::kAny ? 2 : 1;
+  const Conversion unscaled{operation.value, operation.a.element};
+  // A narrow source has fewer, but which depends on the scale.
+  const std::size_t most =
+      wide ? wide_boundaries(unscaled).size()
+           : boundaries({&kF32, operation.a.element}).size() * (operation.a.is_nvfp4() ? 2 : 1);
+  return plan.list_case(
+      name, amaxes.size() * guesses, divide_up(most, block_size(operation) - 1),
+      with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t index, Random& random) {
+        const Bits amax = amaxes[index / guesses];
+        std::vector<Bits> elements = boundaries_under(operation, amax, list.tensor_scale,
+                                                      static_cast<int>(index % guesses), wide);
+        random.shuffle(elements);
+        fill_round_amax(*operation.value, amax, elements, list);
+      }));
+}
+
+// Every finite amax of a 16-bit source, with every value of both signs up to it.
+Case every_pair(const BlockPlan& plan) {
+  const Operation& operation = plan.declaration.operation;
+  const std::size_t others = block_size(operation) - 1;
+  const auto sign = static_cast<std::uint32_t>(operation.value->sign_bit());
+  return plan.list_case(
+      "every-pair", operation.value->largest_code() + 1,
+      [others](std::uint64_t amax) { return 2 * divide_up(amax + 1, others); },
+      with_tensor_scale(operation, [others, sign](BlockTensor& list, std::uint64_t index, Random&) {
+        const auto amax = static_cast<std::uint32_t>(index);
+        const std::size_t half = list.values.size() / 2;
+        const std::uint32_t flip = amax % 2 == 0 ? 0 : sign;
+        fill_blocks(std::span(list.values).first(half), others + 1, 0, amax, amax | flip);
+        fill_blocks(std::span(list.values).last(half), others + 1, sign, sign | amax,
+                    amax | (flip ^ sign));
+      }));
+}
+
+// The amax in each position and sign, far above the rest, so that missing it changes the scale.
+Case positions_case(const BlockPlan& plan) {
+  constexpr std::size_t kRepeats = 4;
+  const Operation& operation = plan.declaration.operation;
+  const std::size_t size = block_size(operation);
+  return plan.list_case(
+      "positions", 1, kRepeats * 2 * size,
+      with_tensor_scale(
+          operation, [operation, size](BlockTensor& list, std::uint64_t, Random& random) {
+            for (std::size_t block = 0; block < list.blocks; ++block) {
+              const Bits amax = random_amax(operation, random);
+              fill_below(operation, amax - (Bits{2} << operation.value->mantissa_bits),
+                         block_of(list, block), random);
+              block_of(list, block)[block % size] =
+                  amax | (block / size % 2 == 0 ? 0 : operation.value->sign_bit());
+            }
+          }));
+}
+
+// Every second block is an ordinary one, which its neighbours must not disturb.
+Case special_case(const BlockPlan& plan) {
+  const Operation& operation = plan.declaration.operation;
+  return plan.list_case(
+      "special-blocks", 1, 2 * special_block_count(operation),
+      with_tensor_scale(operation, [operation](BlockTensor& list, std::uint64_t, Random& random) {
+        for (std::size_t block = 0; block < list.blocks; block += 2) {
+          fill_special(operation, block / 2, block_of(list, block), random);
+          fill_below(operation, random_amax(operation, random), block_of(list, block + 1), random);
+        }
+      }));
+}
+
+// Inf, and then NaN, beside finite values of each binade.
+Case special_sizes_case(const BlockPlan& plan) {
+  const Operation& operation = plan.declaration.operation;
+  const Format& source = *operation.value;
+  return plan.list_case(
+      "special-sizes", 1, 2 * (source.infinity_code() >> source.mantissa_bits),
+      with_tensor_scale(
+          operation, [operation, &source](BlockTensor& list, std::uint64_t, Random& random) {
+            for (std::size_t block = 0; block < list.blocks; ++block) {
+              const BlockValues values = block_of(list, block);
+              fill_below(operation, (block / 2 << source.mantissa_bits) | source.mantissa_mask(),
+                         values, random);
+              const Bits special = block % 2 == 0 ? source.infinity_code() : source.nan_code();
+              const Bits sign = random.next() & source.sign_bit();
+              values[random.below(values.size())] = sign | special;
+            }
+          }));
+}
+
+// Inf beside a NaN of any payload, each of either sign.
+Case special_pairs_case(const BlockPlan& plan) {
+  constexpr std::size_t kBlocks = 64;
+  const Operation& operation = plan.declaration.operation;
+  const auto fill = [operation](BlockTensor& list, std::uint64_t, Random& random) {
+    const Format& source = *operation.value;
+    for (std::size_t block = 0; block < list.blocks; ++block) {
+      const BlockValues values = block_of(list, block);
+      fill_below(operation, random_amax(operation, random), values, random);
+      for (const Bits payload : {Bits{0}, 1 + random.below(source.mantissa_mask())}) {
+        std::uint32_t& value = values[random.below(values.size())];
+        value = (value & source.sign_bit()) | source.infinity_code() | payload;
+      }
+    }
+  };
+  return plan.list_case("special-pairs", 1, kBlocks, with_tensor_scale(operation, fill));
+}
+
+// Neighbouring blocks of very different size.
+Filler random_blocks(const Operation& operation) {
+  return with_tensor_scale(
+      operation, [operation](BlockTensor& tensor, std::uint64_t, Random& random) {
+        for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+          fill_below(operation, random_amax(operation, random),
+                     std::span(tensor.values).subspan(block.first, block.size), random);
+        });
+      });
+}
+
+// Special blocks among blocks of element boundaries: under an ordinary amax, and under a tiny one.
+Filler hard_blocks(const Operation& operation) {
+  return with_tensor_scale(
+      operation, [operation](BlockTensor& tensor, std::uint64_t, Random& random) {
+        const Bits amaxes[] = {random_amax(operation, random),
+                               (Bits{2} << operation.value->mantissa_bits) - 1};
+        const std::vector<Bits> elements[] = {
+            boundaries_under(operation, amaxes[0], tensor.tensor_scale, 0, false),
+            boundaries_under(operation, amaxes[1], tensor.tensor_scale, 0, false)};
+        std::vector<std::uint32_t> whole(block_size(operation));
+        for_each_block(tensor, whole.size(), [&](const BlockPlace& block) {
+          if (random.below(4) == 0) {
+            fill_special(operation, random.below(special_block_count(operation)), whole, random);
+          } else {
+            const bool is_tiny = random.below(4) == 0;
+            for (std::uint32_t& value : whole) value = random.pick(elements[is_tiny]);
+            whole[random.below(block.size)] = amaxes[is_tiny];
+          }
+          std::copy_n(whole.begin(), block.size, &tensor.values[block.first]);
+        });
+      });
+}
+
+Filler at_scale_boundaries(const Operation& operation, Bits last_scale) {
+  return [=](BlockTensor& list, std::uint64_t, Random& random) {
+    fill_at_scale_boundaries(operation, last_scale, list, random);
+  };
+}
+
+Case at_tier(Tier tier, Case planned) {
+  planned.tier = tier;
+  return planned;
+}
+
+}  // namespace
+
+std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t seed) {
+  const Operation& operation = declaration.operation;
+  const BlockPlan plan(declaration, seed, quantize_judge_maker(operation));
+  const Format& source = *operation.value;
+  const bool is_wide = &source == &kF32;
+  const std::vector<Bits> edges = is_wide ? amax_boundaries(operation) : std::vector<Bits>();
+  const Bits just_below_two = (static_cast<Bits>(source.bias + 1) << source.mantissa_bits) - 1;
+
+  std::vector<Case> cases{taped(scales_case(plan, "scales", edges)),
+                          boundaries_case(plan, "boundaries", sample_amaxes(operation), false),
+                          // Few enough to keep.
+                          taped(boundaries_case(plan, "one-amax", {just_below_two}, false)),
+                          boundaries_case(plan, "lost-bits", {just_below_two}, true),
+                          positions_case(plan), taped(special_case(plan)), special_sizes_case(plan),
+                          special_pairs_case(plan), plan.mixed_rows_case(hard_blocks(operation)),
+                          quantize_properties(plan, tensor_scale_of(operation))};
+  std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
+  if (operation.a.layout.scales != ScaleLayout::kLinear)
+    cases.push_back(scale_padding_case(plan, random_blocks(operation)));
+  const Format& scale = *operation.a.block->scale;
+  if (operation.a.is_nvfp4()) {
+    cases.push_back(plan.list_case(
+        "subnormal-scales", 1, kBlocksAtScaleBoundaries,
+        with_tensor_scale(operation, at_scale_boundaries(operation, scale.mantissa_mask() + 1))));
+  }
+  std::ranges::move(plan.tensor_scale_cases(kBlocksAtScaleBoundaries,
+                                            at_scale_boundaries(operation, scale.largest_code())),
+                    std::back_inserter(cases));
+  if (!declaration.on_device) cases.push_back(float_state_case(special_case(plan)));
+  cases.push_back(at_tier(Tier::kFull, is_wide
+                                           ? boundaries_case(plan, "every-boundary", edges, false)
+                                           : every_pair(plan)));
+  if (is_wide) cases.push_back(at_tier(Tier::kDeep, scales_case(plan, "every-amax", {})));
+  return cases;
+}
+
+Case quantize_input_case(const Declaration& declaration, std::uint64_t seed,
+                         std::string_view input) {
+  const BlockInput given = parse_block_input(declaration.operation, split(input, ','), parse_bits);
+  return BlockPlan(declaration, seed, quantize_judge_maker(declaration.operation))
+      .list_case("input", 1, 1, [given](BlockTensor& list, std::uint64_t, Random&) {
+        list.tensor_scale = given.tensor_scale;
+        std::ranges::copy(given.items, list.values.begin());
+      });
+}
+
+}  // namespace mxconform

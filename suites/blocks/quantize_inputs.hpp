@@ -1,0 +1,43 @@
+// The blocks on which quantizers go wrong.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "suites/blocks/call.hpp"
+
+namespace mxconform {
+
+using BlockValues = std::span<std::uint32_t>;
+
+// Ascending, in every binade: where each known rule steps up, and where an amax that was rounded to
+// fewer bits would, each with its neighbours.
+std::vector<Bits> amax_boundaries(const Operation& operation);
+
+// One amax for every binade, and several for those at the ends of the scale's range and near 1.
+std::vector<Bits> sample_amaxes(const Operation& operation);
+
+// The element boundaries up to `amax`, under the scale expected for it plus `step`; never empty.
+std::vector<Bits> boundaries_under(const Operation& operation, Bits amax, Bits tensor_scale,
+                                   int step, bool wide);
+
+// For NVFP4: each block's amax lies at or near the midpoint between two scales up to `last_scale`,
+// and its other values at or near the elements and their midpoints.
+void fill_at_scale_boundaries(const Operation& operation, Bits last_scale, BlockTensor& list,
+                              Random& random);
+
+// Each block gets the amax, at a position that moves on, and the next of `elements` elsewhere.
+void fill_round_amax(const Format& source, Bits amax, const std::vector<Bits>& elements,
+                     BlockTensor& list);
+
+// A finite amax that is not zero, with a scale inside the range of every rule.
+Bits random_amax(const Operation& operation, Random& random);
+// Values of both signs from `amax` down to where they underflow.
+void fill_below(const Operation& operation, Bits amax, BlockValues values, Random& random);
+
+// Zero, subnormal, Inf and NaN blocks, numbered from 0 to special_block_count.
+std::size_t special_block_count(const Operation& operation);
+void fill_special(const Operation& operation, std::size_t number, BlockValues values,
+                  Random& random);
+
+}  // namespace mxconform

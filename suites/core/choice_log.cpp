@@ -1,0 +1,48 @@
+#include "suites/core/choice_log.hpp"
+
+#include "oracle/notation.hpp"
+
+namespace mxconform {
+namespace {
+
+// Choices that span many inputs are recorded by what kind of result they give, not by its code.
+enum Outcome : Bits {
+  kTowardZero = 256,
+  kAwayFromZero,
+  kNan,
+  kInfinity,
+  kLargest,
+  kOther,
+  kAsPositive
+};
+constexpr const char* kOutcomes[] = {
+    "toward zero",   "away from zero",           "NaN", "Inf", "the largest value",
+    "another value", "the code of its magnitude"};
+
+}  // namespace
+
+Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
+  const Choice* choice = permitted.choice();
+  const Format& format = permitted.format();
+  if (choice == &choice::kE8m0Tie || choice == &choice::kInexactValue) {
+    return result == permitted.codes().front() ? kTowardZero : kAwayFromZero;
+  }
+  // What the magnitude converts to is listed first.
+  if (choice == &choice::kE8m0Negative &&
+      std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0)
+    return kAsPositive;
+  if (format.bits <= 8 && choice != &choice::kDirectedOverflow) return result;
+  if (format.is_nan(result)) return kNan;
+  if (format.is_infinity(result)) return kInfinity;
+  return (result & format.magnitude_mask()) == format.largest_code() ? kLargest : kOther;
+}
+
+Chosen& ChoiceLog::start(const Permitted& permitted, Bits result, const std::string& input) {
+  const Bits kind = kind_of(permitted, result);
+  const std::string value =
+      kind < kTowardZero ? code_text(permitted.format(), result) : kOutcomes[kind - kTowardZero];
+  tally_.note(*permitted.choice(), value, {0, input});
+  return tally_.choices[std::string(permitted.choice()->topic)].values[value];
+}
+
+}  // namespace mxconform

@@ -1,0 +1,112 @@
+#include "suites/core/tally.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace mxconform {
+namespace {
+
+Finding& finding_for(std::vector<Finding>& findings, const Clause& clause) {
+  const auto found = std::ranges::find_if(findings, [&](const Finding& finding) {
+    return finding.requirement == clause.requirement && finding.clause == clause.number;
+  });
+  if (found != findings.end()) return *found;
+  return findings.emplace_back(
+      Finding{std::string(clause.number), clause.level, std::string(clause.requirement)});
+}
+
+void merge_finding(Finding& into, Finding later) {
+  into.count += later.count;
+  into.digest += later.digest;
+  into.digested += later.digested;
+  into.pattern.narrow(later.pattern);
+  into.unit = later.unit;
+  if (into.takes_example(later.rank)) {
+    into.example = std::move(later.example);
+    into.diagnosis = std::move(later.diagnosis);
+    into.replay = std::move(later.replay);
+  }
+  for (const InputRange range : later.ranges) into.add_range(range);
+  into.ranges_cut |= later.ranges_cut;
+}
+
+void add_chosen(ChoiceMade& made, std::string_view clause, const std::string& value,
+                const Chosen& chosen) {
+  made.clause = clause;
+  made.values.try_emplace(value, Chosen{0, chosen.input}).first->second.count += chosen.count;
+}
+
+}  // namespace
+
+void Pattern::narrow(const Pattern& other) {
+  traits &= other.traits;
+  magnitudes = {std::min(magnitudes.first, other.magnitudes.first),
+                std::max(magnitudes.last, other.magnitudes.last)};
+}
+
+void Finding::digest_new(std::uint64_t breaches) {
+  digest += breaches;
+  digested = count;
+}
+
+bool Finding::takes_example(std::uint64_t candidate_rank) {
+  if (candidate_rank >= rank && !example.description.empty()) return false;
+  rank = candidate_rank;
+  return true;
+}
+
+void Finding::add_range(InputRange range) {
+  if (ranges_cut) return;
+  if (!ranges.empty() && ranges.back().last + 1 == range.first) {
+    ranges.back().last = range.last;
+  } else if (ranges.size() < kMostRanges) {
+    ranges.push_back(range);
+  } else {
+    ranges_cut = true;
+  }
+}
+
+std::uint64_t Tally::not_judged() const {
+  const auto found = counters.find(kNotJudged);
+  return found == counters.end() ? 0 : found->second;
+}
+
+bool Tally::breaks(const Clause& clause) const {
+  return std::ranges::any_of(findings, [&](const Finding& any) { return any.breaks(clause); });
+}
+
+void Tally::leave_unjudged(std::uint64_t count) {
+  if (count > 0) counters[kNotJudged] += count;
+}
+
+Finding& Tally::blame(const Clause& clause, std::uint64_t count) {
+  Finding& finding = finding_for(findings, clause);
+  finding.count += count;
+  return finding;
+}
+
+void Tally::note(const Choice& choice, const std::string& value, const Chosen& chosen) {
+  add_chosen(choices[std::string(choice.topic)], choice.number, value, chosen);
+}
+
+void Tally::merge(Tally later) {
+  checked += later.checked;
+  wrong += later.wrong;
+  for (Finding& finding : later.findings) {
+    Finding& into = finding_for(findings, {finding.clause, finding.level, finding.requirement});
+    merge_finding(into, std::move(finding));
+  }
+  for (const auto& [topic, made] : later.choices) {
+    for (const auto& [value, chosen] : made.values)
+      add_chosen(choices[topic], made.clause, value, chosen);
+  }
+  for (const auto& [name, count] : later.counters) counters[name] += count;
+  for (Tape& tape : later.tapes) tapes.push_back(std::move(tape));
+  // A slice's map ends with an empty step, which stays only if the next slice was lost.
+  for (MapStep& step : later.map) {
+    if (!map.empty() && map.back().input == step.input) map.pop_back();
+    if (map.empty() || map.back().outputs != step.outputs) map.push_back(std::move(step));
+  }
+}
+
+}  // namespace mxconform

@@ -1,0 +1,71 @@
+// Moves tensors between their logical form, row by row with one code a byte, and a call's buffers.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "suites/core/case.hpp"
+#include "suites/core/random.hpp"
+
+namespace mxconform {
+
+// `length` runs along the blocks, whichever axis that is in memory.
+struct Shape {
+  std::size_t rows;
+  std::size_t length;
+
+  std::size_t size() const { return rows * length; }
+  auto operator<=>(const Shape&) const = default;
+};
+
+// The least accepted extent at or above `wanted`, or else the largest accepted.
+std::size_t fit(std::size_t wanted, mxconform_extent accepted);
+Shape fit(Shape wanted, const mxconform_shapes& accepted);
+
+// As dense as the declaration allows.
+Placement plain_placement(const mxconform_shapes& accepted);
+
+// Offsets, padded rows, steps between columns and column-major order, as far as they are accepted.
+Placement awkward_placement(const mxconform_shapes& accepted, Random& random);
+
+enum class Direction { kInput, kOutput };
+
+// A buffer of `shape`, transposed if the blocks run down the columns.
+Buffer& add_tensor(Batch& batch, Direction direction, std::uint32_t type, Shape shape, int axis,
+                   const Placement& placement);
+
+// Of a scaled operand.
+inline ScaleTable scale_table(const Operand& operand, Shape shape) {
+  return {shape.rows, divide_up(shape.length, operand.block->size)};
+}
+
+// The scales and the codes of one operand, in one layout.
+class OperandLayout {
+ public:
+  // `target` is asked for the offsets of its own scale layout. Throws TargetError if they overlap.
+  OperandLayout(const Operand& operand, Shape shape, Target& target);
+
+  // Scales: rows x blocks.
+  Shape scale_shape() const;
+  Buffer& add_scales(Batch& batch, Direction direction, const Placement& placement) const;
+  void write_scales(Buffer& buffer, std::span<const std::uint8_t> scales) const;
+  void read_scales(const Buffer& buffer, std::span<std::uint8_t> scales) const;
+  // The bytes of a tiled table that hold no scale, in ascending order.
+  std::vector<std::size_t> padding_offsets() const;
+
+  // Codes: rows x length. Unused bits of an input are ones.
+  Buffer& add_codes(Batch& batch, Direction direction, const Placement& placement) const;
+  void write_codes(Buffer& buffer, std::span<const std::uint8_t> codes) const;
+  void read_codes(const Buffer& buffer, std::span<std::uint8_t> codes) const;
+
+ private:
+  Shape packed_shape() const;
+
+  Operand operand_;
+  Shape shape_;
+  std::vector<std::size_t> scale_offsets_;  // unless the layout is linear
+  std::size_t scale_bytes_ = 0;
+};
+
+}  // namespace mxconform

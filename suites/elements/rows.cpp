@@ -1,0 +1,192 @@
+// The judge of recorded encodes, decodes and scaled encodes.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "oracle/notation.hpp"
+#include "suites/core/row_runs.hpp"
+#include "suites/diagnosis/conversion_hypotheses.hpp"
+#include "suites/elements/judge.hpp"
+#include "suites/elements/seen_behaviour.hpp"
+#include "suites/elements/stochastic.hpp"
+#include "tables/row_judge.hpp"
+
+namespace mxconform {
+namespace {
+
+constexpr std::size_t kMostJudges = 1024;
+// Over fewer, Hoeffding's bound allows nearly any frequency.
+constexpr std::uint64_t kFewestTrials = 256;
+constexpr std::size_t kMostInputsCounted = std::size_t{1} << 20;
+
+// The lowest ranges of wrong inputs, whatever the order of the rows.
+class WrongInputs {
+ public:
+  void add(InputRange inputs) {
+    if (inputs.first > beyond_) return;
+    ranges_.push_back(inputs);
+    if (ranges_.size() > 8 * Finding::kMostRanges) join();
+  }
+
+  void write(Finding& finding) {
+    join();
+    for (const InputRange range : ranges_) finding.add_range(range);
+    finding.ranges_cut |= beyond_ != ~Bits{0};
+  }
+
+ private:
+  void join() {
+    std::ranges::sort(ranges_, {}, &InputRange::first);
+    std::vector<InputRange> joined;
+    for (const InputRange range : ranges_) {
+      if (!joined.empty() && (range.first == 0 || range.first - 1 <= joined.back().last)) {
+        joined.back().last = std::max(joined.back().last, range.last);
+      } else if (joined.size() < Finding::kMostRanges) {
+        joined.push_back(range);
+      } else {
+        beyond_ = std::min(beyond_, range.first);
+      }
+    }
+    ranges_ = std::move(joined);
+  }
+
+  std::vector<InputRange> ranges_;
+  Bits beyond_ = ~Bits{0};
+};
+
+class ElementRowJudge : public RowJudge {
+ public:
+  ElementRowJudge(const Operation& operation, Tally& tally)
+      : operation_(operation),
+        tally_(tally),
+        is_scaled_(operation.kind == Kind::kScaledEncode),
+        unit_scale_(!is_scaled_                                ? 0
+                    : operation.scale_type == ScaleType::kCode ? kE8m0.bias
+                                                               : kFloatOne) {}
+
+  void judge(const Rows& rows, const Coverage& coverage) override {
+    rows_ = &rows;
+    const Column& outputs = rows["output"];
+    for_each_run(rows, &outputs, [&](const RowRun& run) {
+      run_ = run;
+      judge_run(outputs.items[run.row]);
+    });
+    if (operation_.rounding == Rounding::kStochastic) count_trials(rows, coverage);
+  }
+
+  void finish(const Coverage& coverage) override {
+    for (Finding& finding : tally_.findings) wrong_[finding.requirement].write(finding);
+    if (operation_.rounding == Rounding::kStochastic) return judge_frequencies();
+    const Conversion conversion = conversion_of(operation_, unit_scale_);
+    const bool has_every_input =
+        !is_scaled_ && conversion.from->bits <= 32 && coverage.share(Checklist::kFull).is_whole();
+    if (has_every_input) tally_.map = seen_.map();
+    const std::string hypothesis = matching_hypothesis({conversion, has_every_input, seen_.runs()});
+    if (hypothesis.empty()) return;
+    for (Finding& finding : tally_.findings) {
+      finding.diagnosis = fmt::format("On {} this matches {}.",
+                                      has_every_input ? "every input"
+                                      : is_scaled_    ? "every row with the scale 1"
+                                                      : "every row",
+                                      hypothesis);
+    }
+  }
+
+ private:
+  struct Trials {
+    std::optional<Odds> odds;
+    std::uint64_t line;
+    std::uint64_t all = 0;
+    std::uint64_t away = 0;
+  };
+
+  std::function<Site(Bits)> site_of() {
+    return [this](Bits input) {
+      return Site{.index = rows_->line(run_.row + (input - run_.inputs.first))};
+    };
+  }
+
+  void judge_run(Bits output) {
+    // Finding the steps under such a scale takes as long as judging many thousands of rows.
+    if (is_scaled_ && operation_.scale_type == ScaleType::kFloat && !is_power_of_two(run_.scale))
+      return judge_one_by_one(output);
+    ElementJudge& judge = judge_under(run_.scale);
+    for (Bits first = run_.inputs.first;;) {
+      const PermittedMap::Span& span = judge.span_at(first);
+      const InputRange inputs{first, std::min(span.last, run_.inputs.last)};
+      const Finding* finding = judge.judge(inputs, output);
+      if (finding != nullptr && !is_scaled_) wrong_[finding->requirement].add(inputs);
+      if (run_.scale == unit_scale_) seen_.add(span, inputs, output);
+      if (inputs.last == run_.inputs.last) return;
+      first = inputs.last + 1;
+    }
+  }
+
+  static bool is_power_of_two(Bits scale) {
+    return (scale & kF32.mantissa_mask()) == 0 && scale > 0 && scale < kF32.infinity_code();
+  }
+
+  void judge_one_by_one(Bits output) {
+    const Conversion conversion = conversion_of(operation_, run_.scale);
+    for (Bits input = run_.inputs.first; input <= run_.inputs.last; ++input) {
+      const std::vector<PermittedStep> only{{0, permitted(conversion, input)}};
+      ElementJudge(operation_, run_.scale, tally_, site_of(),
+                   PermittedMap(only, conversion.from->last_code()))
+          .judge({input, input}, output);
+    }
+  }
+
+  ElementJudge& judge_under(Bits scale) {
+    if (const auto found = judges_.find(scale); found != judges_.end()) return found->second;
+    if (judges_.size() > kMostJudges)
+      std::erase_if(judges_, [&](const auto& judge) { return judge.first != unit_scale_; });
+    return judges_.try_emplace(scale, operation_, scale, tally_, site_of()).first->second;
+  }
+
+  // Words of the user's choosing need not be uniform, and a repeated row is no new trial.
+  void count_trials(const Rows& rows, const Coverage& coverage) {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      if (!coverage.was_fresh(row)) continue;
+      const std::pair input(rows.item("scale", row, 0), rows.columns[0].items[row]);
+      auto found = trials_.find(input);
+      if (found == trials_.end()) {
+        if (trials_.size() == kMostInputsCounted) continue;
+        const auto odds = odds_of(conversion_of(operation_, input.first), input.second);
+        found = trials_.emplace(input, Trials{odds, rows.line(row)}).first;
+      }
+      Trials& trials = found->second;
+      ++trials.all;
+      if (trials.odds && rows.columns.back().items[row] == trials.odds->away_code) ++trials.away;
+    }
+  }
+
+  void judge_frequencies() {
+    for (const auto& [input, trials] : trials_) {
+      if (!trials.odds || trials.all < kFewestTrials) continue;
+      ++tally_.counters[kFrequenciesJudged];
+      judge_frequency(operation_, conversion_of(operation_, input.first), input.second,
+                      *trials.odds, trials.away, trials.all, {.index = trials.line}, tally_);
+    }
+  }
+
+  const Operation& operation_;
+  Tally& tally_;
+  bool is_scaled_;
+  Bits unit_scale_;
+  const Rows* rows_ = nullptr;
+  RowRun run_{};
+  std::unordered_map<Bits, ElementJudge> judges_;
+  SeenBehaviour seen_;
+  std::map<std::string, WrongInputs> wrong_;        // by requirement
+  std::map<std::pair<Bits, Bits>, Trials> trials_;  // by scale and input
+};
+
+}  // namespace
+
+std::unique_ptr<RowJudge> element_row_judge(const Operation& operation, Tally& tally) {
+  return std::make_unique<ElementRowJudge>(operation, tally);
+}
+
+}  // namespace mxconform

@@ -1,0 +1,507 @@
+#include "suites/products/cases.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "suites/core/float_state.hpp"
+#include "suites/core/property.hpp"
+#include "suites/core/tape.hpp"
+#include "suites/diagnosis/accumulator_fit.hpp"
+#include "suites/products/call.hpp"
+#include "suites/products/carry_inputs.hpp"
+#include "suites/products/dense_inputs.hpp"
+#include "suites/products/inputs.hpp"
+
+namespace mxconform {
+namespace {
+
+using std::placeholders::_1;
+using std::placeholders::_2;
+using std::placeholders::_3;
+
+constexpr int kPropertyTrials = 25;
+// An interpreted kernel takes 10 ms a call, and a finding names a single result anyway.
+constexpr int kMostShrinkCalls = 100;
+constexpr std::size_t kPartnerRows = 6;
+// Twice the most products that any known adder takes in a step.
+constexpr std::size_t kProbeLength = 128;
+
+// M, N and K, smallest first: round the usual tiles of 8 to 256, with ragged and long K.
+constexpr ProductShape kQuickShapes[] = {
+    {1, 1, 32},    {1, 1, 1},    {5, 2, 16},      {6, 3, 31},    {5, 7, 33},
+    {8, 8, 64},    {7, 9, 48},   {9, 8, 96},      {16, 16, 128}, {17, 15, 160},
+    {33, 31, 100}, {9, 17, 224}, {1, 65, 256},    {65, 1, 288},  {63, 66, 64},
+    {257, 9, 32},  {9, 258, 96}, {129, 130, 160}, {8, 9, 1056},  {17, 16, 4128}};
+// Whole tiles, where kernels take their fast path, then one element more. A count of tiles that is
+// rounded up wrongly shows in one or the other.
+constexpr ProductShape kWholeTiles[] = {
+    {256, 16, 256}, {16, 256, 256}, {128, 128, 128}, {129, 8, 257}, {8, 129, 257}};
+constexpr ProductShape kLargeShapes[] = {{9, 9, 65568}, {513, 515, 544}, {256, 256, 4096}};
+constexpr std::size_t kRandomShapes = 400;
+
+struct DenseCall {
+  ProductShape shape;
+  Layer layer = Layer::kGaussian;
+};
+
+// Libraries have other kernels for one row, for whole tiles, and for a long K that they split.
+constexpr DenseCall kDenseCalls[] = {{{32, 32, 32}},
+                                     {{8, 8, 32}, Layer::kPositive},
+                                     {{32, 32, 128}, Layer::kOutliers},
+                                     {{128, 128, 1024}},
+                                     {{1, 256, 1024}},
+                                     {{8, 8, 7168}, Layer::kOutliers},
+                                     {{16, 16, 8192}},
+                                     {{2, 4, 8192}, Layer::kPositive}};
+constexpr DenseCall kManyDenseCalls[] = {{{32, 32, 32}, Layer::kPositive},
+                                         {{64, 64, 256}},
+                                         {{64, 64, 512}, Layer::kPositive},
+                                         {{256, 128, 512}, Layer::kOutliers},
+                                         {{1, 1024, 4096}, Layer::kOutliers},
+                                         {{32, 32, 16384}},
+                                         {{8, 16, 65536}}};
+constexpr std::size_t kLongRow = 8192;
+// Of activations and weights; of weights and gradients; of outliers; and far out, either way.
+constexpr std::pair<int, int> kTensorScaleExponents[] = {
+    {-9, -17}, {-17, -9}, {-15, -24}, {5, 4}, {-40, 40}, {40, -40}, {-50, -50}, {40, 40}};
+// The chains that go into one call. A gemm crosses them.
+constexpr std::size_t kChainsAtOnce = 16;
+
+using Generator = std::function<ProductBatch(std::uint64_t index, Random& random)>;
+
+// One call of a case whose calls each have a shape and a generator of their own.
+struct PlannedCall {
+  ProductShape shape;
+  std::function<ProductBatch(const Operation&, ProductShape, Random&)> generate;
+};
+
+// How a case calls and judges.
+struct Manner {
+  Tier tier = Tier::kQuick;
+  Errors errors = Errors::kIgnored;
+  bool odd_batches_are_awkward = false;
+};
+
+std::uint64_t results_of(const std::vector<ProductShape>& shapes) {
+  std::uint64_t total = 0;
+  for (const ProductShape& shape : shapes) total += shape.results();
+  return total;
+}
+
+std::size_t sample_count(const Operand& operand) {
+  return std::size_t{1} << std::min(operand.element->bits, 8);
+}
+
+Side side_of(std::uint64_t index) { return index % 2 == 0 ? Side::kA : Side::kB; }
+
+bool has_tiled_scales(const Operand& operand) {
+  return operand.is_scaled() && operand.layout.scales != ScaleLayout::kLinear;
+}
+
+std::string excluded_text(const Declaration& declaration) {
+  const mxconform_shapes& shapes = declaration.shapes;
+  const bool is_gemm = declaration.operation.kind == Kind::kGemm;
+  std::vector<std::string> parts;
+  for (const auto& [name, extent] : {std::pair(is_gemm ? "M" : "rows", shapes.rows),
+                                     {"N", is_gemm ? shapes.columns : mxconform_extent{}},
+                                     {"K", shapes.length}}) {
+    if (extent.multiple > 1)
+      parts.push_back(fmt::format("{} not a multiple of {}", name, extent.multiple));
+    if (extent.most != 0) parts.push_back(fmt::format("{} above {}", name, extent.most));
+  }
+  if (shapes.contiguous != 0) parts.emplace_back("strides");
+  if (shapes.alignment > 1) parts.emplace_back("odd addresses");
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+// Where even the shortest row that is accepted is too long for a 16-bit accumulator, no dense sum
+// could be judged. So its end becomes zeros.
+void keep_judgeable(const Operation& operation, ProductBatch& batch) {
+  const Accumulator accumulator = declared_accumulator(operation);
+  if (accumulator.cuts != Cuts::kSums) return;
+  const std::size_t most_terms = std::size_t{1} << (accumulator.rounding_bits - 3);
+  const std::size_t length = batch.shape.length;
+  for (std::size_t row = 0; length > most_terms && row < batch.shape.a_rows; ++row)
+    std::fill_n(&batch.a.code(row, most_terms / 2), length - most_terms / 2, 0);
+}
+
+// The probes that go into one call. A gemm crosses them, and only its diagonal is read.
+std::size_t probes_at_once(const Operation& operation, std::size_t probes) {
+  return operation.kind == Kind::kGemm ? 32 : probes;
+}
+
+void identify_accumulator(const Declaration& declaration, const Probes& probes, Trial& trial) {
+  const Operation& operation = declaration.operation;
+  const std::size_t count = probes.probes.size();
+  const std::size_t at_once = probes_at_once(operation, count);
+  ProductCaller caller(declaration, trial);
+  std::vector<std::uint32_t> results;
+  for (std::size_t first = 0; first < count; first += at_once) {
+    const std::size_t rows = std::min(at_once, count - first);
+    ProductBatch part = probes.batch.rows(operation, first, rows);
+    const std::size_t stride = operation.kind == Kind::kGemm ? rows + 1 : 1;
+    part.shape = natural_shape(operation, part.shape);
+    if (!part.addends.empty()) {
+      part.addends.assign(part.shape.results(), 0);
+      for (std::size_t i = 0; i < rows; ++i)
+        part.addends[i * stride] = probes.batch.addends[first + i];
+    }
+    const std::vector<std::uint32_t> all = caller.call_and_judge(part, Errors::kIgnored);
+    for (std::size_t i = 0; i < rows; ++i) results.push_back(all[i * stride]);
+  }
+  trial.tally.note(choice::kAccumulator,
+                   fit_text(fit_accumulator(operation, probes, results), probes.batch.shape.length),
+                   {count, ""});
+}
+
+class ProductPlan {
+ public:
+  ProductPlan(const Declaration& declaration, std::uint64_t seed)
+      : declaration_(declaration),
+        seed_(seed),
+        block_(block_length(declaration.operation)),
+        length_(length_of(1)) {}
+
+  Case make(const std::string& name, std::uint64_t planned, std::uint64_t indices, Manner manner,
+            Generator generate) const {
+    return {.name = name,
+            .tier = manner.tier,
+            .planned = planned,
+            .indices = indices,
+            .run =
+                [=, declaration = declaration_, seed = seed_, shortest = length_,
+                 generate = std::move(generate)](Trial& trial) {
+                  ProductCaller caller(declaration, trial);
+                  while (trial.next()) {
+                    Random random(seed, name, trial.index());
+                    ProductBatch batch = generate(trial.index(), random);
+                    if (manner.errors != Errors::kIgnored && batch.shape.length == shortest)
+                      keep_judgeable(declaration.operation, batch);
+                    const bool awkward = manner.odd_batches_are_awkward && trial.index() % 2 == 1;
+                    caller.call_and_judge(batch, manner.errors, awkward ? &random : nullptr);
+                  }
+                },
+            .unit = "results",
+            .indices_per_slice = manner.tier == Tier::kQuick
+                                     ? indices
+                                     : std::clamp<std::uint64_t>(indices / 8, 1, 64),
+            .conclude = manner.errors == Errors::kMeasured ? note_worst_error : nullptr};
+  }
+
+  // A kernel may take another path for a long row than for one block.
+  std::size_t short_or_long(std::uint64_t index) const {
+    return index % 2 == 0 ? length_ : length_of(8);
+  }
+
+  // Quick: at one position for each eighth of A's codes.
+  Case every_code_pair() const {
+    constexpr std::size_t kParts = 8;
+    return make("code-pairs", pair_count(), kParts, {},
+                [plan = *this](std::uint64_t part, Random& random) {
+                  const Operation& operation = plan.operation();
+                  const Codes all = sample_codes(*operation.a.element, random);
+                  const std::size_t size = all.size() / kParts;
+                  const Codes a(all.begin() + part * size, all.begin() + (part + 1) * size);
+                  const Codes b = sample_codes(*operation.b.element, random);
+                  const std::size_t length = plan.short_or_long(part);
+                  return code_pairs(operation, a, b, length, random.below(length));
+                });
+  }
+
+  Case code_pairs_everywhere() const {
+    const std::size_t positions = std::min(length_, block_);
+    return make(
+        "code-pairs-everywhere", pair_count() * positions, positions, {Tier::kFull},
+        [plan = *this](std::uint64_t k, Random& random) { return plan.pairs_at(k, random); });
+  }
+
+  Case every_wide_code(Side side) const {
+    constexpr std::size_t kCodes = 2048;
+    return make(side == Side::kA ? "every-a" : "every-b", (1 << 16) * kPartnerRows,
+                (1 << 16) / kCodes, {Tier::kFull},
+                [plan = *this, side](std::uint64_t index, Random& random) {
+                  const Operation& operation = plan.operation();
+                  const Format& other = *(side == Side::kA ? operation.b : operation.a).element;
+                  Codes wide(kCodes);
+                  for (std::size_t i = 0; i < kCodes; ++i) wide[i] = index * kCodes + i;
+                  Codes partners{plain_code(other, 0), plain_code(other, 0, true, true)};
+                  while (partners.size() < kPartnerRows)
+                    partners.push_back(random.below(other.last_code() + 1));
+                  if (side == Side::kB) std::swap(wide, partners);
+                  return code_pairs(operation, wide, partners, plan.length_, index % plan.length_);
+                });
+  }
+
+  // Each entry is the scales of A and those of B.
+  Case scales(const std::string& name, Tier tier,
+              const std::vector<std::pair<Codes, Codes>>& sets) const {
+    std::uint64_t planned = 0;
+    for (const auto& [a, b] : sets) planned += a.size() * b.size();
+    return make(name, 2 * planned, 2 * sets.size(), {tier},
+                [plan = *this, sets](std::uint64_t index, Random& random) {
+                  const std::size_t length = plan.short_or_long(index);
+                  const auto& [a, b] = sets[index / 2];
+                  return scale_pairs(plan.operation(), a, b, length, random.below(length));
+                });
+  }
+
+  Case code_and_scale_pairs() const {
+    const std::size_t b_scales = every_scale(operation().b).size();
+    const std::size_t pairs = every_scale(operation().a).size() * b_scales;
+    return make("code-and-scale-pairs", pair_count() * pairs, pairs, {Tier::kDeep},
+                [plan = *this, b_scales](std::uint64_t index, Random& random) {
+                  ProductBatch batch = plan.pairs_at(random.below(plan.length_), random);
+                  std::ranges::fill(batch.a.scales, index / b_scales);
+                  std::ranges::fill(batch.b.scales, index % b_scales);
+                  return batch;
+                });
+  }
+
+  // For one block and for `blocks`, and for each operand: so many rows for each position.
+  Case by_position(const std::string& name, std::size_t blocks, std::size_t rows_each,
+                   decltype(lone_positions)* generate) const {
+    std::vector<ProductShape> shapes;
+    for (const std::size_t length : {length_, length_of(blocks)}) {
+      const std::size_t rows = rows_each * std::min<std::size_t>(length, 256);
+      shapes.insert(shapes.end(), {{rows, kPartnerRows, length}, {kPartnerRows, rows, length}});
+    }
+    return make(name, results_of(shapes), shapes.size(), {},
+                [=, operation = operation()](std::uint64_t index, Random& random) {
+                  return generate(operation, shapes[index], side_of(index), random);
+                });
+  }
+
+  // Each shape twice: dense, and then awkwardly placed.
+  Case shapes(Tier tier) const {
+    std::vector<ProductShape> shapes(std::begin(kQuickShapes), std::end(kQuickShapes));
+    if (tier == Tier::kFull) {
+      Random random(seed_, "many-shapes");
+      shapes.clear();
+      for (std::size_t length = 1; length <= kRandomShapes; ++length)
+        shapes.push_back(
+            {1 + random.below(length / 4 + 1), 1 + random.below(length / 4 + 1), length});
+      shapes.insert(shapes.end(), std::begin(kLargeShapes), std::end(kLargeShapes));
+    }
+    for (ProductShape& shape : shapes) shape = fitted(shape);
+    Case made = make(tier == Tier::kQuick ? "shapes" : "many-shapes", 2 * results_of(shapes),
+                     2 * shapes.size(), {.tier = tier, .odd_batches_are_awkward = true},
+                     [shapes, operation = operation()](std::uint64_t index, Random& random) {
+                       return signed_blocks(operation, shapes[index / 2],
+                                            side_of(index + index / 2), random);
+                     });
+    if (tier == Tier::kQuick) made.not_run = excluded_text(declaration_);
+    return made;
+  }
+
+  Case whole_tiles() const {
+    std::vector<ProductShape> shapes;
+    for (const ProductShape& shape : kWholeTiles) shapes.push_back(fitted(shape));
+    return make("whole-tiles", results_of(shapes), shapes.size(), {},
+                [shapes, operation = operation()](std::uint64_t index, Random& random) {
+                  return signed_blocks(operation, shapes[index], side_of(index), random);
+                });
+  }
+
+  Case random(const std::string& name, Manner manner, const std::vector<Flavour>& flavours) const {
+    const bool is_quick = manner.tier == Tier::kQuick;
+    std::vector<ProductShape> shapes;
+    for (std::size_t round = 0; round < (is_quick ? 1 : 8); ++round) {
+      // The longest is for kernels that split K, and may add the parts in another precision.
+      for (const std::size_t blocks : {1, 2, 8, 32}) {
+        const std::size_t side = is_quick ? (blocks > 8 ? 4 : 24) : blocks > 2 ? 32 : 128;
+        const std::size_t dots = (is_quick ? 512 : 16384) / blocks;
+        const std::size_t rows = operation().kind == Kind::kGemm ? side : dots;
+        shapes.insert(shapes.end(), flavours.size(),
+                      natural_shape(operation(), {rows, rows, length_of(blocks)}));
+      }
+    }
+    return make(name, results_of(shapes), shapes.size(), manner,
+                [=, operation = operation()](std::uint64_t index, Random& random) {
+                  return random_products(operation, shapes[index],
+                                         flavours[index % flavours.size()], random);
+                });
+  }
+
+  Case of_calls(const std::string& name, Manner manner, std::vector<PlannedCall> calls) const {
+    std::uint64_t planned = 0;
+    for (PlannedCall& call : calls) {
+      call.shape.length = fit(call.shape.length, declaration_.shapes.length);
+      planned += call.shape.results();
+    }
+    return make(name, planned, calls.size(), manner,
+                [calls, operation = operation()](std::uint64_t index, Random& random) {
+                  return calls[index].generate(operation, calls[index].shape, random);
+                });
+  }
+
+  Case carries() const {
+    const auto full_scale = std::bind(full_scale_rows, _1, _2);
+    std::vector<PlannedCall> calls{{{kFullScaleRows, kFullScaleColumns, block_}, full_scale},
+                                   {{kFullScaleRows, kFullScaleColumns, 8 * block_}, full_scale},
+                                   {{kFullestRows, 2, kLongRow}, full_scale}};
+    const auto add_chains = [&](std::size_t first, std::size_t length, Spread spread) {
+      calls.push_back({natural_shape(operation(), {kChainsAtOnce, kChainsAtOnce, length}),
+                       std::bind(carry_chains, _1, _2, first, spread, _3)});
+    };
+    for (std::size_t first = 0; first < chain_count(operation()); first += kChainsAtOnce)
+      add_chains(first, block_, Spread::kOneBlock);
+    add_chains(0, 32 * block_, Spread::kOwnBlocks);
+    if (operation().addend != nullptr) calls.push_back({{32, 16, block_}, wide_addends});
+    return of_calls("carries", {}, calls);
+  }
+
+  // What short rows show exactly, for kernels that take another path where K is long.
+  Case long_rows() const {
+    return of_calls(
+        "long-rows", {},
+        {{{8, 8, kLongRow}, std::bind(signed_blocks, _1, _2, Side::kA, _3)},
+         {{16, 2, kLongRow}, std::bind(scattered_specials, _1, _2, Side::kA, _3)},
+         {{2, 16, kLongRow}, std::bind(scattered_specials, _1, _2, Side::kB, _3)},
+         {natural_shape(operation(), {kStallingRows, kStallingRows, kLongRow}), stalling_rows}});
+  }
+
+  Case tensor_scales() const {
+    std::vector<PlannedCall> calls;
+    for (const std::pair<int, int>& exponents : kTensorScaleExponents) {
+      for (const bool is_inexact : {false, true})
+        calls.push_back({{4, 4, 2 * block_},
+                         std::bind(under_tensor_scales, _1, _2, exponents, is_inexact, _3)});
+    }
+    return of_calls("tensor-scales", {}, calls);
+  }
+
+  Case dense(const std::string& name, Tier tier, std::span<const DenseCall> wanted) const {
+    std::vector<PlannedCall> calls;
+    for (auto [shape, layer] : wanted) {
+      // A dot has no tiles to fill.
+      if (operation().kind == Kind::kDot && shape.a_rows > 16) shape.a_rows = shape.b_rows = 16;
+      calls.push_back({shape, std::bind(dense_products, _1, _2, layer, _3)});
+    }
+    return of_calls(name, {tier, Errors::kTestedTogether}, calls);
+  }
+
+  Case accumulator() const {
+    const auto make_probes = [plan = *this] {
+      Random random(plan.seed_, "accumulator");
+      return accumulator_probes(plan.operation(),
+                                fit(kProbeLength, plan.declaration_.shapes.length), random);
+    };
+    const std::size_t count = make_probes().probes.size();
+    const std::size_t at_once = probes_at_once(operation(), count);
+    const auto results = [&](std::size_t rows) {
+      return natural_shape(operation(), {rows, rows}).results();
+    };
+    return {.name = "accumulator",
+            .planned = count / at_once * results(at_once) + results(count % at_once),
+            .run =
+                [=, declaration = declaration_](Trial& trial) {
+                  while (trial.next()) identify_accumulator(declaration, make_probes(), trial);
+                },
+            .unit = "results"};
+  }
+
+  // Any shape, placed anywhere, gives permitted results.
+  Case properties() const {
+    return property_case(
+        "properties", seed_, kPropertyTrials,
+        [plan = *this](std::span<const std::uint64_t> words, Trial& trial) {
+          const std::uint64_t word = words[0];
+          const ProductShape shape = plan.fitted(
+              {1 + word % 24, 1 + (word >> 8) % 24, 4 * words.size() - 3 + (word >> 16) % 4});
+          Random random(words.back(), "properties");
+          const std::uint64_t flavour = (word >> 24) % 8;
+          const ProductBatch batch =
+              flavour < 3 ? signed_blocks(plan.operation(), shape, side_of(flavour), random)
+                          : random_products(plan.operation(), shape,
+                                            static_cast<Flavour>(flavour - 3), random);
+          ProductCaller(plan.declaration_, trial)
+              .call_and_judge(batch, Errors::kIgnored, (word >> 32) % 2 == 1 ? &random : nullptr);
+        },
+        kMostShrinkCalls);
+  }
+
+ private:
+  const Operation& operation() const { return declaration_.operation; }
+  std::size_t length_of(std::size_t blocks) const {
+    return fit(blocks * block_, declaration_.shapes.length);
+  }
+  std::size_t pair_count() const {
+    return sample_count(operation().a) * sample_count(operation().b);
+  }
+
+  ProductShape fitted(ProductShape wanted) const {
+    const mxconform_shapes& accepted = declaration_.shapes;
+    return natural_shape(operation(),
+                         {fit(wanted.a_rows, accepted.rows), fit(wanted.b_rows, accepted.columns),
+                          fit(wanted.length, accepted.length)});
+  }
+
+  ProductBatch pairs_at(std::size_t k, Random& random) const {
+    const Codes a = sample_codes(*operation().a.element, random);
+    return code_pairs(operation(), a, sample_codes(*operation().b.element, random), length_, k);
+  }
+
+  Declaration declaration_;
+  std::uint64_t seed_;
+  std::size_t block_;
+  std::size_t length_;  // of one block, as far as that is accepted
+};
+
+}  // namespace
+
+std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t seed) {
+  const Operation& operation = declaration.operation;
+  const Operand& a = operation.a;
+  const Operand& b = operation.b;
+  const ProductPlan plan(declaration, seed);
+  const Accumulator least = least_accumulator(operation);
+  const std::vector moderate{Flavour::kModerate, Flavour::kPositive, Flavour::kCancelling};
+  const std::vector wide{Flavour::kAnyCode, Flavour::kSparse};
+
+  // The cases that say most about a fault come first, since the terminal shows the first.
+  std::vector<Case> cases{plan.shapes(Tier::kQuick), taped(plan.every_code_pair()),
+                          taped(plan.by_position("positions", 4, 1, lone_positions))};
+  if (a.is_scaled() || b.is_scaled()) {
+    cases.insert(cases.end(),
+                 {plan.scales("scale-edges", Tier::kQuick,
+                              {{edge_scales(a), every_scale(b)}, {every_scale(a), edge_scales(b)}}),
+                  plan.scales("scale-pairs", Tier::kFull, {{every_scale(a), every_scale(b)}}),
+                  plan.code_and_scale_pairs()});
+  }
+  cases.insert(
+      cases.end(),
+      {taped(plan.by_position("specials", 5, 4, special_values)), taped(plan.accumulator()),
+       taped(plan.random("random", {Tier::kQuick, Errors::kMeasured}, moderate)),
+       plan.random("wide-random", {Tier::kQuick}, wide), plan.carries(), plan.long_rows(),
+       plan.dense("dense", Tier::kQuick, kDenseCalls), plan.properties(),
+       plan.code_pairs_everywhere(), plan.shapes(Tier::kFull),
+       plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
+       plan.random("many-wide-random", {Tier::kFull}, wide),
+       plan.dense("many-dense", Tier::kFull, kManyDenseCalls)});
+  if (declaration.operation.kind == Kind::kGemm || has_tiled_scales(a) || has_tiled_scales(b))
+    cases.push_back(plan.whole_tiles());
+  if (operation.has_tensor_scale) cases.push_back(plan.tensor_scales());
+  if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
+  if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
+  // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.
+  if (!declaration.on_device && a.is_scaled() && !a.is_nvfp4() && a.element->emax() > 0 &&
+      least.operand_range != &kF16) {
+    const Codes partner{b.is_scaled() ? power_of_two_code(*b.block->scale, 8) : 0};
+    cases.push_back(float_state_case(plan.scales("", Tier::kQuick, {{{0, 1, 127}, partner}})));
+  }
+  return cases;
+}
+
+Case product_input_case(const Declaration& declaration, std::uint64_t seed,
+                        std::string_view input) {
+  const ProductBatch batch =
+      parse_product_input(declaration.operation, split(input, ','), declaration.shapes.length);
+  return ProductPlan(declaration, seed).make("input", 1, 1, {}, [batch](std::uint64_t, Random&) {
+    return ProductBatch(batch);
+  });
+}
+
+}  // namespace mxconform
