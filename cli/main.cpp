@@ -14,7 +14,7 @@
 #include "reports/files.hpp"
 #include "reports/text.hpp"
 #include "results/gate.hpp"
-#include "suites/core/explanation.hpp"
+#include "suites/plan.hpp"
 
 namespace mxconform {
 
@@ -249,7 +249,8 @@ ExitStatus explain_command(const std::vector<std::string>& words) {
   std::vector<std::string> values;
   for (const std::string& word : std::span(words).subspan(1))
     std::ranges::move(split(word, ','), std::back_inserter(values));
-  fmt::print("{}", explain(parse_operation(words.front()), values));
+  const Operation operation = parse_operation(words.front());
+  fmt::print("{}", suite_of(operation).explain(operation, values));
   return ExitStatus::kPassed;
 }
 

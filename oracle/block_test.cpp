@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "oracle/notation.hpp"
+#include "oracle/quantize.hpp"
 
 namespace mxconform {
 namespace {
@@ -121,43 +122,29 @@ TEST(Scale, ASubnormalNvfp4ScaleMayBeRaisedToTheSmallestNormal) {
   EXPECT_THAT(scales("nvfp4/nearest", 6 * 0x1p-11F), ElementsAre("not-nan"));
 }
 
-std::vector<std::uint32_t> block_of(std::initializer_list<float> values) {
+bool ruins(const std::string& format, Bits scale, std::initializer_list<float> values) {
   std::vector<std::uint32_t> block;
   for (const float number : values) block.push_back(bits(number));
-  return block;
-}
-
-// Amax comes first.
-bool clips(const std::string& format, float divisor, float usual,
-           std::initializer_list<float> values) {
-  const std::vector<std::uint32_t> block = block_of(values);
-  return clips_block(parse_operation("quantize/f32/" + format + "/any"), block, block[0],
-                     bits(divisor), bits(usual));
-}
-
-bool loses(const std::string& format, Bits scale, std::initializer_list<float> values) {
-  const std::vector<std::uint32_t> block = block_of(values);
-  const float divisor = std::ldexp(1.0F, static_cast<int>(scale) - 127);
-  return loses_values(parse_operation("quantize/f32/" + format + "/any"), block, block[0], scale,
-                      bits(divisor));
+  QuantizeSteps steps(parse_operation("quantize/f32/" + format + "/any"), kFloatOne);
+  return BlockRules(steps, block).broken_by_scale(scale, false) == &clause::kUsableScale;
 }
 
 TEST(Scale, ASmallOneRuinsTheBlockOnlyIfBothErrorsGrow) {
-  EXPECT_TRUE(clips("e2m1", 0.5, 1, {4}));
-  EXPECT_TRUE(clips("e2m1", 0.5, 1, {4, 0.25, 0.25, 0.25}));
+  EXPECT_TRUE(ruins("e2m1", 126, {4}));
+  EXPECT_TRUE(ruins("e2m1", 126, {4, 0.25, 0.25, 0.25}));
   // An absolute error of 1 either way, though the squared one is four times as large.
-  EXPECT_FALSE(clips("e2m1", 0.5, 1, {4, 0.25, 0.25, 0.25, 0.25}));
-  EXPECT_TRUE(clips("e4m3", 0.5, 1, {256, 17}));
-  // MX 6.3 itself cuts anything below 8 to 6.
-  EXPECT_FALSE(clips("nvfp4", 0.8125, 1, {6}));
-  EXPECT_TRUE(clips("nvfp4", 0.75, 1, {6}));
+  EXPECT_FALSE(ruins("e2m1", 126, {4, 0.25, 0.25, 0.25, 0.25}));
+  EXPECT_TRUE(ruins("e4m3", 126, {256, 17}));
+  // MX 6.3 itself cuts anything below 8 to 6. These scales are 0.8125 and 0.75.
+  EXPECT_FALSE(ruins("nvfp4", 0x35, {6}));
+  EXPECT_TRUE(ruins("nvfp4", 0x34, {6}));
 }
 
 TEST(Scale, ALargeOneRuinsTheBlockOnlyIfAValueIsLost) {
-  EXPECT_FALSE(loses("e2m1", 129, {4, -2}));
-  EXPECT_TRUE(loses("e2m1", 129, {4, -1}));
-  EXPECT_FALSE(loses("e4m3", 130, {256, 0x1p-8F}));
-  EXPECT_TRUE(loses("e4m3", 131, {256, 0x1p-8F}));
+  EXPECT_FALSE(ruins("e2m1", 129, {4, -2}));
+  EXPECT_TRUE(ruins("e2m1", 129, {4, -1}));
+  EXPECT_FALSE(ruins("e4m3", 130, {256, 0x1p-8F}));
+  EXPECT_TRUE(ruins("e4m3", 131, {256, 0x1p-8F}));
 }
 
 TEST(Affine, RoundsTiesToEvenAndClamps) {

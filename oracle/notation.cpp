@@ -61,6 +61,7 @@ std::string permitted_text(const Permitted& permitted) {
   std::vector<std::string> parts;
   for (const Bits code : permitted.codes()) parts.push_back(code_text(permitted.format(), code));
   if (permitted.any_nan()) parts.emplace_back("any NaN");
+  if (parts.empty()) return "none";
   return fmt::to_string(fmt::join(parts, " or "));
 }
 

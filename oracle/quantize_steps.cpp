@@ -6,7 +6,7 @@ Conversion element_conversion(const Operation& operation, Bits divisor, Rounding
   return {operation.value, operation.a.element, Overflow::kSaturate, rounding, divisor};
 }
 
-const PermittedMap& QuantizeMaps::scales() {
+const PermittedMap& QuantizeSteps::scales() {
   if (!scales_) {
     const Format& source = *operation_.value;
     const auto answer = [&](Bits amax) { return permitted_scale(operation_, amax, tensor_scale_); };
@@ -16,13 +16,13 @@ const PermittedMap& QuantizeMaps::scales() {
   return *scales_;
 }
 
-std::optional<Bits> QuantizeMaps::divisor(std::uint8_t scale) {
+std::optional<Bits> QuantizeSteps::divisor(std::uint8_t scale) {
   if (!divisors_[scale])
     divisors_[scale] = divisor_under(*operation_.a.block, scale, tensor_scale_);
   return divisors_[scale];
 }
 
-const PermittedMap* QuantizeMaps::find(ByScale& maps, std::uint8_t scale, Rounding rounding) {
+const PermittedMap* QuantizeSteps::find(ByScale& maps, std::uint8_t scale, Rounding rounding) {
   if (!maps[scale]) {
     if (const std::optional<Bits> by = divisor(scale))
       maps[scale] = std::make_unique<PermittedMap>(element_conversion(operation_, *by, rounding));

@@ -13,11 +13,12 @@ namespace mxconform {
 // Elements are clamped, whatever the element format's own overflow mode.
 Conversion element_conversion(const Operation& operation, Bits divisor, Rounding rounding);
 
-class QuantizeMaps {
+class QuantizeSteps {
  public:
-  QuantizeMaps(Operation operation, Bits tensor_scale)
+  QuantizeSteps(Operation operation, Bits tensor_scale)
       : operation_(std::move(operation)), tensor_scale_(tensor_scale) {}
 
+  const Operation& operation() const { return operation_; }
   // Over amax.
   const PermittedMap& scales();
   // Empty under a scale that is NaN or zero.

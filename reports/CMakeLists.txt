@@ -9,7 +9,6 @@ add_library(mxconform_reports STATIC
   clause_table.cpp
   diff.cpp
   element_pictures.cpp
-  ../suites/core/explanation.cpp
   faults.cpp
   files.cpp
   folder_lock.cpp

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "oracle/convert.hpp"
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"
 #include "results/releases.hpp"
 #include "results/stored_plan.hpp"
 #include "results/verdicts.hpp"
 #include "suites/core/tape.hpp"
+#include "suites/plan.hpp"
 
 namespace mxconform {
 namespace {
@@ -32,13 +32,10 @@ bool is_whole(const Map& map) {
          std::ranges::none_of(map, [](const MapStep& step) { return step.outputs.empty(); });
 }
 
-// Both start at the same input. A quantizer's map is its scale against amax.
-Lines compare_maps(const Operation& operation, const Map& first, const Map& second) {
-  const bool of_scales = operation.kind == Kind::kQuantize;
-  const Conversion sides =
-      of_scales ? Conversion{operation.value, operation.a.block->scale} : conversion_of(operation);
-  const Format& from = *sides.from;
-  const Bits end = (of_scales ? from.largest_code() : from.last_code()) + 1;
+// Both start at the same input.
+Lines compare_maps(const MapAxes& axes, const Map& first, const Map& second) {
+  const Format& from = *axes.from;
+  const Bits end = axes.inputs.last + 1;
   const auto end_of = [&](const Map& map, std::size_t i) {
     return i + 1 < map.size() ? std::min(map[i + 1].input, end) : end;
   };
@@ -53,9 +50,9 @@ Lines compare_maps(const Operation& operation, const Map& first, const Map& seco
               ? value_text(from, input)
               : fmt::format("{}..{} ({} to {}; {} inputs)", hex(from, input), hex(from, next - 1),
                             decimal(from, input), decimal(from, next - 1), grouped(next - input));
-      lines.push_back(fmt::format("{}{}: {} against {}", of_scales ? "scale for amax " : "", inputs,
-                                  outputs_text(*sides.to, first[i].outputs),
-                                  outputs_text(*sides.to, second[j].outputs)));
+      lines.push_back(fmt::format(
+          "{}{}: {} against {}", axes.is_scale_by_amax ? "scale for amax " : "", inputs,
+          outputs_text(*axes.to, first[i].outputs), outputs_text(*axes.to, second[j].outputs)));
     }
     input = next;
     if (input == end_of(first, i)) ++i;
@@ -194,15 +191,13 @@ class Comparer {
 
  private:
   std::optional<Lines> compare_outputs(const CaseResult& first, const CaseResult& second) {
-    const Operation operation = parse_operation(first.operation);
+    const std::optional<MapAxes> axes = map_axes(parse_operation(first.operation));
     const Map& left = first.tally.map;
     const Map& right = second.tally.map;
-    const bool has_map =
-        operation.kind == Kind::kEncode || operation.kind == Kind::kDecode ||
-        // Not a sample, which would say nothing of the amax between.
-        (operation.kind == Kind::kQuantize && first.planned == operation.value->largest_code());
+    // Not a sample, which would say nothing of the inputs between.
+    const bool has_map = axes && (!axes->is_scale_by_amax || first.planned == axes->inputs.last);
     if (has_map && is_whole(left) && is_whole(right) && left[0].input == right[0].input) {
-      Lines lines = compare_maps(operation, left, right);
+      Lines lines = compare_maps(*axes, left, right);
       if (!lines.empty() || first.tally.tapes.empty()) return lines;
     }
     if (!same_inputs_ || first.tally.tapes.empty()) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "suites/diagnosis/pattern.hpp"
+#include "suites/plan.hpp"
 
 namespace mxconform {
 namespace {
@@ -22,8 +23,9 @@ void add_sighting(OperationResult& operation, Sighting sighting) {
   }
   // Only an ordered sweep has ranges, and it has the exact count and the smallest input.
   const auto worth = [&](const Finding& finding) {
-    return std::tuple(!operation.operation.is_product() && tells_site(finding.pattern),
-                      !finding.ranges.empty(), !finding.diagnosis.empty());
+    return std::tuple(
+        suite_of(operation.operation).has_input_patterns && tells_site(finding.pattern),
+        !finding.ranges.empty(), !finding.diagnosis.empty());
   };
   const bool says_more = worth(*sighting.finding) > worth(same->finding());
   same->sightings.insert(says_more ? same->sightings.begin() : same->sightings.end(), sighting);

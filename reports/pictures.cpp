@@ -10,6 +10,7 @@
 #include "oracle/notation.hpp"
 #include "reports/canvas.hpp"
 #include "reports/element_pictures.hpp"
+#include "suites/plan.hpp"
 #include "suites/products/judge.hpp"
 
 namespace mxconform {
@@ -19,14 +20,26 @@ using Style = Canvas::Style;
 
 constexpr int kMostScalesShown = 10;
 
+bool has_map(const CaseResult* finished) { return !finished->tally.map.empty(); }
+
+bool maps_scales(const Operation& operation) {
+  return map_axes(operation).value_or(MapAxes()).is_scale_by_amax;
+}
+
+// Those of a table are of the user's own rows, which the picture's bound does not fit.
+bool has_errors(const CaseResult* finished) {
+  const auto counter = finished->tally.counters.lower_bound(std::string(kErrorCounter));
+  return counter != finished->tally.counters.end() && counter->first.starts_with(kErrorCounter) &&
+         !finished->tally.tapes.empty();
+}
+
 // Over two binades from that of `amax`, in 128 samples, which a 16-bit source can hold.
 std::vector<View> scale_picture(const OperationResult& result, Bits amax) {
   constexpr int kSampleBits = 6;
   constexpr Bits kSamples = 2 << kSampleBits;
   const Operation& operation = result.operation;
-  const auto scales = std::ranges::find(result.cases, "scales", &CaseResult::name);
-  if (operation.kind != Kind::kQuantize || operation.a.is_nvfp4() || scales == result.cases.end())
-    return {};
+  const auto scales = std::ranges::find_if(result.cases, has_map);
+  if (!maps_scales(operation) || operation.a.is_nvfp4() || scales == result.cases.end()) return {};
   const Format& source = *operation.value;
   const std::vector<MapStep>& map = (*scales)->tally.map;
   const Bits binade = source.mantissa_mask() + 1;
@@ -79,14 +92,14 @@ std::vector<View> scale_picture(const OperationResult& result, Bits amax) {
       "Scale against amax. Bands are the rule {}, lines were observed.", name_of(rule)))};
 }
 
-// A histogram over powers of two, from the counters of the case `random`.
+// A histogram over powers of two, from the first case that measured errors.
 std::vector<View> error_picture(const OperationResult& result) {
   constexpr int kLowest = -56;
   constexpr int kHighest = 8;
   constexpr std::size_t kLongestInBlocks = 32;
   const Operation& operation = result.operation;
-  const auto random = std::ranges::find(result.cases, "random", &CaseResult::name);
-  if (!operation.is_product() || random == result.cases.end()) return {};
+  const auto random = std::ranges::find_if(result.cases, has_errors);
+  if (random == result.cases.end()) return {};
   const auto count_of = [&](const std::string& error) -> std::uint64_t {
     const auto found = (*random)->tally.counters.find(std::string(kErrorCounter) + error);
     return found == (*random)->tally.counters.end() ? 0 : found->second;
@@ -138,15 +151,12 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
   for (const auto& [finished, finding] : fault.sightings) {
     const bool is_of_scale =
         finding->breaks(clause::kDeclaredScale) || finding->breaks(clause::kScaleNearFloor);
-    if (is_of_scale && finished->name == "scales" && !finding->example.input.empty()) {
+    if (is_of_scale && has_map(finished) && !finding->example.input.empty()) {
       const Format& source = *result.operation.value;
       const Bits amax = parse_bits(source, split(finding->example.input, ',').front());
       return scale_picture(result, amax & source.magnitude_mask());
     }
-    if (result.operation.is_product()) {
-      if (finished->name == "random") return error_picture(result);
-      continue;
-    }
+    if (has_errors(finished)) return error_picture(result);
     const Case* taped = plan.taped_case(*finished);
     if (taped == nullptr) continue;
     if (const auto behaviour = behaviour_in(result.operation, *taped, finished->tally))
@@ -157,7 +167,7 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
 
 std::vector<View> pictures_of(const OperationResult& result) {
   const Format* source = result.operation.value;
-  if (result.operation.kind != Kind::kQuantize) return error_picture(result);
+  if (!maps_scales(result.operation)) return error_picture(result);
   return scale_picture(result, static_cast<Bits>(source->bias) << source->mantissa_bits);
 }
 

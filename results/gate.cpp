@@ -130,7 +130,8 @@ bool is_same(const KnownFault& known, Signature recorded, Signature seen) {
 // None for a product, whose pattern tells little but K, or for a property's one shrunk example.
 std::optional<Place> place_of(const CaseResult& result, const Finding& finding) {
   const auto [least, most] = finding.pattern.magnitudes;
-  if (least > most || result.unit == "trials" || parse_operation(result.operation).is_product())
+  if (least > most || result.unit == kTrialUnit ||
+      !suite_of(parse_operation(result.operation)).has_input_patterns)
     return std::nullopt;
   return Place{finding.pattern.traits, least, most};
 }

@@ -9,31 +9,11 @@
 namespace mxconform {
 namespace {
 
-// In nanoseconds, roughly as `reference` takes them on one core. They need only rank the cases.
-constexpr std::uint64_t kForSlice = 1'000'000;
-constexpr std::uint64_t kForInput = 50;
-constexpr std::uint64_t kForTrial = 200'000;
-// Of a block, or of a product's result.
-constexpr std::uint64_t kForSweptRow = 150;
-constexpr std::uint64_t kForListedRow = 1000;
-// Inputs that a sweep takes in one nanosecond.
-constexpr std::uint64_t kSweptOnHost = 3;
-constexpr std::uint64_t kSweptOnDevice = 2000;
-
-std::uint64_t work_of_case(const PlannedCase& planned) {
-  const Case& plan = planned.plan;
-  if (plan.unit == "trials") return plan.planned * kForTrial;
-  if (plan.unit != "inputs") {
-    const bool is_sweep = plan.tier == Tier::kDeep || plan.name == "every-pair";
-    return plan.planned * (is_sweep ? kForSweptRow : kForListedRow);
-  }
-  if (plan.name != "every-input" || planned.operation().kind == Kind::kAffine)
-    return plan.planned * kForInput;
-  return plan.planned / (planned.declaration.finds_steps ? kSweptOnDevice : kSweptOnHost);
-}
-
+// In nanoseconds.
 std::uint64_t work_of(const PlannedCase& planned, IndexRange slice) {
-  return kForSlice + work_of_case(planned) / planned.plan.indices * (slice.end - slice.first);
+  constexpr std::uint64_t kForSlice = 1'000'000;
+  const Case& plan = planned.plan;
+  return kForSlice + plan.planned * plan.cost / 1000 / plan.indices * (slice.end - slice.first);
 }
 
 }  // namespace

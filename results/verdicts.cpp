@@ -72,7 +72,7 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
       gap = "it takes no whole block";
       continue;
     }
-    if (need.kind != Kind::kQuantize || evidence.ties_judged) return "";
+    if (!need.needs_ties || evidence.ties_judged) return "";
     gap = "no element tie was judged";
   }
   return gap;
@@ -144,11 +144,6 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
 }
 
 }  // namespace
-
-bool bears_on(const Operation& operation, const BlockFormat& format) {
-  return concerns(operation, format) ||
-         (operation.kind == Kind::kDecode && operation.a.element == format.scale);
-}
 
 bool judged_nothing(const CaseResult& result) {
   return result.errors.empty() && result.tally.checked == 0 && result.tally.not_judged() > 0;

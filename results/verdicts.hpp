@@ -14,8 +14,6 @@ enum class ExitStatus { kPassed = 0, kFailed = 1, kBadInput = 2, kIncomplete = 3
 // A failure outranks bad input, which outranks incompleteness.
 ExitStatus worse(ExitStatus first, ExitStatus second);
 
-// Whether the operation's cases count toward the format's verdict.
-bool bears_on(const Operation& operation, const BlockFormat& format);
 // It ran, and the oracle could narrow none of its results.
 bool judged_nothing(const CaseResult& result);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace mxconform {
 namespace {
 
@@ -31,7 +33,8 @@ std::vector<Need> needs_of(const BlockFormat& format) {
     needs.push_back({fmt::format("encode/*/{}/sat", format.name), Kind::kEncode, element});
   }
   needs.push_back({fmt::format("dequantize/{}/*", format.name), Kind::kDequantize, element});
-  needs.push_back({fmt::format("quantize/*/{}/*", format.name), Kind::kQuantize, element});
+  needs.push_back({fmt::format("quantize/*/{}/*", format.name), Kind::kQuantize, element, nullptr,
+                   Overflow::kSaturate, true});
   needs.push_back({fmt::format("dot/{}/*/*", format.name), Kind::kDot, element});
   return needs;
 }
@@ -66,5 +69,15 @@ bool concerns(const Operation& operation, const BlockFormat& format) {
 }
 
 bool is_mx(const Operation& operation) { return is_mx(operation.a) || is_mx(operation.b); }
+
+bool bears_on(const Operation& operation, const BlockFormat& format) {
+  return concerns(operation, format) ||
+         (operation.kind == Kind::kDecode && operation.a.element == format.scale);
+}
+
+bool speaks_to(const Operation& operation, const Subject& subject, const BlockFormat& format) {
+  if (subject.is_of_scales) return operation.a.element == format.scale;
+  return std::ranges::count(subject.kinds, operation.kind) > 0 && concerns(operation, format);
+}
 
 }  // namespace mxconform

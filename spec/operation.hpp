@@ -74,6 +74,9 @@ struct Operand {
   Layout layout;
 
   bool is_scaled() const { return block != nullptr && layout.scales != ScaleLayout::kNone; }
+  bool has_tiled_scales() const { return is_scaled() && layout.scales != ScaleLayout::kLinear; }
+  // Each block lies along a row, with its scale in a linear table.
+  bool has_plain_blocks() const { return is_scaled() && !has_tiled_scales() && layout.axis == 1; }
   bool is_nvfp4() const { return block != nullptr && block->scale == &kUe4m3; }
 };
 

@@ -1,12 +1,20 @@
-// The cases of an operation.
+// An operation's suite, and its cases.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
-#include "suites/core/case.hpp"
+#include "suites/core/suite.hpp"
 
 namespace mxconform {
+
+const Suite& suite_of(const Operation& operation);
+
+// Empty if no map says what the operation does.
+inline std::optional<MapAxes> map_axes(const Operation& operation) {
+  const auto axes = suite_of(operation).map_axes;
+  return axes != nullptr ? axes(operation) : std::nullopt;
+}
 
 // Of every tier, lowest first. Throws InputError if the declaration is impossible.
 std::vector<Case> plan_cases(const Declaration& declaration, std::uint64_t seed);

@@ -55,7 +55,7 @@ class BitmapCoverage : public Coverage {
     by_scale_[scale].planned[static_cast<std::size_t>(list)].add({0, source_.last_code()});
   }
 
-  void tick(const Rows& rows) override {
+  void tick(Rows& rows) override {
     for_each_run(rows, nullptr, [&](const RowRun& run) {
       const auto found = by_scale_.find(run.scale);
       if (found != by_scale_.end()) found->second.ticked.add(run.inputs);
@@ -95,19 +95,17 @@ class DigestCoverage : public Coverage {
       entries_.push_back((rows.digest_of_inputs(row) & ~kFlags) | flag_of(list));
   }
 
-  void tick(const Rows& rows) override {
+  void tick(Rows& rows) override {
     if (!std::exchange(is_sorted_, true)) sort_and_join();
-    fresh_.assign(rows.count, false);
+    rows.is_fresh.assign(rows.count, false);
     for (std::size_t row = 0; row < rows.count; ++row) {
       const std::size_t place = place_of(rows, row);
       if (place == entries_.size()) continue;
-      fresh_[row] =
+      rows.is_fresh[row] =
           (entries_[place] & (kTicked | flag_of(Checklist::kQuick))) == flag_of(Checklist::kQuick);
       entries_[place] |= kTicked;
     }
   }
-
-  bool was_fresh(std::size_t row) const override { return fresh_[row]; }
 
   bool is_ticked(const Rows& rows, std::size_t row) const override {
     const std::size_t place = place_of(rows, row);
@@ -155,15 +153,16 @@ class DigestCoverage : public Coverage {
 
   std::vector<std::uint64_t> entries_;
   bool is_sorted_ = false;
-  std::vector<bool> fresh_;
 };
 
 }  // namespace
 
-std::unique_ptr<Coverage> coverage_of(const Operation& operation) {
-  const Format& source = *rows_of(operation).columns[0].format;
-  if (operation.is_elementwise() && !operation.takes_random_words() && source.bits <= 32)
-    return std::make_unique<BitmapCoverage>(source);
+std::unique_ptr<Coverage> coverage_of(const Rows& blank) {
+  const Column& input = blank.columns[0];
+  const bool is_lone_input = std::ranges::all_of(
+      blank.inputs().subspan(1), [](const Column& other) { return other.is_shared; });
+  if (is_lone_input && input.width == 1 && input.format->bits <= 32)
+    return std::make_unique<BitmapCoverage>(*input.format);
   return std::make_unique<DigestCoverage>();
 }
 

@@ -25,16 +25,15 @@ class Coverage {
   virtual ~Coverage() = default;
 
   virtual void plan(Checklist list, const Rows& rows) = 0;
-  virtual void tick(const Rows& rows) = 0;
+  // Sets Rows::is_fresh, unless an input may come many times.
+  virtual void tick(Rows& rows) = 0;
   virtual bool is_ticked(const Rows& rows, std::size_t row) const = 0;
   virtual Share share(Checklist list) const = 0;
 
   // Of an element operation that takes no random words.
   virtual void plan_every_input(Checklist /*list*/, Bits /*scale*/) {}
-  // Of one that does: whether that row of the last tick was planned, and not ticked before.
-  virtual bool was_fresh(std::size_t /*row*/) const { return true; }
 };
 
-std::unique_ptr<Coverage> coverage_of(const Operation& operation);
+std::unique_ptr<Coverage> coverage_of(const Rows& blank);
 
 }  // namespace mxconform

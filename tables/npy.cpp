@@ -245,8 +245,7 @@ class NpyRows : public RowSource {
       return total;
     };
     const std::size_t needed = lay_out();
-    while (rows.find("a") != nullptr && lay_out() < items)
-      rows.set_length(rows.length + rows.block);
+    while (rows.usual_length != 0 && lay_out() < items) rows.set_length(rows.length + rows.block);
     if (lay_out() != items) {
       throw InputError(
           fmt::format("{}: a row has {} items, where its columns take {}; name them with --columns",
@@ -261,7 +260,7 @@ class NpyRows : public RowSource {
 
   void fit(Rows& rows) {
     if (is_plain_) lay_out_plain_array(rows);
-    if (rows.find("a") != nullptr)
+    if (rows.usual_length != 0)
       rows.set_length(
           round_up(std::max<std::size_t>(fields_[header_.place_of("a")].items, 1), rows.block));
     for (const Column& column : rows.columns) {

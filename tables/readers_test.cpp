@@ -7,7 +7,8 @@
 
 #include "oracle/notation.hpp"
 #include "suites/core/random.hpp"
-#include "tables/row_judge.hpp"
+#include "suites/plan.hpp"
+#include "tables/coverage.hpp"
 #include "tables/row_source.hpp"
 #include "tables/vectors.hpp"
 
@@ -102,7 +103,7 @@ std::string damaged(std::string table, Random& random) {
 
 // With no plan, which would cost far more than these few rows.
 Tally judged(const Operation& operation, const std::string& path) {
-  Rows rows = rows_of(operation);
+  Rows rows = suite_of(operation).rows(operation);
   std::vector<ColumnName> names;
   names.reserve(rows.columns.size());
   for (const Column& column : rows.columns) {
@@ -110,16 +111,16 @@ Tally judged(const Operation& operation, const std::string& path) {
                      column.width * digits_of(*column.format), column.elements_each != 0});
   }
   const auto source = open_rows(path, names, {});
-  const auto coverage = coverage_of(operation);
+  const auto coverage = coverage_of(rows);
   Tally tally;
-  const auto judge = row_judge(operation, tally);
+  const auto judge = suite_of(operation).row_judge(operation, tally);
   while (source->read(rows)) {
     for (const Column& column : rows.columns) {
       EXPECT_EQ(column.items.size(), rows.count * column.width);
       for (const Bits item : column.items) EXPECT_LE(item, column.format->last_code());
     }
     coverage->tick(rows);
-    judge->judge(rows, *coverage);
+    judge->judge(rows);
     tally.checked += rows.undefined_lines.size();
   }
   return tally;

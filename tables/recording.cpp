@@ -6,17 +6,14 @@
 #include <filesystem>
 
 #include "oracle/notation.hpp"
-#include "spec/accumulator.hpp"
 #include "suites/core/digest.hpp"
 #include "suites/plan.hpp"
-#include "tables/row_judge.hpp"
 #include "tables/stimuli.hpp"
 
 namespace mxconform {
 namespace {
 
-// A product's table may have these whatever its operation says.
-constexpr const char* kOptionalOperands[] = {"a_scale", "b_scale", "c"};
+Rows rows_of(const Operation& operation) { return suite_of(operation).rows(operation); }
 
 std::vector<ColumnName> names_in(const Operation& operation, bool needs_outputs) {
   const Rows blank = rows_of(operation);
@@ -28,37 +25,30 @@ std::vector<ColumnName> names_in(const Operation& operation, bool needs_outputs)
   }
   // As a table's heading has them: the input before its scale.
   std::ranges::stable_partition(names, [](const ColumnName& any) { return any.name == "input"; });
-  for (const char* name : kOptionalOperands) {
-    if (operation.is_product() && blank.find(name) == nullptr)
-      names.push_back({.name = name, .digits = digits_of(*operation.value)});
-  }
+  for (const SpareColumn& spare : blank.spares)
+    names.push_back({.name = std::string(spare.name), .digits = digits_of(*operation.value)});
   return names;
 }
 
 void refuse_operands_beyond(const Operation& operation, const Header& header,
                             const std::string& file) {
-  for (const char* name : kOptionalOperands) {
-    if (!operation.is_product() || !header.has(name) || rows_of(operation).find(name) != nullptr)
-      continue;
-    throw InputError(fmt::format("{}: column {}: {}", file, name,
-                                 name == std::string_view("c")
-                                     ? "neither the operation nor the recorded rows have an addend"
-                                     : "the operation says that this operand has no scales"));
+  for (const SpareColumn& spare : rows_of(operation).spares) {
+    if (header.has(spare.name))
+      throw InputError(fmt::format("{}: column {}: {}", file, spare.name, spare.refusal));
   }
 }
 
 Operation operation_with(const Header& header, const RecordingOptions& options) {
   Operation operation = parse_operation(options.operation);
-  if (!operation.is_product()) return operation;
-  declared_accumulator(operation);
-  if (header.has("c") && operation.addend == nullptr)
-    operation = parse_operation(fmt::format("{}:addend={}", operation.name, operation.value->name));
+  for (const SpareColumn& spare : rows_of(operation).spares) {
+    if (header.has(spare.name)) operation = parse_operation(operation.name + spare.option);
+  }
   refuse_operands_beyond(operation, header, options.file);
   return operation;
 }
 
 std::map<std::string, std::string> facts_of(const Operation& operation, const Header& header) {
-  std::map<std::string, std::string> facts;
+  std::map<std::string, std::string> facts = rows_of(operation).facts;
   if (!header.ignored().empty())
     facts["columns ignored"] =
         fmt::format("{:.200}", fmt::to_string(fmt::join(header.ignored(), ", ")));
@@ -68,8 +58,6 @@ std::map<std::string, std::string> facts_of(const Operation& operation, const He
           fmt::format("no such column, so taken as {}", column.name == "c" ? 0 : 1);
     }
   }
-  if (operation.is_product() && operation.accumulate.empty())
-    facts["precision"] = "held to 13 fraction bits; declare another with :accumulate=";
   return facts;
 }
 
@@ -137,8 +125,8 @@ Recording judge_recording(const RecordingOptions& options) {
 
   Rows rows = rows_of(operation);
   source->read(rows);
-  recording.length = rows.length;
-  const std::unique_ptr<Coverage> coverage = coverage_of(operation);
+  if (rows.usual_length != 0) recording.length = rows.length;
+  const std::unique_ptr<Coverage> coverage = coverage_of(rows);
   const std::vector<Tier> tiers = plan_tiers(operation, options, rows.length, *coverage);
   if (!options.expected.empty()) {
     read_expected(operation, options, [&](const Rows& expected, const RowSource&) {
@@ -147,23 +135,22 @@ Recording judge_recording(const RecordingOptions& options) {
     });
   }
 
-  const std::unique_ptr<RowJudge> judge = row_judge(operation, recording.tally);
+  const std::unique_ptr<RowJudge> judge = suite_of(operation).row_judge(operation, recording.tally);
   Tally undefined;
   try {
     do {
       recording.rows += rows.count + rows.undefined_lines.size();
       for (const std::uint64_t line : rows.undefined_lines) blame_undefined(line, undefined);
       coverage->tick(rows);
-      judge->judge(rows, *coverage);
+      judge->judge(rows);
     } while (source->read(rows));
   } catch (const BadRow& bad) {
     throw source->error(bad.line, bad.column, bad.what());
   }
   recording.facts.merge(source->facts());
-  judge->finish(*coverage);
+  judge->finish(coverage->share(Checklist::kFull).is_whole());
   recording.tally.merge(std::move(undefined));
-  conclude(operation, {.unit = operation.is_product() || rows.length == 1 ? "inputs" : "blocks"},
-           recording.tally);
+  conclude(operation, {}, recording.tally);
   for (Finding& finding : recording.tally.findings) {
     // A finding about two rows has no one place.
     if (finding.rank == Finding().rank) continue;

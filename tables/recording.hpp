@@ -23,7 +23,7 @@ struct RecordingOptions {
 
 struct Recording {
   Operation operation;     // with the addend, if the table has one
-  std::size_t length = 0;  // of the planned rows
+  std::size_t length = 0;  // of the planned rows, where they may have any
   std::uint64_t rows = 0;
   Tally tally;                     // concluded
   std::map<Tier, Share> coverage;  // of the tiers that were measured

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <regex>
 
-#include "suites/core/answers.hpp"
+#include "suites/core/sheet.hpp"
 #include "tables/npy.hpp"
 #include "tables/row_shape.hpp"
 #include "tables/text_rows.hpp"

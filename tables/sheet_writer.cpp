@@ -56,7 +56,7 @@ void SheetWriter::start(const Sheet& blank, std::uint64_t rows, const std::strin
 void SheetWriter::write_text(const Sheet& sheet) {
   const Rows& rows = sheet.rows;
   const bool is_csv = format_ == SheetFormat::kCsv;
-  const bool has_text = is_csv && !sheet.text_name.empty();
+  const bool has_text = !sheet.text_name.empty();
   std::size_t most = rows.count * (digits_in_row(rows) + 3 * rows.columns.size() + 1);
   for (std::size_t row = 0; has_text && row < rows.count; ++row) most += sheet.texts[row]->size();
   buffer_.resize(std::max(buffer_.size(), most));

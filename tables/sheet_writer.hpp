@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "suites/core/answers.hpp"
+#include "suites/core/sheet.hpp"
 
 namespace mxconform {
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "suites/core/case.hpp"
-#include "suites/core/rows.hpp"
 
 namespace mxconform {
 
@@ -29,7 +28,6 @@ class Stimuli {
   const std::vector<Bits>& swept_scales() const { return swept_scales_; }
 
  private:
-  Operation operation_;
   Rows blank_;
   std::vector<Case> cases_;
   std::vector<Bits> swept_scales_;

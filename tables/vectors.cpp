@@ -6,23 +6,18 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "spec/accumulator.hpp"
 #include "suites/core/row_order.hpp"
+#include "suites/plan.hpp"
 #include "tables/stimuli.hpp"
 
 namespace mxconform {
 namespace {
 
-// MX 6.1 defines the dot product of two blocks, and 6.2 that of longer vectors.
-constexpr std::size_t kGemmLength = 128;
-
 std::size_t length_of(const Operation& operation, std::size_t asked) {
-  if (!operation.is_product()) {
-    if (asked != 0) throw InputError("--length is for dot and gemm");
-    return 0;
-  }
-  const std::size_t block = block_length(operation);
-  if (asked == 0) return operation.kind == Kind::kGemm ? kGemmLength : block;
+  const Rows blank = suite_of(operation).rows(operation);
+  if (asked == 0) return blank.usual_length;
+  if (blank.usual_length == 0) throw InputError("--length is for dot and gemm");
+  const std::size_t block = blank.block;
   if (asked % block != 0 || asked > kLongestPlannedRow) {
     throw InputError(
         fmt::format("--length takes a multiple of {} up to {}", block, kLongestPlannedRow));
@@ -36,9 +31,9 @@ class VectorStream {
       : operation_(operation),
         tier_(options.tier),
         stimuli_(operation, options.seed, length_of(operation, options.length), options.tier),
-        answerer_(operation, options.format == SheetFormat::kCsv),
-        sheet_(sheet_for(operation, stimuli_.blank())),
-        quick_(sheet_) {
+        answer_(suite_of(operation).answerer(operation)),
+        sheet_(stimuli_.blank(), options.format == SheetFormat::kCsv),
+        quick_(stimuli_.blank(), false) {
     gather_quick_rows();
     left_ = std::min(options.count, rows_in_all());
   }
@@ -48,8 +43,8 @@ class VectorStream {
 
   void write(SheetWriter& writer) {
     writer_ = &writer;
-    Answerer(operation_, false).answer(quick_);
-    for (const std::size_t row : revealing_order(operation_, quick_.rows, case_of_row_))
+    answer_(quick_);
+    for (const std::size_t row : revealing_order(suite_of(operation_), quick_.rows, case_of_row_))
       add(quick_.rows, row);
     if (tier_ == Tier::kFull && left_ > sheet_.rows.count) {
       stimuli_.list(Tier::kFull, [&](const Rows& rows, std::size_t) {
@@ -95,7 +90,8 @@ class VectorStream {
   }
 
   void write_sheet() {
-    answerer_.answer(sheet_);
+    sheet_.clear_texts();
+    answer_(sheet_);
     writer_->write(sheet_);
     left_ -= sheet_.rows.count;
   }
@@ -115,7 +111,7 @@ class VectorStream {
       while (next < stop && left_ > 0) {
         rows.resize(std::min({stop - next, left_, Bits{rows.batch()}}));
         std::iota(rows.columns[0].items.begin(), rows.columns[0].items.end(), next);
-        if (operation_.kind == Kind::kScaledEncode) std::ranges::fill(rows.columns[1].items, scale);
+        rows.put("scale", std::array{scale});
         write_sheet();
         next += rows.count;
       }
@@ -126,7 +122,7 @@ class VectorStream {
   const Operation& operation_;
   Tier tier_;
   Stimuli stimuli_;
-  Answerer answerer_;
+  Answerer answer_;
   Sheet sheet_;
   Sheet quick_;
   std::vector<std::size_t> case_of_row_;

@@ -10,12 +10,10 @@
 #include "bench/mutation/plain_sums.hpp"
 #include "bench/mutation/stray_inputs.hpp"
 #include "oracle/stochastic.hpp"
-#include "suites/blocks/dequantize.hpp"
-#include "suites/blocks/packing.hpp"
-#include "suites/blocks/quantize_judge.hpp"
+#include "suites/blocks/suite.hpp"
 #include "suites/elements/affine.hpp"
 #include "suites/elements/call.hpp"
-#include "suites/elements/limits.hpp"
+#include "suites/plan.hpp"
 #include "suites/products/call.hpp"
 
 namespace mxconform {
@@ -107,7 +105,8 @@ void for_each_call(Trial& trial, const std::function<void(Random&)>& call) {
 void try_elements(const Declaration& declaration, Trial& trial) {
   const Format& source = *declaration.operation.value;
   const bool is_scaled = declaration.operation.kind == Kind::kScaledEncode;
-  ElementCaller caller(declaration, trial);
+  const Plan plan{declaration};
+  ElementCaller caller(plan, trial);
   for_each_call(trial, [&](Random& random) {
     ElementBatch batch{std::vector<Bits>(kValuesInCall)};
     if (is_scaled) batch.scale = trial.index() * 256 / kCalls;
@@ -155,11 +154,13 @@ std::string biased_input(const Operation& operation, const mxconform_operation& 
   return "";
 }
 
-void try_blocks(const Declaration& declaration, const BlockJudge& judge, Trial& trial) {
+void try_blocks(const Declaration& declaration, Trial& trial) {
   const Operation& operation = declaration.operation;
-  BlockCaller caller(declaration, judge, trial);
+  const BlockPlan plan(declaration, 0);
+  BlockCaller caller(plan, trial);
   for_each_call(trial, [&](Random& random) {
-    BlockTensor tensor;
+    BlockTensor tensor{.form = trial.index() % 2 == 0 ? BlockTensor::Form::kAwkward
+                                                      : BlockTensor::Form::kDense};
     reshape(operation, stray_shape(random), tensor);
     if (operation.kind == Kind::kQuantize) {
       for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
@@ -172,14 +173,13 @@ void try_blocks(const Declaration& declaration, const BlockJudge& judge, Trial& 
       for (std::size_t i = 0; i < tensor.codes.size(); ++i)
         tensor.values[i] = tensor.codes[i] = random.next() & operation.a.element->last_code();
     }
-    caller.call_tensor(tensor, trial.index() % 2 == 0 ? &random : nullptr);
+    caller.call_and_judge(tensor, random);
   });
 }
 
 // One row in each call; the cases' own shapes are left to try the loops.
-void try_affine(const Operation& operation, Trial& trial) {
-  const Format& source = *operation.value;
-  ChoiceLog choices(trial.tally);
+void try_affine(const Plan& plan, Trial& trial) {
+  const Format& source = *plan.operation().value;
   for_each_call(trial, [&](Random& random) {
     const int exponent = random.between(-12, 12);
     const Bits scale = stray_value_near(kF32, exponent, 0, random) & kF32.magnitude_mask();
@@ -189,24 +189,18 @@ void try_affine(const Operation& operation, Trial& trial) {
       value = random.below(2) == 0 ? stray_value(source, random)
                                    : stray_value_near(source, 3 - exponent, 6, random);
     }
-    Batch& batch = trial.batch;
-    batch.clear(values.size());
-    batch.add_input(type_of(source), 1, values.size()).write<Bits>(values);
-    batch.add_input(MXCONFORM_F32, 1).set(0, 0, scale);
-    if (operation.has_offset) batch.add_input(MXCONFORM_F32, 1).set(0, 0, offset);
-    const Buffer& codes = batch.add_output(MXCONFORM_U8, 1, values.size());
-    trial.call();
-    for (std::size_t i = 0; i < values.size(); ++i)
-      judge_affine(operation, {values[i], scale, offset}, codes.get(0, i), {}, choices,
-                   trial.tally);
+    AffineCaller(plan, trial)
+        .call_and_judge({{1, values.size()}, values, {scale}, {offset}}, random);
   });
 }
 
 void try_products(const Declaration& declaration, Trial& trial) {
-  ProductCaller caller(declaration, trial);
+  const Plan plan{declaration};
+  ProductCaller caller(plan, trial);
   for_each_call(trial, [&](Random& random) {
-    caller.call_and_judge(stray_products(declaration.operation, random), Errors::kIgnored,
-                          trial.index() % 2 == 0 ? &random : nullptr);
+    caller.call_and_judge(
+        {stray_products(declaration.operation, random), Errors::kIgnored, trial.index() % 2 == 0},
+        random);
   });
 }
 
@@ -215,11 +209,13 @@ std::string fault_in_sums(const Declaration& declaration, MutantBesideOriginal& 
   Batch batch;
   Tally tally;
   Trial trial({0, 1}, target, batch, tally);
-  ProductCaller caller(declaration, trial);
+  const Plan plan{declaration};
+  ProductCaller caller(plan, trial);
   trial.next();
   target.call_mutant_alone();
   return far_from_plain_sums(declaration.operation, [&](const ProductBatch& products) {
-    return caller.call_and_judge(products, Errors::kIgnored);
+    Random unused(0, "");
+    return caller.call_and_judge({products}, unused);
   });
 }
 
@@ -230,19 +226,17 @@ void try_operation(const Declaration& declaration, Trial& trial) {
     case Kind::kScaledEncode:
       return try_elements(declaration, trial);
     case Kind::kQuantize:
-      return try_blocks(declaration, quantize_judge_maker(operation)(), trial);
     case Kind::kDequantize:
-      return try_blocks(declaration, dequantize_judge(operation), trial);
     case Kind::kPack:
     case Kind::kUnpack:
-      return try_blocks(declaration, std::bind_front(judge_packing, operation), trial);
+      return try_blocks(declaration, trial);
     case Kind::kAffine:
-      return try_affine(operation, trial);
+      return try_affine({declaration}, trial);
     case Kind::kDot:
     case Kind::kGemm:
       return try_products(declaration, trial);
     case Kind::kLimits:
-      return for_each_call(trial, [&](Random&) { limits_case(declaration).run(trial); });
+      return for_each_call(trial, [&](Random&) { plan_cases(declaration, 0)[0].run(trial); });
     default:
       throw InputError("a decode has 256 inputs at most; compare its maps");
   }

@@ -13,7 +13,7 @@
 #include "results/combined.hpp"
 #include "results/hashes.hpp"
 #include "results/verdicts.hpp"
-#include "tables/row_judge.hpp"
+#include "suites/elements/stochastic.hpp"
 #include "tables/stimuli.hpp"
 
 namespace mxconform {
@@ -72,16 +72,15 @@ CaseResult case_of(const Recording& recording, const CheckOptions& options) {
 
 Description description_of(const Recording& recording, const CheckOptions& options) {
   OfferedOperation offered{.name = recording.operation.name, .engine = kRecordedEngine};
-  if (recording.operation.is_product())
-    offered.shapes.length = {recording.length, recording.length};
+  offered.shapes.length = {recording.length, recording.length};
   Description target{.name = options.name.empty() ? options.recording.file : options.name,
                      .version = options.version,
                      .operations = {offered},
                      .facts = recording.facts};
   for (const auto& [tier, share] : recording.coverage) {
-    target.facts[fmt::format("coverage of tier {}", name_of(tier))] = fmt::format(
-        "{}{}", share_text(share),
-        recording.operation.is_product() ? fmt::format(" of length {}", recording.length) : "");
+    target.facts[fmt::format("coverage of tier {}", name_of(tier))] =
+        fmt::format("{}{}", share_text(share),
+                    recording.length != 0 ? fmt::format(" of length {}", recording.length) : "");
   }
   if (recording.coverage.empty()) {
     target.facts["coverage"] =

@@ -7,7 +7,6 @@
 
 #include "suites/core/digest.hpp"
 #include "suites/core/set_aside.hpp"
-#include "suites/diagnosis/other_layout.hpp"
 
 namespace mxconform {
 namespace {
@@ -17,8 +16,7 @@ bool has_failure(const Tally& tally) {
                              [](const Finding& finding) { return fails(finding.level); });
 }
 
-void fill_probe(const Operation& operation, BlockTensor& tensor) {
-  Random random(0, "probe");
+void fill_probe(const Operation& operation, BlockTensor& tensor, Random& random) {
   for (std::uint8_t& scale : tensor.scales) {
     const Format& format = *operation.a.block->scale;
     scale = (format.bias - random.below(4)) << format.mantissa_bits;
@@ -51,6 +49,29 @@ void copy_block(const BlockTensor& from, BlockPlace place, BlockTensor& to, std:
   copy_padded(from.scales, place.number, 1, to.scales, number, 1);
 }
 
+// Returns the number of blocks whose inputs it has replaced.
+std::uint64_t replace_set_aside(const Declaration& declaration, BlockTensor& tensor) {
+  const Operation& operation = declaration.operation;
+  std::uint64_t count = 0;
+  for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+    if (operation.kind == Kind::kDequantize) {
+      count += replace_in_block(declaration, operation.a, {&tensor.scales[block.number], 1},
+                                std::span(&tensor.codes[block.first], block.size));
+      return;
+    }
+    const Format& source = *operation.value;
+    const std::span values(&tensor.values[block.first], block.size);
+    const bool is_zero = std::ranges::all_of(
+        values, [&](Bits value) { return (value & source.magnitude_mask()) == 0; });
+    if (is_zero && is_set_aside(declaration, kVanishing)) std::ranges::fill(values, 0);
+    if (!replace_odd(declaration, source, values, is_zero)) return;
+    // The rest of such a block may be far from 1.
+    std::ranges::fill(values, power_of_two_code(source, 0));
+    ++count;
+  });
+  return count;
+}
+
 }  // namespace
 
 std::size_t block_size(const Operation& operation) {
@@ -63,7 +84,7 @@ bool narrows(const Operation& operation) {
 
 void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
   tensor.shape = shape;
-  tensor.blocks = shape.rows * divide_up(shape.length, block_size(operation));
+  tensor.blocks = block_count(operation, shape);
   tensor.values.resize(shape.size());
   tensor.codes.resize(shape.size());
   tensor.scales.resize(operation.a.is_scaled() ? tensor.blocks : 0);
@@ -71,7 +92,8 @@ void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
   tensor.reciprocals.resize(operation.returns_reciprocal ? tensor.blocks : 0);
 }
 
-void digest_findings(Judging& judging) {
+// The other blocks, and a layout's padding, may change while the fault stays.
+Tally tally_of(Judging& judging) {
   const BlockTensor& tensor = judging.tensor;
   std::uint64_t sum = 0;
   for (const BlockPlace& block : judging.wrong_blocks) {
@@ -85,6 +107,9 @@ void digest_findings(Judging& judging) {
         digest);
   }
   for (Finding& finding : judging.tally.findings) finding.digest_new(sum);
+  judging.tally.checked = tensor.blocks;
+  judging.tally.wrong = judging.wrong_blocks.size();
+  return std::move(judging.tally);
 }
 
 void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
@@ -158,41 +183,35 @@ Judging BlockCaller::judged(const BlockTensor& tensor) const {
   return judging;
 }
 
-bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) {
+bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) const {
   const Judging judging = judged(tensor);
   return has_failure(than) ? !has_failure(judging.tally) : judging.tally.findings.empty();
 }
 
-std::optional<std::string> BlockCaller::fitting_layout(const Judging& judging) {
-  BlockTensor other = judging.tensor;
-  return find_other_layout(operation_.a, other.shape, [&](const Operand& read_as) {
+// Of the last call.
+Reading BlockCaller::reading_of(const BlockTensor& tensor, const Tally& than) {
+  return [this, other = tensor, &than](const Operand& read_as) mutable {
     read_narrow_side(OperandLayout(read_as, other.shape, trial_.target), other);
-    return fares_better(other, judging.tally);
-  });
-}
-
-// A few elements can fit another layout by chance; ordinary blocks that all differ cannot.
-bool BlockCaller::probe_fits(const std::string& layout, const BlockTensor& like) {
-  BlockTensor probe{.tensor_scale = like.tensor_scale};
-  const Shape whole_blocks = shape_for(1);
-  reshape(operation_,
-          fit({like.shape.rows + 1, round_up(like.shape.length, whole_blocks.length)},
-              declaration_.shapes),
-          probe);
-  fill_probe(operation_, probe);
-  exchange(probe, nullptr);
-  const Judging judging = judged(probe);
-  return has_failure(judging.tally) && fitting_layout(judging) == layout;
+    return fares_better(other, than);
+  };
 }
 
 // Misplaced data looks like wrong arithmetic, but breaks no clause of the specification.
 std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging& judging,
                                                                   bool is_structured) {
-  const std::optional<std::string> layout = fitting_layout(judging);
-  if (layout && (layout == confirmed_layout_ || probe_fits(*layout, judging.tensor))) {
-    confirmed_layout_ = layout;
-    return LayoutFault{fmt::format("Right values, but {}.", *layout), true};
-  }
+  const Shape shape = judging.tensor.shape;
+  const Reading observed = reading_of(judging.tensor, judging.tally);
+  const Tally failure{.findings = {Finding()}};
+  const auto probe = [&](Random& random) {
+    BlockTensor plain{.tensor_scale = judging.tensor.tensor_scale};
+    const Shape whole_blocks{shape.rows + 1, round_up(shape.length, shape_for(1).length)};
+    reshape(operation_, fit(whole_blocks, declaration_.shapes), plain);
+    fill_probe(operation_, plain, random);
+    exchange(plain, nullptr);
+    return reading_of(plain, failure);
+  };
+  const std::string layout = layouts_.find(operation_.a, shape, observed, 1, probe);
+  if (!layout.empty()) return LayoutFault{fmt::format("Right values, but {}.", layout), true};
   if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
   BlockTensor other{.tensor_scale = judging.tensor.tensor_scale};
   reshape(operation_, shape_for(1), other);
@@ -206,17 +225,13 @@ std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging&
   return LayoutFault{"The same block is right in a small dense tensor of its own.", false};
 }
 
-void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured) {
+void BlockCaller::call_accepted(BlockTensor& tensor, Random* awkward, bool is_structured) {
   const std::uint64_t set_aside =
       declaration_.set_aside.empty() ? 0 : replace_set_aside(declaration_, tensor);
   exchange(tensor, awkward);
-  if (!trial_.target.answers()) return;
-  Judging judging = judged(tensor);
-  Tally& tally = judging.tally;
-  tally.checked = tensor.blocks;
-  tally.wrong = judging.wrong_blocks.size();
 
-  if (!tally.findings.empty()) {
+  Judging judging = judged(tensor);
+  if (Tally& tally = judging.tally; !tally.findings.empty()) {
     const mxconform_tensor first = trial_.batch.inputs().front().tensor();
     if (const auto fault = blame_layout(judging, is_structured)) {
       Example example = std::ranges::min_element(tally.findings, {}, &Finding::level)->example;
@@ -225,21 +240,33 @@ void BlockCaller::call_and_judge(BlockTensor& tensor, Random* awkward, bool is_s
           fmt::format("In row {} of {} x {} elements (first input's strides {}, {}): {}",
                       example.site.position, tensor.shape.rows, tensor.shape.length,
                       first.row_stride, first.column_stride, example.description);
-      tally = {.checked = tally.checked, .wrong = tally.wrong};
-      Finding& finding = tally.blame(clause::kLayout, tally.wrong);
+      tally = {};
+      Finding& finding = tally.blame(clause::kLayout, judging.wrong_blocks.size());
       // The smallest tensor, but a named layout before none.
       finding.takes_example((fault->names_layout ? 0 : Bits{1} << 32) + tensor.shape.size());
       finding.example = std::move(example);
       finding.diagnosis = fault->diagnosis;
     }
   }
-  digest_findings(judging);
+  Tally tally = tally_of(judging);
   count_set_aside(set_aside, tally);
   trial_.tally.merge(std::move(tally));
 }
 
-void BlockCaller::call_tensor(BlockTensor& tensor, Random* awkward) {
-  call_and_judge(tensor, awkward, true);
+void BlockCaller::list(const Plan& plan, const BlockTensor& tensor, Random& /*random*/, Rows& rows,
+                       const RowSink& sink) {
+  const Operand& operand = plan.operation().a;
+  rows.resize(tensor.blocks);
+  if (narrows(plan.operation())) {
+    rows.put("input", tensor.values);
+  } else {
+    const Packing packing = operand.layout.packing;
+    rows.put("input", packing == Packing::kBytes ? tensor.codes
+                                                 : pack_rows(packing, tensor.shape, tensor.codes));
+  }
+  rows.put("scale", tensor.scales);
+  rows.put("tensor_scale", std::array{tensor.tensor_scale});
+  sink(rows);
 }
 
 Shape BlockCaller::shape_for(std::size_t blocks) const {
@@ -249,9 +276,11 @@ Shape BlockCaller::shape_for(std::size_t blocks) const {
   return {fit(divide_up(blocks, length / size), declaration_.shapes.rows), length};
 }
 
-void BlockCaller::call_list(BlockTensor& list) {
+void BlockCaller::call_and_judge(BlockTensor& list, Random& random) {
+  if (list.form != BlockTensor::Form::kList)
+    return call_accepted(list, list.form == BlockTensor::Form::kAwkward ? &random : nullptr, true);
   const bool is_structured = operation_.a.layout.scales != ScaleLayout::kLinear;
-  if (shape_for(list.blocks) == list.shape) return call_and_judge(list, nullptr, is_structured);
+  if (shape_for(list.blocks) == list.shape) return call_accepted(list, nullptr, is_structured);
 
   const std::size_t size = block_size(operation_);
   BlockTensor part{.tensor_scale = list.tensor_scale};
@@ -262,7 +291,7 @@ void BlockCaller::call_list(BlockTensor& list) {
       copy_block(list, {number, number, number * size, size}, part, i, size);
     }
     part.blocks = std::min(part.blocks, list.blocks - done);
-    call_and_judge(part, nullptr, is_structured);
+    call_accepted(part, nullptr, is_structured);
     for (std::size_t i = 0; i < part.blocks; ++i)
       copy_block(part, {i, i, i * size, size}, list, done + i, size);
   }

@@ -9,6 +9,7 @@
 #include "oracle/block.hpp"
 #include "suites/core/case.hpp"
 #include "suites/core/tensor.hpp"
+#include "suites/diagnosis/other_layout.hpp"
 
 namespace mxconform {
 
@@ -24,6 +25,9 @@ struct BlockTensor {
   Bits tensor_scale = kFloatOne;
   // Any after these only fill the tensor up to an accepted shape.
   std::size_t blocks = 0;
+  // A list has one block in each row, and is cut into as many accepted tensors as that takes. The
+  // others have an accepted shape.
+  enum class Form { kList, kDense, kAwkward } form = Form::kList;
 };
 
 // One block of a BlockTensor.
@@ -35,6 +39,9 @@ struct BlockPlace {
 };
 
 std::size_t block_size(const Operation& operation);
+inline std::size_t block_count(const Operation& operation, Shape shape) {
+  return shape.rows * divide_up(shape.length, block_size(operation));
+}
 // Whether the values are the input.
 bool narrows(const Operation& operation);
 
@@ -65,24 +72,30 @@ struct Judging {
   std::vector<BlockPlace> failed_blocks;
 };
 
-// Only the wrong blocks: the rest, and a layout's padding, may change while the fault stays.
-void digest_findings(Judging& judging);
-
 using BlockJudge = std::function<void(Judging&)>;
+
+// Counts the blocks, and digests the wrong ones.
+Tally tally_of(Judging& judging);
 
 // Calls the target and judges what it gives, for the batches of one slice.
 class BlockCaller {
  public:
-  BlockCaller(const Declaration& declaration, BlockJudge judge, Trial& trial)
-      : declaration_(declaration),
-        operation_(declaration.operation),
-        judge_(std::move(judge)),
-        trial_(trial) {}
+  template <class AnyPlan>
+  BlockCaller(const AnyPlan& plan, Trial& trial)
+      : declaration_(plan.declaration),
+        operation_(plan.operation()),
+        trial_(trial),
+        judge_(plan.judge) {}
 
-  // A tensor of an accepted shape; dense and aligned, or placed as `awkward` draws it.
-  void call_tensor(BlockTensor& tensor, Random* awkward);
-  // Any number of blocks, one in each row of `list`, in as many accepted tensors as that takes.
-  void call_list(BlockTensor& list);
+  static void list(const Plan& plan, const BlockTensor& tensor, Random& random, Rows& rows,
+                   const RowSink& sink);
+  // Fills in the tensor's other side. `random` draws an awkward placement.
+  void call_and_judge(BlockTensor& tensor, Random& random);
+
+ protected:
+  const Declaration& declaration_;
+  const Operation& operation_;
+  Trial& trial_;
 
  private:
   struct LayoutFault {
@@ -90,22 +103,18 @@ class BlockCaller {
     bool names_layout;
   };
 
-  void call_and_judge(BlockTensor& tensor, Random* awkward, bool is_structured);
+  void call_accepted(BlockTensor& tensor, Random* awkward, bool is_structured);
   void exchange(BlockTensor& tensor, Random* awkward);
   Judging judged(const BlockTensor& tensor) const;
   void read_narrow_side(const OperandLayout& layout, BlockTensor& tensor);
   std::optional<LayoutFault> blame_layout(const Judging& judging, bool is_structured);
-  std::optional<std::string> fitting_layout(const Judging& judging);
-  bool probe_fits(const std::string& layout, const BlockTensor& like);
+  Reading reading_of(const BlockTensor& tensor, const Tally& than);
   // Whether `tensor` is right or, where `than` has a failure, has only warnings.
-  bool fares_better(const BlockTensor& tensor, const Tally& than);
+  bool fares_better(const BlockTensor& tensor, const Tally& than) const;
   Shape shape_for(std::size_t blocks) const;
 
-  const Declaration& declaration_;
-  const Operation& operation_;
   BlockJudge judge_;
-  Trial& trial_;
-  std::optional<std::string> confirmed_layout_;
+  LayoutFinder layouts_;
 };
 
 }  // namespace mxconform

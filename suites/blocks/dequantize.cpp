@@ -1,17 +1,20 @@
-#include "suites/blocks/dequantize.hpp"
-
+// The suite of dequantize.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
+#include <map>
 #include <numeric>
 #include <unordered_map>
 
+#include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
 #include "suites/blocks/input.hpp"
-#include "suites/blocks/plan.hpp"
+#include "suites/blocks/suite.hpp"
 #include "suites/core/choice_log.hpp"
+#include "suites/core/explanation.hpp"
 #include "suites/core/float_state.hpp"
+#include "suites/core/row_order.hpp"
+#include "suites/core/set_aside.hpp"
 #include "suites/core/tape.hpp"
 #include "suites/diagnosis/pattern.hpp"
 
@@ -95,15 +98,10 @@ class DequantizeJudge {
   std::unordered_map<Bits, std::array<std::vector<Bits>, 256>> accepted_;
 };
 
-BlockPlan plan_of(const Declaration& declaration, std::uint64_t seed) {
-  return {declaration, seed,
-          [operation = declaration.operation] { return dequantize_judge(operation); }};
-}
-
 // Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position.
 Case every_position(const BlockPlan& plan, const std::string& name, std::vector<Bits> scales) {
   constexpr std::uint64_t kStartsInCall = 16;
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const Bits codes = operation.a.element->last_code() + 1;
   const std::uint64_t calls = codes / kStartsInCall;
   Random(plan.seed, name).shuffle(scales);
@@ -123,7 +121,7 @@ Case every_position(const BlockPlan& plan, const std::string& name, std::vector<
 
 // Every code under each scale, in order, so that its tape is small.
 Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const Bits codes = operation.a.element->last_code() + 1;
   const std::size_t per_scale = divide_up(codes, block_size(operation));
   return taped(plan.list_case("table", 1, per_scale * scales.size(),
@@ -137,12 +135,8 @@ Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
                               }));
 }
 
-}  // namespace
-
-BlockJudge dequantize_judge(const Operation& operation) { return DequantizeJudge(operation); }
-
 std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed) {
-  const BlockPlan plan = plan_of(declaration, seed);
+  const BlockPlan plan(declaration, seed);
   const BlockFormat& block = *declaration.operation.a.block;
   const Bits last_scale = block.scale->last_code();
   const Bits unit_scale = static_cast<Bits>(block.scale->bias) << block.scale->mantissa_bits;
@@ -175,15 +169,58 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
   return cases;
 }
 
-Case dequantize_input_case(const Declaration& declaration, std::uint64_t seed,
-                           std::string_view input) {
-  const BlockInput given = parse_block_input(declaration.operation, split(input, ','), parse_bits);
-  return plan_of(declaration, seed)
-      .list_case("input", 1, 1, [given](BlockTensor& list, std::uint64_t, Random&) {
-        list.tensor_scale = given.tensor_scale;
-        list.scales[0] = given.items[0];
-        std::copy(given.items.begin() + 1, given.items.end(), list.codes.begin());
-      });
+Answerer dequantize_answerer(const Operation& operation) {
+  // By tensor scale, scale and code.
+  return [&operation,
+          known = std::map<std::pair<Bits, Bits>, std::vector<std::optional<Masked>>>()](
+             Sheet& sheet) mutable {
+    Rows& rows = sheet.rows;
+    const Cells cells(rows, "expected");
+    for (std::size_t row = 0, item = 0; row < rows.count; ++row) {
+      const Bits tensor_scale = rows.item("tensor_scale", row, kFloatOne);
+      const Bits scale = rows["scale"].items[row];
+      auto& by_code = known.try_emplace({tensor_scale, scale}, 256).first->second;
+      for (const Bits code : rows["input"].cell(row)) {
+        if (!by_code[code])
+          by_code[code] =
+              masked(dequantize(*operation.a.block, scale, code, *operation.value, tensor_scale));
+        cells.set(item++, *by_code[code]);
+      }
+    }
+  };
 }
+
+std::string explain_dequantize(const Operation& operation, std::span<const std::string> typed) {
+  const BlockInput input = parse_block_input(operation, typed, parse_value);
+  const BlockFormat& block = *operation.a.block;
+  std::string text;
+  for (const Bits code : std::span(input.items).subspan(1)) {
+    const Exact value = value_of(*block.scale, input.items[0]) * value_of(*block.element, code) *
+                        value_of(kF32, input.tensor_scale);
+    text += fmt::format("{} x scale {}\n", code_text(*block.element, code),
+                        code_text(*block.scale, input.items[0])) +
+            line("exactly", exact_text(value)) +
+            answer_text(operation, dequantize(block, input.items[0], code, *operation.value,
+                                              input.tensor_scale));
+  }
+  return text;
+}
+
+}  // namespace
+
+BlockJudge dequantize_judge(const Operation& operation) { return DequantizeJudge(operation); }
+
+constinit const Suite kDequantizeSuite{
+    .rows = block_rows,
+    .cases = dequantize_cases,
+    .row_judge = block_row_judge,
+    .answerer = dequantize_answerer,
+    .row_features = conversion_features,
+    .explain = explain_dequantize,
+    .pattern_sentence = block_pattern_sentence,
+    .input_case = block_input_case,
+    .signature = block_signature,
+    .set_aside = set_aside_next_oddity,
+};
 
 }  // namespace mxconform

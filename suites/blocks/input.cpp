@@ -7,12 +7,10 @@
 
 #include "oracle/dyadic.hpp"
 #include "oracle/notation.hpp"
+#include "suites/core/rows.hpp"
 
 namespace mxconform {
 namespace {
-
-// Far from the ends of float32, so that its product with any block scale is a normal number.
-constexpr int kLargestTensorScaleExponent = 100;
 
 const Format& format_of_item(const Operation& operation, std::size_t item) {
   if (operation.kind == Kind::kQuantize) return *operation.value;
@@ -20,14 +18,6 @@ const Format& format_of_item(const Operation& operation, std::size_t item) {
 }
 
 }  // namespace
-
-void check_tensor_scale(Bits scale) {
-  if (std::abs(static_cast<int>(scale >> kF32.mantissa_bits) - kF32.bias) >
-      kLargestTensorScaleExponent) {
-    throw InputError(
-        fmt::format("the tensor scale lies between 2^-{0} and 2^{0}", kLargestTensorScaleExponent));
-  }
-}
 
 Bits tensor_scale_number(const Operation& operation, std::uint64_t number, Random& random) {
   const Format& values = *operation.value;

@@ -16,9 +16,6 @@ struct BlockInput {
   Bits tensor_scale = kFloatOne;
 };
 
-// Throws InputError if results under that float32 cannot be judged.
-void check_tensor_scale(Bits scale);
-
 // The first few are those of real tensors, and the edges; the rest are drawn from the whole range.
 inline constexpr std::size_t kListedTensorScales = 6;
 Bits tensor_scale_number(const Operation& operation, std::uint64_t number, Random& random);

@@ -12,32 +12,56 @@ namespace mxconform {
 // Fills the input side of a tensor that already has its shape.
 using Filler = std::function<void(BlockTensor& tensor, std::uint64_t index, Random& random)>;
 
-struct BlockPlan {
-  Declaration declaration;
-  std::uint64_t seed;
-  // Called once for each slice.
-  std::function<BlockJudge()> make_judge;
+struct BlockPlan : Plan {
+  BlockJudge judge;
 
   // Throws InputError if the declared shapes admit no whole block.
-  BlockPlan(Declaration declared, std::uint64_t run_seed, std::function<BlockJudge()> judge_maker);
+  BlockPlan(const Declaration& declared, std::uint64_t run_seed);
 
   // Lists of blocks, `blocks_at(index)` in each.
+  template <class Caller = BlockCaller>
   Case list_case(const std::string& name, std::uint64_t indices,
-                 std::function<std::size_t(std::uint64_t)> blocks_at, Filler fill) const;
+                 const std::function<std::size_t(std::uint64_t)>& blocks_at,
+                 const Filler& fill) const {
+    constexpr std::uint64_t kSliceBlocks = std::uint64_t{1} << 19;
+    Case traits{.name = name, .indices = indices, .unit = "blocks", .cost = kListedRow};
+    for (std::uint64_t index = 0; index < indices; ++index) traits.planned += blocks_at(index);
+    traits.indices_per_slice = divide_up(indices, divide_up(traits.planned, kSliceBlocks));
+    return driven<Caller>(traits, *this,
+                          [=, operation = operation(), list = BlockTensor()](
+                              std::uint64_t index, Random& random) mutable -> BlockTensor& {
+                            reshape(operation, {blocks_at(index), block_size(operation)}, list);
+                            fill(list, index, random);
+                            return list;
+                          });
+  }
   Case list_case(const std::string& name, std::uint64_t indices, std::size_t blocks,
-                 Filler fill) const;
+                 const Filler& fill) const;
+
+  // Each shape `repeats` times, fitted to the declaration. The forms take turns.
+  template <class Caller = BlockCaller>
+  Case tensor_case(const std::string& name, const std::vector<Shape>& shapes,
+                   const std::vector<BlockTensor::Form>& forms, const Filler& fill,
+                   std::size_t repeats = 1) const {
+    Case traits{
+        .name = name, .indices = shapes.size() * repeats, .unit = "blocks", .cost = kListedRow};
+    for (const Shape shape : shapes)
+      traits.planned += repeats * block_count(operation(), fit(shape, declaration.shapes));
+    return driven<Caller>(
+        traits, *this, [=, declared = declaration](std::uint64_t index, Random& random) {
+          BlockTensor tensor{.form = forms[index % forms.size()]};
+          reshape(declared.operation, fit(shapes[index / repeats], declared.shapes), tensor);
+          fill(tensor, index, random);
+          return tensor;
+        });
+  }
 
   // Tensors of many shapes, strides and alignments: a fixed list, and random ones that shrink.
   std::vector<Case> shape_cases(const Filler& fill) const;
   // Lists of `blocks` blocks, each under another tensor scale; none if the operation takes none.
   std::vector<Case> tensor_scale_cases(std::size_t blocks, const Filler& fill) const;
   // Rows of several blocks and a ragged tail, for the hard values that lists give one block a row.
-  Case mixed_rows_case(Filler fill) const;
+  Case mixed_rows_case(const Filler& fill) const;
 };
-
-// Shapes round every size at which code or a layout changes course, fitted to the declaration.
-std::vector<Shape> test_shapes(const mxconform_shapes& accepted, std::size_t most_elements);
-// What the declaration keeps out of them; empty if nothing.
-std::string excluded_shapes(const mxconform_shapes& accepted);
 
 }  // namespace mxconform

@@ -1,17 +1,9 @@
-#include "suites/blocks/quantize_cases.hpp"
-
+// The cases of quantize.
 #include <algorithm>
-#include <memory>
-#include <numeric>
 
-#include "oracle/notation.hpp"
-#include "suites/blocks/input.hpp"
 #include "suites/blocks/loop.hpp"
-#include "suites/blocks/plan.hpp"
 #include "suites/blocks/quantize_inputs.hpp"
-#include "suites/blocks/quantize_judge.hpp"
-#include "suites/blocks/quantize_properties.hpp"
-#include "suites/blocks/scale_padding.hpp"
+#include "suites/blocks/suite.hpp"
 #include "suites/core/float_state.hpp"
 #include "suites/core/map_recorder.hpp"
 #include "suites/core/tape.hpp"
@@ -42,45 +34,58 @@ Filler with_tensor_scale(const Operation& operation, Filler fill) {
   };
 }
 
-// One block for each amax, in ascending order; its map is the scale against amax.
+// Also makes the map of scale against amax, from blocks that hold only that.
+class ScaleMapper : public BlockCaller {
+ public:
+  using BlockCaller::BlockCaller;
+
+  void call_and_judge(BlockTensor& list, Random& random) {
+    BlockCaller::call_and_judge(list, random);
+    const Permitted closed(*operation_.a.block->scale, clause::kDeclaredScale);
+    for (std::size_t block = 0; block < list.blocks; ++block) {
+      last_ = block_of(list, block)[block % list.shape.length] & operation_.value->magnitude_mask();
+      recorder_.record(last_, list.scales[block], closed);
+    }
+  }
+  void finish() { trial_.tally.map = recorder_.finish(last_ + 1); }
+
+ private:
+  MapRecorder recorder_;
+  Bits last_ = 0;
+};
+
+class PaddingJudge : public BlockCaller {
+ public:
+  using BlockCaller::BlockCaller;
+
+  void call_and_judge(BlockTensor& tensor, Random& random) {
+    BlockCaller::call_and_judge(tensor, random);
+    judge_padding(operation_, tensor, trial_);
+  }
+};
+
+// One block for each amax that is `tried`, in ascending order, or else for every amax. A sample
+// fits in one slice, so that its map has no gaps.
 Case scales_case(const BlockPlan& plan, const std::string& name, const std::vector<Bits>& tried) {
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const Format& source = *operation.value;
   const std::uint64_t count = tried.empty() ? source.largest_code() : tried.size();
   const std::uint64_t in_call = count > (1 << 20) ? 8 * kBlocksInCall : kBlocksInCall;
-  const auto amax_at = [tried, count, end = source.infinity_code()](std::uint64_t i) {
-    return i == count ? end : tried.empty() ? i + 1 : tried[i];
-  };
-
-  Case result{.name = name,
-              .planned = count,
-              .indices = divide_up(count, in_call),
-              .unit = "blocks",
-              .indices_per_slice = 256};
-  result.run = [=](Trial& trial) {
-    const Operation& own = plan.declaration.operation;
-    const Permitted closed(*own.a.block->scale, clause::kDeclaredScale);
-    BlockCaller caller(plan.declaration, plan.make_judge(), trial);
-    BlockTensor list{.tensor_scale = tensor_scale_of(own)};
-    MapRecorder recorder;
-    std::uint64_t next = 0;
-    while (trial.next()) {
-      const std::uint64_t first = trial.index() * in_call;
-      reshape(own, {std::min(in_call, count - first), block_size(own)}, list);
-      std::ranges::fill(list.values, 0);
-      for (std::size_t block = 0; block < list.blocks; ++block) {
-        block_of(list, block)[block % list.shape.length] =
-            amax_at(first + block) | (block % 3 == 2 ? own.value->sign_bit() : 0);
-      }
-      caller.call_list(list);
-      for (next = first; next < first + list.blocks; ++next)
-        recorder.record(amax_at(next), list.scales[next - first], closed);
-    }
-    trial.tally.map = recorder.finish(amax_at(next));
-  };
-  result.conclude = [operation, tried](Tally& tally) {
-    if (!tally.map.empty() && tally.map.back().input == operation.value->infinity_code())
-      tally.map.pop_back();
+  Case result = plan.list_case<ScaleMapper>(
+      name, divide_up(count, in_call),
+      [=](std::uint64_t index) { return std::min(in_call, count - index * in_call); },
+      with_tensor_scale(operation, [=, &source](BlockTensor& list, std::uint64_t index, Random&) {
+        std::ranges::fill(list.values, 0);
+        for (std::size_t block = 0, i = index * in_call; block < list.blocks; ++block, ++i) {
+          block_of(list, block)[block % list.shape.length] =
+              (tried.empty() ? i + 1 : tried[i]) | (block % 3 == 2 ? source.sign_bit() : 0);
+        }
+      }));
+  result.indices_per_slice = 256;
+  result.cost = kSweptRow;
+  result.conclude = [operation, tried,
+                     end = (tried.empty() ? count : tried.back()) + 1](Tally& tally) {
+    if (!tally.map.empty() && tally.map.back().input == end) tally.map.pop_back();
     identify_scale_rule(operation, tried, tally);
   };
   return result;
@@ -89,7 +94,7 @@ Case scales_case(const BlockPlan& plan, const std::string& name, const std::vect
 // Each element boundary under each amax. Under `any`, once for floor's scale and once for the next.
 Case boundaries_case(const BlockPlan& plan, const std::string& name,
                      const std::vector<Bits>& amaxes, bool wide) {
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const std::uint64_t guesses = operation.rule == ScaleRule::kAny ? 2 : 1;
   const Conversion unscaled{operation.value, operation.a.element};
   // A narrow source has fewer, but which depends on the scale.
@@ -109,10 +114,10 @@ Case boundaries_case(const BlockPlan& plan, const std::string& name,
 
 // Every finite amax of a 16-bit source, with every value of both signs up to it.
 Case every_pair(const BlockPlan& plan) {
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const std::size_t others = block_size(operation) - 1;
   const auto sign = static_cast<std::uint32_t>(operation.value->sign_bit());
-  return plan.list_case(
+  Case made = plan.list_case(
       "every-pair", operation.value->largest_code() + 1,
       [others](std::uint64_t amax) { return 2 * divide_up(amax + 1, others); },
       with_tensor_scale(operation, [others, sign](BlockTensor& list, std::uint64_t index, Random&) {
@@ -123,12 +128,14 @@ Case every_pair(const BlockPlan& plan) {
         fill_blocks(std::span(list.values).last(half), others + 1, sign, sign | amax,
                     amax | (flip ^ sign));
       }));
+  made.cost = kSweptRow;
+  return made;
 }
 
 // The amax in each position and sign, far above the rest, so that missing it changes the scale.
 Case positions_case(const BlockPlan& plan) {
   constexpr std::size_t kRepeats = 4;
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const std::size_t size = block_size(operation);
   return plan.list_case(
       "positions", 1, kRepeats * 2 * size,
@@ -146,7 +153,7 @@ Case positions_case(const BlockPlan& plan) {
 
 // Every second block is an ordinary one, which its neighbours must not disturb.
 Case special_case(const BlockPlan& plan) {
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   return plan.list_case(
       "special-blocks", 1, 2 * special_block_count(operation),
       with_tensor_scale(operation, [operation](BlockTensor& list, std::uint64_t, Random& random) {
@@ -159,7 +166,7 @@ Case special_case(const BlockPlan& plan) {
 
 // Inf, and then NaN, beside finite values of each binade.
 Case special_sizes_case(const BlockPlan& plan) {
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const Format& source = *operation.value;
   return plan.list_case(
       "special-sizes", 1, 2 * (source.infinity_code() >> source.mantissa_bits),
@@ -179,7 +186,7 @@ Case special_sizes_case(const BlockPlan& plan) {
 // Inf beside a NaN of any payload, each of either sign.
 Case special_pairs_case(const BlockPlan& plan) {
   constexpr std::size_t kBlocks = 64;
-  const Operation& operation = plan.declaration.operation;
+  const Operation& operation = plan.operation();
   const auto fill = [operation](BlockTensor& list, std::uint64_t, Random& random) {
     const Format& source = *operation.value;
     for (std::size_t block = 0; block < list.blocks; ++block) {
@@ -234,16 +241,11 @@ Filler at_scale_boundaries(const Operation& operation, Bits last_scale) {
   };
 }
 
-Case at_tier(Tier tier, Case planned) {
-  planned.tier = tier;
-  return planned;
-}
-
 }  // namespace
 
 std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t seed) {
   const Operation& operation = declaration.operation;
-  const BlockPlan plan(declaration, seed, quantize_judge_maker(operation));
+  const BlockPlan plan(declaration, seed);
   const Format& source = *operation.value;
   const bool is_wide = &source == &kF32;
   const std::vector<Bits> edges = is_wide ? amax_boundaries(operation) : std::vector<Bits>();
@@ -258,8 +260,11 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                           special_pairs_case(plan), plan.mixed_rows_case(hard_blocks(operation)),
                           quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
-  if (operation.a.layout.scales != ScaleLayout::kLinear)
-    cases.push_back(scale_padding_case(plan, random_blocks(operation)));
+  if (operation.a.has_tiled_scales()) {
+    cases.push_back(plan.tensor_case<PaddingJudge>("scale-padding", test_shapes(declaration.shapes),
+                                                   {BlockTensor::Form::kDense},
+                                                   random_blocks(operation)));
+  }
   const Format& scale = *operation.a.block->scale;
   if (operation.a.is_nvfp4()) {
     cases.push_back(plan.list_case(
@@ -275,16 +280,6 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                                            : every_pair(plan)));
   if (is_wide) cases.push_back(at_tier(Tier::kDeep, scales_case(plan, "every-amax", {})));
   return cases;
-}
-
-Case quantize_input_case(const Declaration& declaration, std::uint64_t seed,
-                         std::string_view input) {
-  const BlockInput given = parse_block_input(declaration.operation, split(input, ','), parse_bits);
-  return BlockPlan(declaration, seed, quantize_judge_maker(declaration.operation))
-      .list_case("input", 1, 1, [given](BlockTensor& list, std::uint64_t, Random&) {
-        list.tensor_scale = given.tensor_scale;
-        std::ranges::copy(given.items, list.values.begin());
-      });
 }
 
 }  // namespace mxconform

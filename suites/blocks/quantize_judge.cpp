@@ -1,15 +1,15 @@
-#include "suites/blocks/quantize_judge.hpp"
-
+// Clears most of a quantized tensor by look-up, and puts the rest to the oracle.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "oracle/notation.hpp"
 #include "oracle/quantize.hpp"
-#include "oracle/quantize_steps.hpp"
 #include "suites/blocks/input.hpp"
 #include "suites/blocks/loop.hpp"
+#include "suites/blocks/suite.hpp"
 #include "suites/core/choice_log.hpp"
 #include "suites/diagnosis/pattern.hpp"
 
@@ -21,30 +21,21 @@ struct Block {
   std::span<const std::uint32_t> values;
   std::span<const std::uint8_t> codes;
   std::uint8_t scale;
-  Bits amax;  // as bits, so a NaN is above Inf
-  // MX 6.3 leaves it open: all zero, below the smallest scale, or holding Inf or NaN.
-  bool is_special = false;
+  Bits amax;                        // as bits, so a NaN is above Inf
+  std::optional<BlockRules> rules;  // made when first needed
   bool has_wrong_scale = false;
   bool has_finding = false;
   bool has_failure = false;
 };
 
-// One element that is not what the oracle permits.
-struct Miss {
-  const Clause* clause = nullptr;
-  std::size_t position = 0;
-  const Permitted* permitted = nullptr;
-  int gravity = 0;
-};
-
 class TensorJudge {
  public:
-  TensorJudge(const Operation& operation, QuantizeMaps& maps, Judging& judging)
+  TensorJudge(const Operation& operation, QuantizeSteps& steps, Judging& judging)
       : operation_(operation),
         source_(*operation.value),
         element_(*operation.a.element),
         scale_(*operation.a.block->scale),
-        maps_(maps),
+        steps_(steps),
         judging_(judging),
         choices_(judging.tally) {}
 
@@ -68,9 +59,10 @@ class TensorJudge {
       judge_scale(block);
       const bool is_new_scale = block.scale != cached_scale_;
       if (is_new_scale) start_scale(block.scale);
-      if (elements_ != nullptr && (is_new_scale || !scan.all_accepted)) judge_elements(block);
-      if (elements_ == nullptr && block.scale == 0 && !block.has_wrong_scale)
-        judge_erased_elements(block);
+      // A wrong scale of zero has ruined the elements already.
+      const bool has_elements =
+          elements_ != nullptr || (block.scale == 0 && !block.has_wrong_scale);
+      if (has_elements && (is_new_scale || !scan.all_accepted)) judge_elements(block);
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
       if (block.has_failure) judging_.failed_blocks.push_back(place);
@@ -89,15 +81,19 @@ class TensorJudge {
  private:
   void start_scale(std::uint8_t scale) {
     cached_scale_ = scale;
-    elements_ = maps_.elements(scale);
-    element_span_ = neighbour_span_ = {};
+    elements_ = steps_.elements(scale);
+    element_span_ = {};
     accepted_ = {};
   }
 
+  const BlockRules& rules_of(Block& block) {
+    return block.rules ? *block.rules : block.rules.emplace(steps_, block.values);
+  }
+
   void judge_scale(Block& block) {
-    if (!scale_span_.contains(block.amax)) scale_span_ = maps_.scales().at(block.amax);
+    if (!scale_span_.contains(block.amax)) scale_span_ = steps_.scales().at(block.amax);
     const Permitted& permitted = *scale_span_.permitted;
-    block.is_special = is_special_block(permitted);
+
     const bool is_scale = block.scale <= scale_.largest_code() ||
                           (scale_.is_nan(block.scale) && !source_.is_finite(block.amax));
     if (is_scale && permitted.choice() != nullptr)
@@ -107,142 +103,71 @@ class TensorJudge {
       blame_unwritten_scale(block);
     if (amax_decides(permitted, block.scale)) return;
 
-    const BlockScales scales(operation_, maps_, block.values);
     const auto shows_special = [&](Bits code) { return !element_.is_finite(code); };
-    if (const Clause* broken =
-            scales.broken_by(block.scale, std::ranges::any_of(block.codes, shows_special)))
-      blame_scale(block, *broken, scales);
-  }
-
-  // Under a scale of zero, every code stands for zero.
-  void judge_erased_elements(Block& block) {
-    const Permitted any_code = Permitted(element_, clause::kBlockElements).add_everything();
-    for (std::size_t i = 0; i < block.values.size(); ++i) {
-      const Bits value = block.values[i];
-      if (!any_code.contains(block.codes[i]))
-        return blame_element(block, {&any_code.clause(), i, &any_code});
-      if (source_.is_nan(value)) return blame_element(block, special_miss(block, i, nullptr));
-    }
+    if (const Clause* broken = rules_of(block).broken_by_scale(
+            block.scale, std::ranges::any_of(block.codes, shows_special)))
+      blame_scale(block, *broken);
   }
 
   void judge_elements(Block& block) {
-    Miss worst;
+    Breach worst;
+    std::size_t worst_position = 0;
     for (std::size_t i = 0; i < block.values.size(); ++i) {
-      if (accepted_.holds(block.values[i], block.codes[i])) continue;
-      const Miss miss = judge_element(block, i);
-      if (miss.gravity > worst.gravity) worst = miss;
+      const Bits value = block.values[i];
+      const Bits code = block.codes[i];
+      if (accepted_.holds(value, code) || is_plainly_right(block, value, code)) continue;
+      const Permitted permitted = rules_of(block).elements(block.scale, value);
+      if (permitted.contains(code)) {
+        if (permitted.choice() != nullptr)
+          choices_.note(permitted, code, 1, [&] { return witness(block, i); });
+        continue;
+      }
+      const Breach breach = block.rules->broken_by_element(block.scale, block.has_wrong_scale,
+                                                           value, permitted, code);
+      if (breach.gravity <= worst.gravity) continue;
+      worst = breach;
+      worst_position = i;
     }
-    if (worst.clause != nullptr) blame_element(block, worst);
+    if (worst.clause != nullptr) blame_element(block, *worst.clause, worst_position);
   }
 
-  Miss judge_element(const Block& block, std::size_t i) {
-    const Bits value = block.values[i];
-    const Bits code = block.codes[i];
-    if (source_.is_nan(value))
-      return element_.is_nan(code) ? Miss() : special_miss(block, i, nullptr);
+  // A finite value that is rounded rightly, with no choice to record.
+  bool is_plainly_right(const Block& block, Bits value, Bits code) {
+    if (elements_ == nullptr || !source_.is_finite(value)) return false;
     if (!element_span_.contains(value)) element_span_ = elements_->at(value);
-    const PermittedMap::Span& span = element_span_;
-    const Permitted& permitted = *span.permitted;
-    if (source_.is_infinity(value)) return judge_infinity(block, i, permitted);
-    if (!permitted.contains(code)) return classify(block, i, permitted);
-
-    if (permitted.choice() != nullptr) {
-      choices_.note(permitted, code, 1, [&] { return witness(block, i); });
-    } else if (permitted.is_tie()) {
+    const auto [first, last, permitted] = element_span_;
+    if (permitted->choice() != nullptr || !permitted->contains(code)) return false;
+    if (permitted->is_tie()) {
       ++ties_;
     } else {
       ((value & source_.magnitude_mask()) == block.amax ? accepted_.of_amax
                                                         : accepted_.of_others) = {
-          static_cast<std::uint32_t>(span.first),
-          static_cast<std::uint32_t>(span.last - span.first + 1), static_cast<std::uint8_t>(code)};
+          static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last - first + 1),
+          static_cast<std::uint8_t>(code)};
     }
-    return {};
-  }
-
-  Miss judge_infinity(const Block& block, std::size_t i, const Permitted& saturated) {
-    const Bits code = block.codes[i];
-    const bool stays = element_.is_infinity(code) &&
-                       element_.is_negative(code) == source_.is_negative(block.values[i]);
-    if (!saturated.contains(code) && !stays && !element_.is_nan(code))
-      return special_miss(block, i, &saturated);
-    choices_.note(Permitted(element_, clause::kSpecialBlock).open(choice::kInfinityElement), code,
-                  1, [&] { return witness(block, i); });
-    return {};
-  }
-
-  Miss special_miss(const Block& block, std::size_t i, const Permitted* permitted) const {
-    const Clause& clause = broken_in_special_block(operation_, block.amax, block.scale,
-                                                   block.values[i], block.codes[i]);
-    return {&clause, i, permitted,
-            &clause == &clause::kBlockElements ? 5
-            : fails(clause.level)              ? 3
-                                               : 2};
-  }
-
-  // MX 6.3 requires only the rounding; the division and the clamp are its recommended algorithm.
-  // The gravest miss names the block's fault, so that a wrong division is not called a wrong tie.
-  Miss classify(const Block& block, std::size_t i, const Permitted& permitted) {
-    const Bits code = block.codes[i];
-    const Bits right = permitted.codes().front();
-    if (permitted.broken_by(code) == &clause::kSignOfZero)
-      return {&clause::kSignOfZero, i, &permitted, 1};
-    const bool loses_sign = element_.has_minus_zero() && (right & element_.magnitude_mask()) == 0 &&
-                            code == (right ^ element_.sign_bit());
-    if (block.is_special)
-      return loses_sign ? Miss{&clause::kSpecialBlock, i, &permitted, 2}
-                        : special_miss(block, i, &permitted);
-    if (code > element_.last_code()) return {&clause::kBlockElements, i, &permitted, 5};
-    if (loses_sign) {
-      return {block.has_wrong_scale ? &clause::kBlockElements : element_.conversion_clause, i,
-              &permitted, 3};
-    }
-    if (!neighbour_span_.contains(block.values[i]))
-      neighbour_span_ = maps_.neighbours(block.scale)->at(block.values[i]);
-    const Permitted& neighbours = *neighbour_span_.permitted;
-    if (neighbours.contains(code) && !block.has_wrong_scale)
-      return {&clause::kBlockRounding, i, &permitted, 4};
-    const bool is_clamped = (right & element_.magnitude_mask()) == element_.largest_code() &&
-                            neighbours.codes().size() == 1;
-    if (is_clamped && !element_.is_finite(code)) {
-      return {operation_.rule == ScaleRule::kAny ? &clause::kClamp : &clause::kDeclaredClamp, i,
-              &permitted, 3};
-    }
-    return {&clause::kBlockElements, i, &permitted, 5};
+    return true;
   }
 
   void judge_extras(Block& block) {
-    const BlockTensor& tensor = judging_.tensor;
-    const auto check = [&](std::string_view name, Bits got, const Permitted& permitted) {
-      if (permitted.contains(got)) return;
-      if (Example* example = blame(block, clause::kBlockStatistics, 0)) {
+    // `right` is the last finite amax, scale and result that were permitted.
+    const auto check = [&](std::string_view name, const std::vector<std::uint32_t>& results,
+                           std::array<Bits, 3>& right, auto permitted_of) {
+      if (results.empty()) return;
+      const Bits got = results[block.place.number];
+      if (right == std::array<Bits, 3>{block.amax, block.scale, got}) return;
+      const Permitted permitted = permitted_of(rules_of(block));
+      if (permitted.contains(got)) {
+        if (source_.is_finite(block.amax)) right = {block.amax, block.scale, got};
+      } else if (Example* example = blame(block, clause::kBlockStatistics, 0)) {
         *example = {witness(block, std::nullopt), hex(kF32, got), permitted_list(permitted),
                     fmt::format("{} returned the {} {}, permitted {}", block_text(block), name,
                                 value_text(kF32, got), permitted_text(permitted)),
                     example->site};
       }
     };
-    const auto only = [](Bits right) {
-      return Permitted(kF32, clause::kBlockStatistics).add(right);
-    };
-    if (!tensor.amax.empty()) {
-      const Bits got = tensor.amax[block.place.number];
-      if (!source_.is_finite(block.amax)) {
-        check("amax", got, permitted_special_amax(source_, block.values));
-      } else {
-        if (block.amax != converted_amax_.first)
-          converted_amax_ = {block.amax, amax_as_float(source_, block.amax)};
-        if (got != converted_amax_.second) check("amax", got, only(converted_amax_.second));
-      }
-    }
-    if (!tensor.reciprocals.empty() && elements_ != nullptr) {
-      const Bits got = tensor.reciprocals[block.place.number];
-      if (block.scale != reciprocal_.first)
-        reciprocal_ = {block.scale, reciprocal_as_float(block.scale)};
-      if (got == reciprocal_.second) return;
-      check(
-          "reciprocal", got,
-          block.is_special ? permitted_special_reciprocal(block.scale) : only(reciprocal_.second));
-    }
+    check("amax", judging_.tensor.amax, right_amax_, std::mem_fn(&BlockRules::returned_amax));
+    check("reciprocal", judging_.tensor.reciprocals, right_reciprocal_,
+          [&](const BlockRules& rules) { return rules.returned_reciprocal(block.scale); });
   }
 
   // The example, with its site set, if this block is to be it: the one whose amax is nearest to 1.
@@ -262,13 +187,13 @@ class TensorJudge {
     return &finding.example;
   }
 
-  void blame_scale(Block& block, const Clause& clause, const BlockScales& scales) {
+  void blame_scale(Block& block, const Clause& clause) {
     block.has_wrong_scale = fails(clause.level);
     Example* example = blame(block, clause, 0);
     if (example == nullptr) return;
     const ScaleSet permitted = source_.is_finite(block.amax)
-                                   ? scales.permitted()
-                                   : scales.permitted_with_finite_elements();
+                                   ? block.rules->scales()
+                                   : block.rules->scales_with_finite_elements();
     // Amax alone may be ruined by a low scale that only warns for the whole block.
     const std::span<const Bits> usual = scale_span_.permitted->codes();
     const bool needs_all =
@@ -291,23 +216,23 @@ class TensorJudge {
                 example->site};
   }
 
-  void blame_element(Block& block, const Miss& miss) {
-    const Bits value = block.values[miss.position];
-    const Bits code = block.codes[miss.position];
-    const Pattern pattern = miss.permitted != nullptr
-                                ? pattern_of(source_, {value, value}, *miss.permitted, code)
-                                : pattern_of(source_, {value, value});
-    Example* example = blame(block, *miss.clause, value, pattern);
+  void blame_element(Block& block, const Clause& clause, std::size_t position) {
+    const Bits value = block.values[position];
+    const Bits code = block.codes[position];
+    const Permitted permitted = block.rules->elements(block.scale, value);
+    const bool is_nan = source_.is_nan(value);
+    Example* example = blame(block, clause, value,
+                             is_nan ? pattern_of(source_, {value, value})
+                                    : pattern_of(source_, {value, value}, permitted, code));
     if (example == nullptr) return;
-    *example = {witness(block, miss.position), hex(element_, code),
-                miss.permitted != nullptr ? permitted_list(*miss.permitted)
-                                          : std::vector<std::string>{"nan"},
-                fmt::format("in {}, under its scale {}, {} gave {}, permitted {}",
-                            block_text(block), code_text(scale_, block.scale),
-                            value_text(source_, value), code_text(element_, code),
-                            miss.permitted != nullptr ? permitted_text(*miss.permitted)
-                                                      : "a NaN in the scale or the element"),
-                example->site};
+    *example = {
+        witness(block, position), hex(element_, code),
+        is_nan ? std::vector<std::string>{"nan"} : permitted_list(permitted),
+        fmt::format("in {}, under its scale {}, {} gave {}, permitted {}", block_text(block),
+                    code_text(scale_, block.scale), value_text(source_, value),
+                    code_text(element_, code),
+                    is_nan ? "a NaN in the scale or the element" : permitted_text(permitted)),
+        example->site};
   }
 
   std::string block_text(const Block& block) const {
@@ -337,7 +262,7 @@ class TensorJudge {
   const Format& source_;
   const Format& element_;
   const Format& scale_;
-  QuantizeMaps& maps_;
+  QuantizeSteps& steps_;
   Judging& judging_;
   ChoiceLog choices_;
   std::uint64_t ties_ = 0;
@@ -347,25 +272,23 @@ class TensorJudge {
   int cached_scale_ = -1;
   const PermittedMap* elements_ = nullptr;
   PermittedMap::Span element_span_;
-  PermittedMap::Span neighbour_span_;
+
   Accepted accepted_;
-  std::pair<Bits, Bits> converted_amax_{0, 0};
-  std::pair<int, Bits> reciprocal_{-1, 0};
+  std::array<Bits, 3> right_amax_{~Bits{0}};
+  std::array<Bits, 3> right_reciprocal_{~Bits{0}};
 };
 
 }  // namespace
 
-std::function<BlockJudge()> quantize_judge_maker(const Operation& operation) {
-  const BlockJudge judge = [operation,
-                            by_tensor_scale = std::make_shared<std::map<Bits, QuantizeMaps>>()](
-                               Judging& judging) {
+BlockJudge quantize_judge(const Operation& operation) {
+  return [operation,
+          by_tensor_scale = std::make_shared<std::map<Bits, QuantizeSteps>>()](Judging& judging) {
     const Bits tensor_scale = judging.tensor.tensor_scale;
     TensorJudge(operation,
                 by_tensor_scale->try_emplace(tensor_scale, operation, tensor_scale).first->second,
                 judging)
         .judge();
   };
-  return [judge]() -> const BlockJudge& { return judge; };
 }
 
 }  // namespace mxconform

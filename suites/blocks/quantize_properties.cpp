@@ -1,11 +1,11 @@
-#include "suites/blocks/quantize_properties.hpp"
-
+// What should hold between the results of related blocks, whatever the scale rule.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "oracle/notation.hpp"
 #include "suites/blocks/input.hpp"
+#include "suites/blocks/suite.hpp"
 #include "suites/core/property.hpp"
 
 namespace mxconform {
@@ -83,8 +83,9 @@ void check_relatives(const BlockPlan& plan, Bits tensor_scale, std::span<const s
   BlockTensor list{.tensor_scale = tensor_scale};
   reshape(operation, {kRelatives, block_size(operation)}, list);
   fill_relatives(*operation.value, values, list);
-  BlockCaller caller(plan.declaration, plan.make_judge(), trial);
-  caller.call_list(list);
+  BlockCaller caller(plan, trial);
+  Random unused(0, "");
+  caller.call_and_judge(list, unused);
 
   const Bits scale = list.scales[kOriginal];
   for (const Relative same : {kPermuted, kNegated, kBesideStranger})
@@ -96,7 +97,7 @@ void check_relatives(const BlockPlan& plan, Bits tensor_scale, std::span<const s
 
   // Only floor is idempotent: under the other rules, rounding can take the amax to another scale.
   if (!trial.tally.findings.empty() || !feed_back(operation, list)) return;
-  caller.call_list(list);
+  caller.call_and_judge(list, unused);
   if (operation.rule == ScaleRule::kFloor &&
       operation.a.element->encoding != Encoding::kTwosComplement) {
     expect_scale(operation, values, tensor_scale, "quantized a second time", list.scales[kOriginal],

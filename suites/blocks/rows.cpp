@@ -1,17 +1,14 @@
-// The judge of recorded quantizes, dequantizes, packs and unpacks.
+// Blocks as the rows of a table.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "suites/blocks/dequantize.hpp"
 #include "suites/blocks/loop.hpp"
-#include "suites/blocks/packing.hpp"
-#include "suites/blocks/quantize_judge.hpp"
+#include "suites/blocks/suite.hpp"
+#include "suites/diagnosis/pattern.hpp"
 #include "suites/diagnosis/scale_rule.hpp"
-#include "tables/packing.hpp"
-#include "tables/row_judge.hpp"
 
 namespace mxconform {
 namespace {
@@ -23,35 +20,33 @@ constexpr std::size_t kMostAmaxes = std::size_t{1} << 17;
 class BlockRowJudge : public RowJudge {
  public:
   BlockRowJudge(const Operation& operation, Tally& tally)
-      : operation_(operation), tally_(tally), judge_(new_judge()) {
-    for (const Packing packing : {Packing::kLowFirst, Packing::kHighFirst, Packing::kSplit}) {
-      if (is_packing() && can_pack(packing, *operation.a.element)) fitting_.push_back(packing);
-    }
+      : operation_(operation), tally_(tally), judge_(block_judge(operation)) {
+    if (is_packing()) fitting_ = other_layouts(operation.a, {1, block_size(operation)});
   }
 
-  void judge(const Rows& rows, const Coverage& /*coverage*/) override {
+  void judge(const Rows& rows) override {
     for (std::size_t first = 0; first < rows.count; first += tensor_.blocks) {
       load(rows, first, end_of_tensor(rows, first) - first);
       if (tensor_scales_.insert(tensor_.tensor_scale).second &&
           tensor_scales_.size() > kMostTensorScales) {
         tensor_scales_.clear();
-        judge_ = new_judge();
+        judge_ = block_judge(operation_);
       }
       Judging judging{tensor_, [&](std::size_t row) { return Site{rows.line(first + row)}; }};
       judge_(judging);
-      judging.tally.checked = tensor_.blocks;
-      judging.tally.wrong = judging.wrong_blocks.size();
-      digest_findings(judging);
-      tally_.merge(std::move(judging.tally));
+      tally_.merge(tally_of(judging));
       if (operation_.kind == Kind::kQuantize) note_scales();
+      std::erase_if(fitting_, [&](const OtherLayout& other) {
+        unpack(rows, first, other.operand);
+        return !std::ranges::equal(tensor_.codes, tensor_.values);
+      });
     }
-    std::erase_if(fitting_, [&](Packing packing) { return !fits(packing, rows); });
   }
 
-  void finish(const Coverage& /*coverage*/) override {
+  void finish(bool /*holds_tier_full*/) override {
     if (!fitting_.empty() && !tally_.findings.empty()) {
-      tally_.findings[0].diagnosis =
-          fmt::format("Every row is right under :pack={}.", name_of(fitting_[0]));
+      tally_.findings[0].diagnosis = fmt::format("Every row is right under :pack={}.",
+                                                 name_of(fitting_[0].operand.layout.packing));
     }
     if (scale_by_amax_.empty() || !amax_fixes_scale_) return;
     std::vector<Bits> tried;
@@ -67,44 +62,23 @@ class BlockRowJudge : public RowJudge {
  private:
   bool is_packing() const { return operation_.value == nullptr; }
 
-  BlockJudge new_judge() const {
-    if (is_packing()) return [this](Judging& judging) { judge_packing(operation_, judging); };
-    return narrows(operation_) ? quantize_judge_maker(operation_)() : dequantize_judge(operation_);
-  }
-
-  const Column& wide_side(const Rows& rows) const {
-    return rows[narrows(operation_) ? "input" : "output"];
-  }
-  const Column& narrow_side(const Rows& rows) const {
-    return rows[narrows(operation_) ? "output" : "input"];
-  }
+  std::string_view narrow_side() const { return narrows(operation_) ? "output" : "input"; }
 
   void load(const Rows& rows, std::size_t first, std::size_t count) {
     reshape(operation_, {count, rows.length}, tensor_);
     tensor_.tensor_scale = rows.item("tensor_scale", first, kFloatOne);
-    const auto copy = [&](const Column* column, auto& to) {
-      if (!to.empty()) std::copy_n(column->cell(first).data(), to.size(), to.begin());
-    };
-    copy(&wide_side(rows), tensor_.values);
-    copy(rows.find("scale"), tensor_.scales);
-    copy(rows.find("amax"), tensor_.amax);
-    copy(rows.find("reciprocal"), tensor_.reciprocals);
-    if (!is_packing()) return copy(&narrow_side(rows), tensor_.codes);
-    const Column& bytes = narrow_side(rows);
-    for (std::size_t i = 0; i < tensor_.codes.size(); ++i) {
-      tensor_.codes[i] = unpacked_code(operation_.a.layout.packing,
-                                       bytes.cell(first + i / rows.length), i % rows.length);
-    }
+    rows.get(narrows(operation_) ? "input" : "output", first, tensor_.values);
+    rows.get("scale", first, tensor_.scales);
+    rows.get("amax", first, tensor_.amax);
+    rows.get("reciprocal", first, tensor_.reciprocals);
+    is_packing() ? unpack(rows, first, operation_.a)
+                 : rows.get(narrow_side(), first, tensor_.codes);
   }
 
-  bool fits(Packing packing, const Rows& rows) const {
-    const Column& codes = wide_side(rows);
-    const Column& bytes = narrow_side(rows);
-    for (std::size_t i = 0; i < codes.items.size(); ++i) {
-      if (unpacked_code(packing, bytes.cell(i / rows.length), i % rows.length) != codes.items[i])
-        return false;
-    }
-    return true;
+  void unpack(const Rows& rows, std::size_t first, const Operand& read_as) {
+    std::vector<std::uint8_t> bytes(tensor_.blocks * rows[narrow_side()].width);
+    rows.get(narrow_side(), first, bytes);
+    unpack_rows(read_as.layout.packing, tensor_.shape, bytes, tensor_.codes);
   }
 
   void note_scales() {
@@ -126,7 +100,7 @@ class BlockRowJudge : public RowJudge {
   BlockJudge judge_;
   BlockTensor tensor_;
   std::set<Bits> tensor_scales_;
-  std::vector<Packing> fitting_;  // every row so far
+  std::vector<OtherLayout> fitting_;  // every row so far
   std::map<Bits, Bits> scale_by_amax_;
   bool amax_fixes_scale_ = true;
 };
@@ -135,6 +109,22 @@ class BlockRowJudge : public RowJudge {
 
 std::unique_ptr<RowJudge> block_row_judge(const Operation& operation, Tally& tally) {
   return std::make_unique<BlockRowJudge>(operation, tally);
+}
+
+Rows block_rows(const Operation& operation) {
+  using Columns = std::vector<Column>;
+  require_plain_layout(operation);
+  const BlockFormat& block = *operation.a.block;
+  Columns columns = narrows(operation)
+                        ? Columns{{"input", operation.value, block.size}}
+                        : Columns{{"scale", block.scale}, {"input", block.element, block.size}};
+  if (operation.has_tensor_scale) columns.push_back({"tensor_scale", &kF32});
+  if (narrows(operation)) columns.push_back({"scale", block.scale, 1, true});
+  columns.push_back(
+      {"output", narrows(operation) ? block.element : operation.value, block.size, true});
+  if (operation.returns_amax) columns.push_back({"amax", &kF32, 1, true});
+  if (operation.returns_reciprocal) columns.push_back({"reciprocal", &kF32, 1, true});
+  return Rows(columns);
 }
 
 }  // namespace mxconform

@@ -1,11 +1,10 @@
-#include "suites/blocks/scale_padding.hpp"
-
+// What a quantizer leaves in the padding of a tiled scale table.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "oracle/notation.hpp"
+#include "suites/blocks/suite.hpp"
 #include "suites/core/digest.hpp"
 
 namespace mxconform {
@@ -17,11 +16,14 @@ std::string content_text(const Format& scale, std::span<const std::uint8_t> byte
                                   : code_text(scale, bytes.front());
 }
 
+}  // namespace
+
 void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial& trial) {
   const Format& scale = *operation.a.block->scale;
   const ScaleLayout layout = operation.a.layout.scales;
   std::vector<std::uint8_t> bytes = tensor.scale_padding;
-  if (bytes.empty()) return;
+  // Scales in another layout lie in this one's padding, and are already reported.
+  if (bytes.empty() || trial.tally.breaks(clause::kLayout)) return;
   if (!wants_zero_padding(layout))
     return trial.tally.note(choice::kScalePadding, content_text(scale, bytes), {1});
 
@@ -42,30 +44,6 @@ void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial&
       .site = trial.site(0)};
   if (std::ranges::count(bytes, kPoison) == std::ssize(bytes) && !operation.zero_padding)
     finding.diagnosis = "If its caller clears the table first, declare :padding=zero.";
-}
-
-}  // namespace
-
-Case scale_padding_case(const BlockPlan& plan, Filler fill) {
-  const std::vector<Shape> shapes = test_shapes(plan.declaration.shapes, ~std::size_t{0});
-  Case result{.name = "scale-padding", .indices = shapes.size(), .unit = "blocks"};
-  for (const Shape shape : shapes)
-    result.planned += shape.rows * divide_up(shape.length, block_size(plan.declaration.operation));
-  result.run = [plan, shapes, fill = std::move(fill)](Trial& trial) {
-    const Operation& operation = plan.declaration.operation;
-    BlockCaller caller(plan.declaration, plan.make_judge(), trial);
-    BlockTensor tensor;
-    while (trial.next()) {
-      reshape(operation, shapes[trial.index()], tensor);
-      Random random(plan.seed, "scale-padding", trial.index());
-      fill(tensor, trial.index(), random);
-      caller.call_tensor(tensor, nullptr);
-      // Scales in another layout lie in this one's padding, and are already reported.
-      const bool is_misplaced = trial.tally.breaks(clause::kLayout);
-      if (trial.target.answers() && !is_misplaced) judge_padding(operation, tensor, trial);
-    }
-  };
-  return result;
 }
 
 }  // namespace mxconform

@@ -40,6 +40,10 @@ std::uint32_t type_of(const Format& format) {
   return format.bits == 32 ? MXCONFORM_F32 : MXCONFORM_F64;
 }
 
+std::string type_name(const Format& format) {
+  return std::string(format.bits <= 8 ? "u8" : format.bits == 16 ? "u16" : format.name);
+}
+
 std::size_t item_bytes(std::uint32_t type) {
   constexpr std::size_t kBytes[] = {1, 2, 4, 4, 8};
   return kBytes[type];

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "spec/format.hpp"
 
@@ -19,6 +20,7 @@ inline constexpr std::uint8_t kPoison = 0xa5;
 
 // The type in which a format's codes travel.
 std::uint32_t type_of(const Format& format);
+std::string type_name(const Format& format);  // of that type: "u8"
 std::size_t item_bytes(std::uint32_t type);
 
 // How an operand lies in memory. The default is dense, row-major and aligned.

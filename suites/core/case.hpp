@@ -11,6 +11,8 @@
 
 #include "spec/operation.hpp"
 #include "suites/core/batch.hpp"
+#include "suites/core/random.hpp"
+#include "suites/core/rows.hpp"
 #include "suites/core/tally.hpp"
 
 namespace mxconform {
@@ -22,22 +24,17 @@ struct Names<Tier> {
   static constexpr std::string_view kValues[] = {"quick", "full", "deep"};
 };
 
-// What an adapter says of one operation. With the seed, it fixes the plan.
+// What an adapter says of one operation.
 struct Declaration {
   Operation operation;
   mxconform_shapes shapes{};
   std::size_t batch = 0;
   bool finds_steps = false;  // it has a `sweep`
   bool on_device = false;
+  bool is_table = false;  // its cases are only to list their inputs
   // Inputs on which it has crashed. They are neither given nor judged. For blocks and products
   // these are ranges of Oddity.
   std::vector<InputRange> set_aside;
-};
-
-// What an assertion is likely to refuse in a block or a row, likeliest first.
-enum Oddity : std::uint8_t {
-  kNotFinite,
-  kVanishing,  // a block of zeros to quantize, or the scale code 0
 };
 
 bool is_set_aside(const Declaration& declaration, Bits input);
@@ -59,8 +56,6 @@ class Target {
   virtual void call(Batch& batch) = 0;
   virtual void sweep(mxconform_sweep& sweep) = 0;
   virtual std::size_t scale_offset(ScaleTable table, std::size_t row, std::size_t block) = 0;
-  // False where a case is run only to list its inputs, so that there is nothing to judge.
-  virtual bool answers() const { return true; }
 };
 
 struct IndexRange {
@@ -97,6 +92,20 @@ class Trial {
   std::uint64_t next_;
 };
 
+using RowSink = std::function<void(const Rows&)>;
+
+// Picoseconds for each unit, roughly as `reference` takes them. They need only rank the cases.
+enum Cost : std::uint64_t {
+  kSweptOnDevice = 1,
+  kSweptInput = 333,
+  kListedInput = 50'000,
+  kSweptRow = 150'000,  // a block, or a product's result
+  kListedRow = 1'000'000,
+  kPropertyTrial = 200'000'000,
+};
+
+inline constexpr const char* kTrialUnit = "trials";
+
 struct Case {
   std::string name;
   Tier tier = Tier::kQuick;
@@ -113,7 +122,51 @@ struct Case {
   // What the declared shapes keep this case from trying.
   std::string not_run;
 
+  Cost cost = kListedInput;
+  // Gives its inputs as rows, with no target. Null if it tests placement: where an input stands and
+  // how it is passed, of which a row says nothing.
+  std::function<void(Rows blank, const RowSink&)> list;
+  // Each input comes to many places in a batch, so the place of the wrong ones is evidence.
+  bool moves_inputs = false;
+  // If it is exhaustive: the scales under which it tries every input, or {0}.
+  std::vector<Bits> swept_scales;
+
   std::vector<IndexRange> slices() const;
 };
+
+// The one driver. `make(index, random)` gives the inputs of each index; a Caller hands them to the
+// target and its outputs to the judge, or puts them in a table.
+template <class Caller, class AnyPlan, class Make>
+Case driven(Case traits, const AnyPlan& plan, Make make) {
+  traits.run = [plan, make, name = traits.name](Trial& trial) {
+    Caller caller(plan, trial);
+    for (Make next = make; trial.next();) {
+      Random random(plan.seed, name, trial.index());
+      auto&& inputs = next(trial.index(), random);
+ caller.call_and_judge(inputs, random);
+    }
+    if constexpr (requires { caller.finish(); }) caller.finish();
+  };
+  traits.list = [plan, make, name = traits.name, indices = traits.indices](Rows rows,
+                                                                           const RowSink& sink) {
+    Make next = make;
+    for (std::uint64_t index = 0; index < indices; ++index) {
+      Random random(plan.seed, name, index);
+      Caller::list(plan, next(index, random), random, rows, sink);
+    }
+  };
+  return traits;
+}
+
+// With the seed, a declaration fixes every input.
+struct Plan {
+  Declaration declaration;
+  std::uint64_t seed = 0;
+
+  const Operation& operation() const { return declaration.operation; }
+};
+
+Case at_tier(Tier tier, Case base);
+Case of_placement(Case base);
 
 }  // namespace mxconform

@@ -103,6 +103,7 @@ class Repeater : public Target {
 Case float_state_case(Case base) {
   base.name = "float-state";
   base.conclude = nullptr;
+  base.list = nullptr;
   base.run = [run = std::move(base.run)](Trial& trial) {
     // The base case has already reported whatever is wrong in the usual state.
     Tally already_reported;

@@ -98,7 +98,8 @@ Case property_case(std::string name, std::uint64_t seed, int trials, Property pr
           .planned = static_cast<std::uint64_t>(trials),
           .run = [=, property = std::move(property)](
                      Trial& trial) { check(property, own_seed, trials, most_shrink_calls, trial); },
-          .unit = "trials"};
+          .unit = kTrialUnit,
+          .cost = kPropertyTrial};
 }
 
 }  // namespace mxconform

@@ -4,90 +4,12 @@
 
 #include <algorithm>
 
-#include "oracle/convert.hpp"
-#include "oracle/dyadic.hpp"
-#include "spec/accumulator.hpp"
-#include "suites/blocks/call.hpp"
 #include "suites/core/digest.hpp"
-#include "suites/elements/judge.hpp"
 
 namespace mxconform {
 namespace {
 
 constexpr std::size_t kItemsInBatch = std::size_t{1} << 14;
-constexpr Format kByte{"byte", 8, 1, 7, -6, Encoding::kUnsigned, Specials::kNone};
-constexpr Format kWord{"u32", 32, 1, 31, -30, Encoding::kUnsigned, Specials::kNone};
-
-using Columns = std::vector<Column>;
-
-Columns element_columns(const Operation& operation) {
-  const Conversion conversion = conversion_of(operation);
-  Columns columns{{"input", conversion.from}};
-  if (conversion.divisor) columns.push_back({"scale", &scale_format(operation)});
-  if (operation.takes_random_words()) columns.push_back({"random", &kWord});
-  columns.push_back({"output", conversion.to, 1, true});
-  return columns;
-}
-
-Columns packing_columns(const Operation& operation) {
-  const std::size_t size = block_size(operation);
-  Columns columns{{"", operation.a.element, size},
-                  {"", &kByte, packed_bytes(operation.a.layout.packing, size)}};
-  if (!narrows(operation)) std::swap(columns[0], columns[1]);
-  columns[0].name = "input";
-  columns[1].name = "output";
-  columns[1].is_output = true;
-  return columns;
-}
-
-Columns block_columns(const Operation& operation) {
-  const BlockFormat& block = *operation.a.block;
-  Columns columns = narrows(operation)
-                        ? Columns{{"input", operation.value, block.size}}
-                        : Columns{{"scale", block.scale}, {"input", block.element, block.size}};
-  if (operation.has_tensor_scale) columns.push_back({"tensor_scale", &kF32});
-  if (narrows(operation)) columns.push_back({"scale", block.scale, 1, true});
-  columns.push_back(
-      {"output", narrows(operation) ? block.element : operation.value, block.size, true});
-  if (operation.returns_amax) columns.push_back({"amax", &kF32, 1, true});
-  if (operation.returns_reciprocal) columns.push_back({"reciprocal", &kF32, 1, true});
-  return columns;
-}
-
-Columns affine_columns(const Operation& operation) {
-  Columns columns{{"input", operation.value}, {"scale", &kF32}};
-  if (operation.has_offset) columns.push_back({"offset", &kF32});
-  columns.push_back({"output", operation.has_offset ? &kWholeUint8 : &kWholeInt8, 1, true});
-  return columns;
-}
-
-Columns product_columns(const Operation& operation) {
-  const std::size_t block = block_length(operation);
-  Columns columns;
-  const auto add = [&](const Operand& operand, std::string_view codes, std::string_view scales) {
-    if (operand.is_scaled()) {
-      const Format& scale = *operand.block->scale;
-      columns.push_back({scales, &scale, 1, false, block, power_of_two_code(scale, 0)});
-    }
-    columns.push_back({codes, operand.element, block, false, 1});
-  };
-  add(operation.a, "a", "a_scale");
-  add(operation.b, "b", "b_scale");
-  if (operation.addend != nullptr)
-    columns.push_back({.name = "c", .format = operation.addend, .if_absent = 0});
-  if (operation.has_tensor_scale)
-    columns.insert(columns.end(), {{"a_tensor_scale", &kF32}, {"b_tensor_scale", &kF32}});
-  columns.push_back({"output", operation.value, 1, true});
-  return columns;
-}
-
-Columns columns_of(const Operation& operation) {
-  if (operation.is_elementwise()) return element_columns(operation);
-  if (operation.is_product()) return product_columns(operation);
-  if (operation.kind == Kind::kAffine) return affine_columns(operation);
-  if (operation.kind == Kind::kLimits) return {{"input", &kByte}, {"output", &kF64, 1, true}};
-  return operation.value == nullptr ? packing_columns(operation) : block_columns(operation);
-}
 
 }  // namespace
 
@@ -134,10 +56,14 @@ std::uint64_t Rows::digest_of_inputs(std::size_t row) const {
   return digest;
 }
 
-Rows rows_of(const Operation& operation) {
-  const bool is_packing = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
+Rows::Rows(std::vector<Column> all)
+    : columns(std::move(all)),
+      length(std::ranges::max(columns, {}, &Column::width).width),
+      block(length) {}
+
+void require_plain_layout(const Operation& operation, Packing packing) {
   for (const Layout& layout : {operation.a.layout, operation.b.layout}) {
-    if ((layout.packing != Packing::kBytes && !is_packing) || layout.axis != 1 ||
+    if ((layout.packing != Packing::kBytes && layout.packing != packing) || layout.axis != 1 ||
         (layout.scales != ScaleLayout::kLinear && layout.scales != ScaleLayout::kNone)) {
       throw InputError(
           fmt::format("{}: a table holds plain codes and scales, so leave out the options pack, "
@@ -145,9 +71,31 @@ Rows rows_of(const Operation& operation) {
                       operation.name));
     }
   }
-  Rows rows{columns_of(operation)};
-  rows.length = rows.block = std::ranges::max(rows.columns, {}, &Column::width).width;
-  return rows;
+}
+
+void check_tensor_scale(Bits scale) {
+  if (std::abs(static_cast<int>(scale >> kF32.mantissa_bits) - kF32.bias) >
+      kLargestTensorScaleExponent) {
+    throw InputError(
+        fmt::format("the tensor scale lies between 2^-{0} and 2^{0}", kLargestTensorScaleExponent));
+  }
+}
+
+std::size_t end_of_tensor(const Rows& rows, std::size_t first) {
+  std::size_t end = rows.count;
+  for (const Column& column : rows.inputs()) {
+    if (!column.name.ends_with("tensor_scale")) continue;
+    const Bits scale = column.items[first];
+    try {
+      check_tensor_scale(scale);
+    } catch (const InputError& cause) {
+      throw BadRow(rows.line(first), column.name, cause.what());
+    }
+    std::size_t row = first;
+    while (row < end && column.items[row] == scale) ++row;
+    end = row;
+  }
+  return end;
 }
 
 }  // namespace mxconform

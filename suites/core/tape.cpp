@@ -105,9 +105,7 @@ Case taped(Case base) {
     const bool is_whole_slice = std::ranges::any_of(slices, [&](IndexRange slice) {
       return slice.first == range.first && slice.end == range.end;
     });
-    if (!is_whole_slice || !trial.target.answers() ||
-        dynamic_cast<Player*>(&trial.target) != nullptr)
-      return run(trial);
+    if (!is_whole_slice || dynamic_cast<Player*>(&trial.target) != nullptr) return run(trial);
     Recorder recorder(trial.target);
     Trial recorded(range, recorder, trial.batch, trial.tally);
     run(recorded);

@@ -1,13 +1,20 @@
 #include "suites/core/tensor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace mxconform {
 namespace {
 
+// Past the tiles of the scale layouts: 16, 32 and 128 rows; 2, 4 and 8 blocks.
+constexpr Shape kShapes[] = {
+    {1, 1},   {2, 1},     {1, 2},     {3, 3},    {2, 15},   {2, 17},   {1, 31},   {1, 32},
+    {2, 32},  {2, 33},    {3, 47},    {2, 63},   {2, 64},   {5, 65},   {4, 96},   {7, 127},
+    {8, 128}, {3, 129},   {17, 160},  {31, 33},  {33, 32},  {32, 256}, {33, 289}, {65, 96},
+    {127, 5}, {128, 128}, {129, 161}, {257, 64}, {1, 4099}, {3, 1056}, {260, 288}};
 // An own layout may pad, but not without bound.
 constexpr std::size_t kMostScaleBytes = std::size_t{1} << 26;
 
@@ -31,6 +38,33 @@ std::size_t fit(std::size_t wanted, mxconform_extent accepted) {
 
 Shape fit(Shape wanted, const mxconform_shapes& accepted) {
   return {fit(wanted.rows, accepted.rows), fit(wanted.length, accepted.length)};
+}
+
+std::vector<Shape> test_shapes(const mxconform_shapes& accepted, std::size_t most_elements) {
+  std::set<Shape> shapes;
+  for (const Shape shape : kShapes) {
+    if (shape.size() <= most_elements) shapes.insert(fit(shape, accepted));
+  }
+  // Several tiles each way, however large the target's are.
+  shapes.insert(fit({3 * fit(1, accepted.rows), 2 * fit(1, accepted.length)}, accepted));
+  return {shapes.begin(), shapes.end()};
+}
+
+std::string excluded_shapes(const mxconform_shapes& accepted,
+                            std::array<std::string_view, 3> names) {
+  std::vector<std::string> excluded;
+  for (const auto& [name, extent] : {std::pair(names[0], accepted.rows),
+                                     {names[1], accepted.columns},
+                                     {names[2], accepted.length}}) {
+    if (name.empty()) continue;
+    if (extent.multiple > 1)
+      excluded.push_back(fmt::format("{} not a multiple of {}", name, extent.multiple));
+    if (extent.most != 0) excluded.push_back(fmt::format("{} above {}", name, extent.most));
+  }
+  if (accepted.contiguous != 0) excluded.emplace_back("strides");
+  if (accepted.alignment > 1)
+    excluded.push_back(fmt::format("addresses not aligned to {} bytes", accepted.alignment));
+  return fmt::to_string(fmt::join(excluded, "; "));
 }
 
 Placement plain_placement(const mxconform_shapes& accepted) {
@@ -58,6 +92,54 @@ Buffer& add_tensor(Batch& batch, Direction direction, std::uint32_t type, Shape 
       axis == 1 ? std::pair(shape.rows, shape.length) : std::pair(shape.length, shape.rows);
   return direction == Direction::kInput ? batch.add_input(type, rows, columns, placement)
                                         : batch.add_output(type, rows, columns, placement);
+}
+
+std::vector<std::uint8_t> pack_rows(Packing order, Shape shape,
+                                    std::span<const std::uint8_t> codes) {
+  const Shape packed{shape.rows, packed_bytes(order, shape.length)};
+  // The spare byte lets the last code be stored as two bytes, like every other.
+  std::vector<std::uint8_t> bytes(packed.size() + 1, 0xff);
+  with_packing(order, [&, shape](auto packing) {
+    constexpr unsigned kMask = (1U << packed_bits(packing)) - 1;
+    for (std::size_t row = 0; row < shape.rows; ++row) {
+      std::uint8_t* to = &bytes[row * packed.length];
+      const std::uint8_t* from = &codes[row * shape.length];
+      for (std::size_t i = 0; i < shape.length; ++i) {
+        const std::size_t bit = bit_offset(packing, i);
+        const unsigned zeros = (~from[i] & kMask) << bit % 8;
+        to[bit / 8] ^= zeros;
+        if (packing == Packing::kDense) to[bit / 8 + 1] ^= zeros >> 8;
+      }
+    }
+  });
+  bytes.pop_back();
+  return bytes;
+}
+
+void unpack_rows(Packing order, Shape shape, std::span<const std::uint8_t> bytes,
+                 std::span<std::uint8_t> codes) {
+  const std::size_t row_bytes = bytes.size() / shape.rows;
+  with_packing(order, [&, shape](auto packing) {
+    constexpr unsigned kMask = (1U << packed_bits(packing)) - 1;
+    // A group of 32 starts on a byte in every packing, and unrolls into constant shifts.
+    constexpr std::size_t kGroup = 32;
+    const auto code = [packing](const std::uint8_t* from, std::size_t i) {
+      const std::size_t bit = bit_offset(packing, i);
+      return ((from[bit / 8] | (bit % 8 + packed_bits(packing) > 8 ? from[bit / 8 + 1] << 8 : 0)) >>
+              bit % 8) &
+             kMask;
+    };
+    for (std::size_t row = 0; row < shape.rows; ++row) {
+      const std::uint8_t* from = &bytes[row * row_bytes];
+      std::uint8_t* to = &codes[row * shape.length];
+      std::size_t left = shape.length;
+      for (; left >= kGroup; left -= kGroup, to += kGroup, from += packed_bytes(packing, kGroup)) {
+#pragma GCC unroll 32
+        for (std::size_t i = 0; i < kGroup; ++i) to[i] = code(from, i);
+      }
+      for (std::size_t i = 0; i < left; ++i) to[i] = code(from, i);
+    }
+  });
 }
 
 OperandLayout::OperandLayout(const Operand& operand, Shape shape, Target& target)
@@ -90,10 +172,6 @@ OperandLayout::OperandLayout(const Operand& operand, Shape shape, Target& target
 
 Shape OperandLayout::scale_shape() const {
   return {shape_.rows, scale_table(operand_, shape_).blocks};
-}
-
-Shape OperandLayout::packed_shape() const {
-  return {shape_.rows, packed_bytes(operand_.layout.packing, shape_.length)};
 }
 
 Buffer& OperandLayout::add_scales(Batch& batch, Direction direction,
@@ -132,59 +210,23 @@ std::vector<std::size_t> OperandLayout::padding_offsets() const {
 
 Buffer& OperandLayout::add_codes(Batch& batch, Direction direction,
                                  const Placement& placement) const {
-  return add_tensor(batch, direction, MXCONFORM_U8, packed_shape(), operand_.layout.axis,
-                    placement);
+  return add_tensor(batch, direction, MXCONFORM_U8,
+                    {shape_.rows, packed_bytes(operand_.layout.packing, shape_.length)},
+                    operand_.layout.axis, placement);
 }
 
 void OperandLayout::write_codes(Buffer& buffer, std::span<const std::uint8_t> codes) const {
   const bool transposed = operand_.layout.axis == 0;
   if (operand_.layout.packing == Packing::kBytes) return buffer.write(codes, transposed);
-  const Shape packed = packed_shape();
-  // The spare byte lets the last code be stored as two bytes, like every other.
-  std::vector<std::uint8_t> bytes(packed.size() + 1, 0xff);
-  with_packing(operand_.layout.packing, [&, shape = shape_](auto packing) {
-    constexpr unsigned kMask = (1U << packed_bits(packing)) - 1;
-    for (std::size_t row = 0; row < shape.rows; ++row) {
-      std::uint8_t* to = &bytes[row * packed.length];
-      const std::uint8_t* from = &codes[row * shape.length];
-      for (std::size_t i = 0; i < shape.length; ++i) {
-        const std::size_t bit = bit_offset(packing, i);
-        const unsigned zeros = (~from[i] & kMask) << bit % 8;
-        to[bit / 8] ^= zeros;
-        if (packing == Packing::kDense) to[bit / 8 + 1] ^= zeros >> 8;
-      }
-    }
-  });
-  buffer.write<std::uint8_t>(bytes, transposed);
+  buffer.write<std::uint8_t>(pack_rows(operand_.layout.packing, shape_, codes), transposed);
 }
 
 void OperandLayout::read_codes(const Buffer& buffer, std::span<std::uint8_t> codes) const {
   const bool transposed = operand_.layout.axis == 0;
   if (operand_.layout.packing == Packing::kBytes) return buffer.read(codes, transposed);
-  const std::size_t row_bytes = transposed ? buffer.rows() : buffer.columns();
-  std::vector<std::uint8_t> bytes(shape_.rows * row_bytes + 1);
+  std::vector<std::uint8_t> bytes(buffer.rows() * buffer.columns());
   buffer.read<std::uint8_t>(bytes, transposed);
-  with_packing(operand_.layout.packing, [&, shape = shape_](auto packing) {
-    constexpr unsigned kMask = (1U << packed_bits(packing)) - 1;
-    // A group of 32 starts on a byte in every packing, and unrolls into constant shifts.
-    constexpr std::size_t kGroup = 32;
-    const auto code = [packing](const std::uint8_t* from, std::size_t i) {
-      const std::size_t bit = bit_offset(packing, i);
-      return ((from[bit / 8] | (packing == Packing::kDense ? from[bit / 8 + 1] << 8 : 0)) >>
-              bit % 8) &
-             kMask;
-    };
-    for (std::size_t row = 0; row < shape.rows; ++row) {
-      const std::uint8_t* from = &bytes[row * row_bytes];
-      std::uint8_t* to = &codes[row * shape.length];
-      std::size_t left = shape.length;
-      for (; left >= kGroup; left -= kGroup, to += kGroup, from += packed_bytes(packing, kGroup)) {
-#pragma GCC unroll 32
-        for (std::size_t i = 0; i < kGroup; ++i) to[i] = code(from, i);
-      }
-      for (std::size_t i = 0; i < left; ++i) to[i] = code(from, i);
-    }
-  });
+  unpack_rows(operand_.layout.packing, shape_, bytes, codes);
 }
 
 }  // namespace mxconform

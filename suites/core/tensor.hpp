@@ -23,6 +23,14 @@ struct Shape {
 std::size_t fit(std::size_t wanted, mxconform_extent accepted);
 Shape fit(Shape wanted, const mxconform_shapes& accepted);
 
+// Shapes round every size at which code or a layout changes course, fitted to the declaration.
+std::vector<Shape> test_shapes(const mxconform_shapes& accepted,
+                               std::size_t most_elements = ~std::size_t{0});
+// What the declaration keeps out of them; empty if nothing. The names are of rows, columns and
+// length.
+std::string excluded_shapes(const mxconform_shapes& accepted,
+                            std::array<std::string_view, 3> names = {"row counts", "", "lengths"});
+
 // As dense as the declaration allows.
 Placement plain_placement(const mxconform_shapes& accepted);
 
@@ -34,6 +42,12 @@ enum class Direction { kInput, kOutput };
 // A buffer of `shape`, transposed if the blocks run down the columns.
 Buffer& add_tensor(Batch& batch, Direction direction, std::uint32_t type, Shape shape, int axis,
                    const Placement& placement);
+
+// For any packing but kBytes. Unused bits are ones. In `bytes`, a row may have room to spare.
+std::vector<std::uint8_t> pack_rows(Packing order, Shape shape,
+                                    std::span<const std::uint8_t> codes);
+void unpack_rows(Packing order, Shape shape, std::span<const std::uint8_t> bytes,
+                 std::span<std::uint8_t> codes);
 
 // Of a scaled operand.
 inline ScaleTable scale_table(const Operand& operand, Shape shape) {
@@ -60,8 +74,6 @@ class OperandLayout {
   void read_codes(const Buffer& buffer, std::span<std::uint8_t> codes) const;
 
  private:
-  Shape packed_shape() const;
-
   Operand operand_;
   Shape shape_;
   std::vector<std::size_t> scale_offsets_;  // unless the layout is linear

@@ -6,7 +6,6 @@
 #include "suites/diagnosis/behaviour.hpp"
 #include "suites/diagnosis/conversion_hypotheses.hpp"
 #include "suites/diagnosis/pattern.hpp"
-#include "suites/diagnosis/product_pattern.hpp"
 
 namespace mxconform {
 namespace {
@@ -26,42 +25,24 @@ std::string named_cause(const Operation& operation, const Case& finished, const 
                      hypothesis);
 }
 
-std::string pattern_sentence(const Operation& operation, const Case& finished,
-                             const Finding& finding) {
-  std::string_view subject =
-      finished.unit == "blocks" ? "wrong block has an element that" : "wrong input";
-  if (finding.breaks(clause::kStaysInOutput)) {
-    subject = "stray write";
-  } else if (operation.is_product()) {
-    return fmt::format("Every wrong result {}.", product_pattern_text(finding.pattern));
-  }
-  const bool takes_codes = operation.value == nullptr || operation.kind == Kind::kDecode ||
-                           operation.kind == Kind::kDequantize;
-  const std::string text =
-      pattern_text(finding.pattern, takes_codes ? *operation.a.element : *operation.value);
-  return text.empty() ? "No one sign, class or range holds all that are wrong."
-                      : fmt::format("Every {} {}.", subject, text);
-}
-
 }  // namespace
 
-void diagnose(const Operation& operation, const Case& finished, Tally& tally) {
+void diagnose(const Suite& suite, const Operation& operation, const Case& finished, Tally& tally) {
   if (tally.findings.empty()) return;
   const std::string cause = named_cause(operation, finished, tally);
-  // Elsewhere an input keeps to one place: in a sweep, every tie is in lane 0.
-  const bool moves_inputs = finished.name == "lanes" || finished.name == "tails";
   for (Finding& finding : tally.findings) {
-    if (!operation.is_product() && (!moves_inputs || finding.count < kFewestForSite))
+    if (suite.has_input_patterns && (!finished.moves_inputs || finding.count < kFewestForSite))
       finding.pattern = without_site(finding.pattern);
     // A property keeps one shrunk example, which is no pattern.
-    if (finding.pattern.traits == Pattern().traits || finished.unit == "trials") continue;
-    if (finding.diagnosis.empty()) {
-      finding.diagnosis = cause.empty() || finding.breaks(clause::kStaysInOutput)
-                              ? pattern_sentence(operation, finished, finding)
-                              : cause;
-    } else if (operation.is_product()) {
+    if (finding.pattern.traits == Pattern().traits || finished.unit == kTrialUnit) continue;
+    if (finding.breaks(clause::kStaysInOutput)) {
+      finding.diagnosis = pattern_sentence("stray write", finding.pattern, kF32);
+    } else if (finding.diagnosis.empty()) {
+      finding.diagnosis =
+          cause.empty() ? suite.pattern_sentence(operation, finding.pattern) : cause;
+    } else if (!suite.has_input_patterns) {
       // Its judge speaks of one call, and the pattern of the whole case.
-      finding.diagnosis += " " + pattern_sentence(operation, finished, finding);
+      finding.diagnosis += " " + suite.pattern_sentence(operation, finding.pattern);
     }
   }
 }

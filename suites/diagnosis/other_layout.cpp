@@ -14,28 +14,42 @@ constexpr ScaleLayout kScaleLayouts[] = {ScaleLayout::kLinear, ScaleLayout::kCub
 
 }  // namespace
 
-std::optional<std::string> find_other_layout(const Operand& declared, Shape shape,
-                                             const std::function<bool(const Operand&)>& fits) {
+std::vector<OtherLayout> other_layouts(const Operand& declared, Shape shape) {
+  std::vector<OtherLayout> others;
   const Layout& own = declared.layout;
-  for (const auto& [named, description] : kPackings) {
+  for (const auto& [named, text] : kPackings) {
     const Packing packing = packing_in(declared.block, named);
-    if (packing == own.packing || !can_pack(packing, *declared.element) ||
-        packed_bytes(packing, shape.length) > packed_bytes(own.packing, shape.length))
-      continue;
-    Operand other = declared;
-    other.layout.packing = packing;
-    if (fits(other)) return description;
+    if (packing != own.packing && can_pack(packing, *declared.element) &&
+        packed_bytes(packing, shape.length) <= packed_bytes(own.packing, shape.length))
+      others.emplace_back(OtherLayout{declared, text}).operand.layout.packing = packing;
   }
-  if (!declared.is_scaled() || own.scales == ScaleLayout::kOwn) return std::nullopt;
+  if (!declared.is_scaled() || own.scales == ScaleLayout::kOwn) return others;
   const ScaleTable table = scale_table(declared, shape);
   for (const ScaleLayout scales : kScaleLayouts) {
     if (scales == own.scales || padded_bytes(scales, table) > padded_bytes(own.scales, table))
       continue;
-    Operand other = declared;
-    other.layout.scales = scales;
-    if (fits(other)) return fmt::format("with the scales in the {} layout", name_of(scales));
+    others.push_back({declared, fmt::format("with the scales in the {} layout", name_of(scales))});
+    others.back().operand.layout.scales = scales;
   }
-  return std::nullopt;
+  return others;
+}
+
+std::string LayoutFinder::find(const Operand& declared, Shape shape, const Reading& observed,
+                               std::size_t probes, const std::function<Reading(Random&)>& probe) {
+  std::vector<OtherLayout> fitting = other_layouts(declared, shape);
+  const auto keep_those_that_fit = [&](const Reading& fits) {
+    std::erase_if(fitting, [&](const OtherLayout& other) { return !fits(other.operand); });
+  };
+  keep_those_that_fit(observed);
+  if (!fitting.empty() && fitting.front().text == confirmed_) return confirmed_;
+  Random random(0, "probe");
+  bool declared_fits = true;
+  for (std::size_t i = 0; i < probes && !fitting.empty(); ++i) {
+    const Reading fits = probe(random);
+    keep_those_that_fit(fits);
+    declared_fits = declared_fits && fits(declared);
+  }
+  return fitting.empty() || declared_fits ? "" : confirmed_ = fitting.front().text;
 }
 
 }  // namespace mxconform

@@ -228,8 +228,7 @@ bool tells_site(const Pattern& pattern) {
           shared_bits(pattern, kPositionBits, kPositionWidth).first > 0);
 }
 
-std::string pattern_text(const Pattern& pattern, const Format& from) {
-  if (pattern.traits == Pattern().traits) return "";
+std::string pattern_sentence(std::string_view subject, const Pattern& pattern, const Format& from) {
   std::vector<std::string> phrases;
   for (const std::initializer_list<Phrase> group : kPhraseGroups) {
     const auto holding = std::ranges::find_if(
@@ -244,7 +243,9 @@ std::string pattern_text(const Pattern& pattern, const Format& from) {
     phrases.push_back(fmt::format("is under the scale {:#04x}", scale));
   if ((pattern.traits & bit(kZeroInput)) == 0)
     phrases.push_back(magnitudes_text(pattern.magnitudes, from));
-  return listed(phrases);
+  const std::string text = listed(phrases);
+  return text.empty() ? "No one sign, class or range holds all that are wrong."
+                      : fmt::format("Every {} {}.", subject, text);
 }
 
 std::string listed(std::vector<std::string> phrases) {

@@ -28,8 +28,8 @@ Pattern without_site(Pattern pattern);
 bool has_site_traits(const Pattern& pattern);
 bool tells_site(const Pattern& pattern);
 
-// "is an exact tie and gives the next larger magnitude"; empty if no judge has narrowed it.
-std::string pattern_text(const Pattern& pattern, const Format& from);
+// "Every wrong input is an exact tie, and gives the next larger magnitude."
+std::string pattern_sentence(std::string_view subject, const Pattern& pattern, const Format& from);
 
 std::string listed(std::vector<std::string> phrases);  // a, b, and c
 bool is_subnormal(const Format& format, Bits code);

@@ -82,7 +82,7 @@ Pattern product_pattern(const Operation& operation, const DotRow& row, const Est
   return pattern;
 }
 
-std::string product_pattern_text(const Pattern& pattern) {
+std::string product_pattern_sentence(const Operation& /*operation*/, const Pattern& pattern) {
   std::vector<std::string> phrases;
   for (std::size_t trait = 0; trait < std::size(kPhrases); ++trait) {
     if ((pattern.traits >> trait & 1) != 0) phrases.emplace_back(kPhrases[trait]);
@@ -92,7 +92,7 @@ std::string product_pattern_text(const Pattern& pattern) {
   const auto [least, most] = pattern.magnitudes;
   phrases.push_back(least == most ? fmt::format("has K = {}", least)
                                   : fmt::format("has a K from {} to {}", least, most));
-  return listed(phrases);
+  return fmt::format("Every wrong result {}.", listed(phrases));
 }
 
 }  // namespace mxconform

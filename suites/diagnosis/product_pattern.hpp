@@ -12,7 +12,7 @@ namespace mxconform {
 Pattern product_pattern(const Operation& operation, const DotRow& row, const Estimate& estimate,
                         Bits result);
 
-// "has a NaN scale, is finite where NaN is due, and has K = 32"
-std::string product_pattern_text(const Pattern& pattern);
+// "Every wrong result has a NaN scale, should be NaN, and has K = 32."
+std::string product_pattern_sentence(const Operation& operation, const Pattern& pattern);
 
 }  // namespace mxconform

@@ -38,6 +38,17 @@ void shape_element_call(const Declaration& declaration, std::size_t length,
                    {.offset = values.output_offset, .alignment = alignment});
 }
 
+void ElementCaller::list(const Plan& plan, const ElementBatch& values, Random& random, Rows& rows,
+                         const RowSink& sink) {
+  rows.resize(values.inputs.size());
+  rows.put("input", values.inputs);
+  rows.put("scale", std::array{values.scale});
+  std::vector<std::uint32_t> words(plan.operation().takes_random_words() ? rows.count : 0);
+  for (std::uint32_t& word : words) word = values.random_word.value_or(random.next());
+  rows.put("random", words);
+  sink(rows);
+}
+
 const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& values, Random& random) {
   shape_element_call(declaration_, values.inputs.size(), values, random, trial_.batch);
   trial_.batch.inputs()[0].write<Bits>(values.inputs);
@@ -48,7 +59,7 @@ const std::vector<Bits>& ElementCaller::call_and_judge(const ElementBatch& value
   }
   trial_.call();
   outputs_.resize(values.inputs.size());
-  if (!trial_.target.answers()) return outputs_;
+
   trial_.batch.outputs()[0].read<Bits>(outputs_);
 
   if (!judge_ || scale_ != values.scale) {

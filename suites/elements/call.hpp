@@ -28,8 +28,10 @@ void shape_element_call(const Declaration& declaration, std::size_t length,
 // Calls the target and judges what it gives, for the batches of one slice.
 class ElementCaller {
  public:
-  ElementCaller(const Declaration& declaration, Trial& trial)
-      : declaration_(declaration), trial_(trial) {}
+  ElementCaller(const Plan& plan, Trial& trial) : declaration_(plan.declaration), trial_(trial) {}
+
+  static void list(const Plan& plan, const ElementBatch& values, Random& random, Rows& rows,
+                   const RowSink& sink);
 
   // Returns the outputs; for an input that is set aside, that of its stand-in.
   const std::vector<Bits>& call_and_judge(const ElementBatch& values, Random& random);

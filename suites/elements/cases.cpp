@@ -1,5 +1,3 @@
-#include "suites/elements/cases.hpp"
-
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "suites/elements/call.hpp"
 #include "suites/elements/inputs.hpp"
 #include "suites/elements/stochastic.hpp"
+#include "suites/elements/suite.hpp"
 #include "suites/elements/sweep.hpp"
 
 namespace mxconform {
@@ -25,27 +24,12 @@ constexpr int kPropertyTrials = 50;
 
 using Generator = std::function<ElementBatch(std::uint64_t index, Random& random)>;
 
-Case make_case(const Declaration& declaration, std::uint64_t seed, const std::string& name,
-               std::uint64_t planned, std::uint64_t indices, Generator generate) {
-  return {.name = name,
-          .planned = planned,
-          .indices = indices,
-          .run = [=, generate = std::move(generate)](Trial& trial) {
-            ElementCaller caller(declaration, trial);
-            while (trial.next()) {
-              Random random(seed, name, trial.index());
-              caller.call_and_judge(generate(trial.index(), random), random);
-            }
-          }};
-}
-
 // The cases that try one scale use `scale_`.
-class ElementPlan {
+class ElementPlan : public Plan {
  public:
-  ElementPlan(const Declaration& declaration, std::uint64_t seed)
-      : declaration_(declaration),
-        seed_(seed),
-        scales_(scales_of(declaration.operation, seed)),
+  explicit ElementPlan(const Plan& plan)
+      : Plan(plan),
+        scales_(scales_of(operation(), seed)),
         // Not 1, which a target that ignores the scale would get right.
         scale_(scales_[std::min<std::size_t>(kE8m0.bias - 1, scales_.size() - 1)]),
         conversion_(conversion_of(declaration.operation, scale_)),
@@ -56,7 +40,7 @@ class ElementPlan {
   Case wide() const {
     // Under the scale 1, where a fault is one of the conversion itself.
     const Bits unit = scales_[std::min<std::size_t>(kE8m0.bias, scales_.size() - 1)];
-    const std::vector<Bits> inputs = wide_boundaries(conversion_of(declaration_.operation, unit));
+    const std::vector<Bits> inputs = wide_boundaries(conversion_of(operation(), unit));
     return make("boundaries", inputs.size(), divide_up(inputs.size(), kBatchLength),
                 [inputs, scale = unit](std::uint64_t index, Random&) {
                   const std::size_t first = index * kBatchLength;
@@ -68,13 +52,13 @@ class ElementPlan {
   Case every_scale() const {
     // As many as float32 can hold; a source with fewer under some scale repeats them.
     const std::size_t length = boundaries({&kF32, conversion_.to, conversion_.overflow}).size();
-    return make("every-scale", length * scales_.size(), scales_.size(),
-                [length, scales = scales_, operation = declaration_.operation](std::uint64_t index,
-                                                                               Random& random) {
-                  std::vector<Bits> inputs = boundaries(conversion_of(operation, scales[index]));
-                  random.shuffle(inputs);
-                  return ElementBatch{cycled(inputs, length), scales[index]};
-                });
+    return make(
+        "every-scale", length * scales_.size(), scales_.size(),
+        [length, scales = scales_, operation = operation()](std::uint64_t index, Random& random) {
+          std::vector<Bits> inputs = boundaries(conversion_of(operation, scales[index]));
+          random.shuffle(inputs);
+          return ElementBatch{cycled(inputs, length), scales[index]};
+        });
   }
 
   // An ordered sweep has every tie in lane 0, between neighbours with the same result.
@@ -125,7 +109,7 @@ class ElementPlan {
 
   // Any batch, at any address, under any scale, gives permitted results.
   Case properties() const {
-    return property_case("properties", seed_, kPropertyTrials,
+    return property_case("properties", seed, kPropertyTrials,
                          [plan = *this](std::span<const std::uint64_t> words, Trial& trial) {
                            const Format& from = *plan.conversion_.from;
                            ElementBatch batch{{},
@@ -133,14 +117,14 @@ class ElementPlan {
                                               (words[0] >> 16) % kLanes,
                                               (words[0] >> 24) % kLanes};
                            const std::vector<Bits> near =
-                               boundaries(conversion_of(plan.declaration_.operation, batch.scale));
+                               boundaries(conversion_of(plan.operation(), batch.scale));
                            for (const std::uint64_t word : words) {
                              const Bits noise = (word >> 32) & from.last_code();
                              batch.inputs.push_back(near[word % (1 << 16) % near.size()] ^
                                                     (noise >> ((word >> 16) % 40)));
                            }
-                           Random random(plan.seed_, "properties");
-                           ElementCaller(plan.declaration_, trial).call_and_judge(batch, random);
+                           Random random(plan.seed, "properties");
+                           ElementCaller(plan, trial).call_and_judge(batch, random);
                          });
   }
 
@@ -154,28 +138,33 @@ class ElementPlan {
                 });
   }
 
-  Case frequencies(Tier tier) const { return frequency_case(declaration_, seed_, scale_, tier); }
-  std::optional<Case> small_odds() const { return small_odds_case(declaration_, seed_, scale_); }
+  Case frequencies(Tier tier) const { return frequency_case(*this, scale_, tier); }
+  std::optional<Case> small_odds() const { return small_odds_case(*this, scale_); }
 
  private:
   Case make(const std::string& name, std::uint64_t planned, std::uint64_t indices,
             Generator generate) const {
-    return make_case(declaration_, seed_, name, planned, indices, std::move(generate));
+    return driven<ElementCaller, Plan>({.name = name, .planned = planned, .indices = indices},
+                                       *this, std::move(generate));
   }
 
-  Declaration declaration_;
-  std::uint64_t seed_;
   std::vector<Bits> scales_;
   Bits scale_;
   Conversion conversion_;
   std::vector<Bits> shuffled_;
 };
 
+// Elsewhere an input keeps to one place: in a sweep, every tie is in lane 0.
+Case moving(Case base) {
+  base.moves_inputs = true;
+  return of_placement(std::move(base));
+}
+
 }  // namespace
 
 std::vector<Case> element_cases(const Declaration& declaration, std::uint64_t seed) {
   const Operation& operation = declaration.operation;
-  const ElementPlan plan(declaration, seed);
+  const ElementPlan plan({declaration, seed});
   const bool is_scaled = operation.kind == Kind::kScaledEncode;
   const bool is_random = operation.rounding == Rounding::kStochastic;
   const int source_bits = conversion_of(operation).from->bits;
@@ -185,7 +174,8 @@ std::vector<Case> element_cases(const Declaration& declaration, std::uint64_t se
   if (is_scaled || source_bits > 16)
     cases.insert(cases.end(), {is_random ? plan.wide() : taped(plan.wide()), plan.random()});
   if (is_scaled) cases.push_back(plan.every_scale());
-  cases.insert(cases.end(), {plan.lanes(), plan.tails(), plan.alone(), plan.properties()});
+  cases.insert(cases.end(), {moving(plan.lanes()), moving(plan.tails()), of_placement(plan.alone()),
+                             plan.properties()});
   if (is_random) {
     cases.insert(cases.end(), {plan.frequencies(Tier::kQuick), plan.frequencies(Tier::kFull)});
     if (const std::optional<Case> small_odds = plan.small_odds()) cases.push_back(*small_odds);
@@ -209,9 +199,11 @@ Case element_input_case(const Declaration& declaration, std::uint64_t seed,
   const Bits value = parse_bits(*conversion_of(operation).from, fields[0]);
   const Bits scale = is_scaled ? parse_bits(scale_format(operation), fields[1]) : 0;
   // Alone, and then in every lane of vector code.
-  return make_case(declaration, seed, "input", 1 + kLanes, 2, [=](std::uint64_t index, Random&) {
-    return ElementBatch{std::vector<Bits>(index == 0 ? 1 : kLanes, value), scale};
-  });
+  return driven<ElementCaller>({.name = "input", .planned = 1 + kLanes, .indices = 2},
+                               Plan{declaration, seed}, [=](std::uint64_t index, Random&) {
+                                 return ElementBatch{
+                                     std::vector<Bits>(index == 0 ? 1 : kLanes, value), scale};
+                               });
 }
 
 }  // namespace mxconform

@@ -11,7 +11,7 @@
 #include "suites/elements/judge.hpp"
 #include "suites/elements/seen_behaviour.hpp"
 #include "suites/elements/stochastic.hpp"
-#include "tables/row_judge.hpp"
+#include "suites/elements/suite.hpp"
 
 namespace mxconform {
 namespace {
@@ -66,22 +66,21 @@ class ElementRowJudge : public RowJudge {
                     : operation.scale_type == ScaleType::kCode ? kE8m0.bias
                                                                : kFloatOne) {}
 
-  void judge(const Rows& rows, const Coverage& coverage) override {
+  void judge(const Rows& rows) override {
     rows_ = &rows;
     const Column& outputs = rows["output"];
     for_each_run(rows, &outputs, [&](const RowRun& run) {
       run_ = run;
       judge_run(outputs.items[run.row]);
     });
-    if (operation_.rounding == Rounding::kStochastic) count_trials(rows, coverage);
+    if (operation_.rounding == Rounding::kStochastic) count_trials(rows);
   }
 
-  void finish(const Coverage& coverage) override {
+  void finish(bool holds_tier_full) override {
     for (Finding& finding : tally_.findings) wrong_[finding.requirement].write(finding);
     if (operation_.rounding == Rounding::kStochastic) return judge_frequencies();
     const Conversion conversion = conversion_of(operation_, unit_scale_);
-    const bool has_every_input =
-        !is_scaled_ && conversion.from->bits <= 32 && coverage.share(Checklist::kFull).is_whole();
+    const bool has_every_input = !is_scaled_ && conversion.from->bits <= 32 && holds_tier_full;
     if (has_every_input) tally_.map = seen_.map();
     const std::string hypothesis = matching_hypothesis({conversion, has_every_input, seen_.runs()});
     if (hypothesis.empty()) return;
@@ -146,9 +145,9 @@ class ElementRowJudge : public RowJudge {
   }
 
   // Words of the user's choosing need not be uniform, and a repeated row is no new trial.
-  void count_trials(const Rows& rows, const Coverage& coverage) {
+  void count_trials(const Rows& rows) {
     for (std::size_t row = 0; row < rows.count; ++row) {
-      if (!coverage.was_fresh(row)) continue;
+      if (!rows.is_fresh.empty() && !rows.is_fresh[row]) continue;
       const std::pair input(rows.item("scale", row, 0), rows.columns[0].items[row]);
       auto found = trials_.find(input);
       if (found == trials_.end()) {

@@ -118,29 +118,40 @@ void judge_within(double tolerance, const Operation& operation, const Conversion
       .site = site};
 }
 
-Case counting_case(const Declaration& declaration, std::uint64_t seed, Bits scale,
-                   const std::string& name, const std::vector<Bits>& points, std::uint64_t trials,
+Case counting_case(const Plan& plan, Bits scale, const std::string& name,
+                   const std::vector<Bits>& points, std::uint64_t trials,
                    const std::function<double(const Odds&)>& tolerance) {
-  const Conversion conversion = conversion_of(declaration.operation, scale);
+  const Conversion conversion = conversion_of(plan.operation(), scale);
   const std::uint64_t groups = divide_up(points.size(), kSharingLanes);
+  const auto batch_at = [=](std::uint64_t index) {
+    const std::vector<Bits> lanes = cycled(points, kSharingLanes, index * kSharingLanes);
+    return ElementBatch{cycled(lanes, kSharingLanes * kTrialsPerCall), scale};
+  };
+  const auto list = [=](Rows rows, const RowSink& sink) {
+    for (std::uint64_t index = 0; index < groups; ++index) {
+      Random random(plan.seed, name, index);
+      for (std::uint64_t done = 0; done < trials; done += kTrialsPerCall)
+        ElementCaller::list(plan, batch_at(index), random, rows, sink);
+    }
+  };
   const auto run = [=](Trial& trial) {
-    ElementCaller caller(declaration, trial);
+    ElementCaller caller(plan, trial);
     while (trial.next()) {
-      const std::vector<Bits> lanes = cycled(points, kSharingLanes, trial.index() * kSharingLanes);
-      const ElementBatch batch{cycled(lanes, kSharingLanes * kTrialsPerCall), scale};
+      const ElementBatch batch = batch_at(trial.index());
+      const auto lanes = std::span(batch.inputs).first(kSharingLanes);
       std::array<Odds, kSharingLanes> odds{};
       std::ranges::transform(lanes, odds.begin(),
                              [&](Bits input) { return *odds_of(conversion, input); });
       std::array<std::uint64_t, kSharingLanes> away{};
-      Random random(seed, name, trial.index());
+      Random random(plan.seed, name, trial.index());
       for (std::uint64_t done = 0; done < trials; done += kTrialsPerCall) {
         const std::vector<Bits>& outputs = caller.call_and_judge(batch, random);
         for (std::size_t i = 0; i < outputs.size(); ++i)
           away[i % kSharingLanes] += outputs[i] == odds[i % kSharingLanes].away_code ? 1 : 0;
       }
       for (std::size_t lane = 0; lane < kSharingLanes; ++lane) {
-        judge_within(tolerance(odds[lane]), declaration.operation, conversion, lanes[lane],
-                     odds[lane], away[lane], trials, trial.site(lane), trial.tally);
+        judge_within(tolerance(odds[lane]), plan.operation(), conversion, lanes[lane], odds[lane],
+                     away[lane], trials, trial.site(lane), trial.tally);
       }
     }
   };
@@ -148,7 +159,8 @@ Case counting_case(const Declaration& declaration, std::uint64_t seed, Bits scal
           .planned = groups * kSharingLanes * trials,
           .indices = groups,
           .run = run,
-          .indices_per_slice = 4};
+          .indices_per_slice = 4,
+          .list = list};
 }
 
 }  // namespace
@@ -165,29 +177,29 @@ void judge_frequency(const Operation& operation, const Conversion& conversion, B
                tally);
 }
 
-Case frequency_case(const Declaration& declaration, std::uint64_t seed, Bits scale, Tier tier) {
+Case frequency_case(const Plan& plan, Bits scale, Tier tier) {
   const bool is_quick = tier == Tier::kQuick;
-  std::vector<Bits> points = points_between_elements(conversion_of(declaration.operation, scale));
-  if (is_quick) points = quick_sample(points, seed);
+  std::vector<Bits> points = points_between_elements(conversion_of(plan.operation(), scale));
+  if (is_quick) points = quick_sample(points, plan.seed);
   const std::uint64_t trials = is_quick ? 1 << 14 : 1 << 17;
-  Case made =
-      counting_case(declaration, seed, scale, is_quick ? "frequencies" : "every-frequency", points,
-                    trials, [=](const Odds&) { return frequency_tolerance(trials); });
+  Case made = counting_case(plan, scale, is_quick ? "frequencies" : "every-frequency", points,
+                            trials, [=](const Odds&) { return frequency_tolerance(trials); });
   made.tier = tier;
   return made;
 }
 
-std::optional<Case> small_odds_case(const Declaration& declaration, std::uint64_t seed,
-                                    Bits scale) {
+std::optional<Case> small_odds_case(const Plan& plan, Bits scale) {
   // Enough that odds of 2^-10 cannot pass for none.
   constexpr std::uint64_t kTrials = 1 << 17;
-  const Operation& operation = declaration.operation;
+  const Operation& operation = plan.operation();
   const std::vector<Bits> points =
       points_near_elements(conversion_of(operation, scale), operation.random_bits);
   if (points.empty()) return std::nullopt;
-  return counting_case(
-      declaration, seed, scale, "small-odds", points, kTrials,
-      [=](const Odds& odds) { return small_odds_tolerance(operation, odds, kTrials); });
+  Case made = counting_case(plan, scale, "small-odds", points, kTrials, [=](const Odds& odds) {
+    return small_odds_tolerance(operation, odds, kTrials);
+  });
+  made.list = nullptr;  // its 4 million rows would repeat 28 inputs
+  return made;
 }
 
 }  // namespace mxconform

@@ -35,6 +35,7 @@ struct SweepPlan {
   bool keeps_map() const {
     return scales.size() == 1 && declaration.operation.rounding != Rounding::kStochastic;
   }
+  std::uint32_t word_for(Bits input) const { return Random(seed, "", input).next(); }
   std::uint64_t inputs_per_index() const { return target_finds_steps ? inputs : batch; }
   std::uint64_t indices_per_scale() const { return inputs / inputs_per_index(); }
 };
@@ -192,10 +193,7 @@ class Sweep {
   // Only the choice between two neighbours hangs on them here, so one new word for each batch will
   // do.
   void renew_random_words() {
-    const auto word_for = [&](Bits input) {
-      return static_cast<std::uint32_t>(Random(plan_.seed, "", input).next());
-    };
-    const std::uint32_t word = word_for(next_);
+    const std::uint32_t word = plan_.word_for(next_);
     for (auto& lane : std::span(trial_.batch.inputs().back().data<std::uint32_t>(), plan_.batch))
       lane ^= word ^ last_word_;
     last_word_ = word;
@@ -254,6 +252,19 @@ void run_slice(const SweepPlan& plan, Trial& trial) {
   }
 }
 
+// Under the first scale: a table sweeps the others by itself.
+void list_inputs(const SweepPlan& plan, Rows& rows, const RowSink& sink) {
+  rows.resize(plan.batch);
+  std::vector<std::uint32_t> words(plan.batch);
+  for (Bits first = 0; first < plan.inputs; first += plan.batch) {
+    std::iota(rows.columns[0].items.begin(), rows.columns[0].items.end(), first);
+    Random random(plan.seed, "sweep");
+    for (std::uint32_t& word : words) word = random.next() ^ plan.word_for(first);
+    rows.put("random", words);
+    sink(rows);
+  }
+}
+
 }  // namespace
 
 Case sweep_case(const Declaration& declaration, std::uint64_t seed) {
@@ -278,7 +289,10 @@ Case sweep_case(const Declaration& declaration, std::uint64_t seed) {
               [inputs = plan.inputs](Tally& tally) {
                 if (!tally.map.empty() && tally.map.back().input == inputs) tally.map.pop_back();
               },
-          .keeps = plan.keeps_map() ? Case::Keeps::kMap : Case::Keeps::kNothing};
+          .keeps = plan.keeps_map() ? Case::Keeps::kMap : Case::Keeps::kNothing,
+          .cost = plan.target_finds_steps ? kSweptOnDevice : kSweptInput,
+          .list = [plan](Rows rows, const RowSink& sink) { list_inputs(plan, rows, sink); },
+          .swept_scales = plan.scales};
 }
 
 }  // namespace mxconform

@@ -36,11 +36,34 @@ void fill_plainly(const Operand& operand, Matrix& matrix, Random& random) {
   for (auto& code : matrix.scales) code = (scale.bias + random.below(2)) << scale.mantissa_bits;
 }
 
+// Returns the number of results whose inputs it has replaced.
+std::uint64_t replace_set_aside(const Declaration& declaration, ProductBatch& batch) {
+  const Operation& operation = declaration.operation;
+  const auto replace_in = [&](const Operand& operand, Matrix& matrix) {
+    std::vector<bool> replaced(matrix.shape.rows);
+    for (std::size_t row = 0; row < replaced.size(); ++row) {
+      replaced[row] = replace_in_block(declaration, operand, matrix.scales_of(row),
+                                       std::span(&matrix.code(row, 0), matrix.shape.length));
+    }
+    return replaced;
+  };
+  const std::vector<bool> of_a = replace_in(operation.a, batch.a);
+  const std::vector<bool> of_b = replace_in(operation.b, batch.b);
+  std::uint64_t count = 0;
+  for (std::size_t i = 0; i < batch.shape.results(); ++i) {
+    const bool in_addend =
+        operation.addend != nullptr &&
+        replace_odd(declaration, *operation.addend, std::span(&batch.addends[i], 1));
+    count += in_addend || of_a[batch.shape.a_row(i)] || of_b[batch.shape.b_row(i)];
+  }
+  return count;
+}
+
 }  // namespace
 
-ProductCaller::ProductCaller(const Declaration& declaration, Trial& trial)
-    : declaration_(declaration),
-      operation_(declaration.operation),
+ProductCaller::ProductCaller(const Plan& plan, Trial& trial)
+    : declaration_(plan.declaration),
+      operation_(plan.operation()),
       trial_(trial),
       judge_(operation_) {}
 
@@ -150,56 +173,60 @@ ProductBatch ProductCaller::misread(ProductBatch batch, bool is_a, const Operand
   return batch;
 }
 
-// A few products can fit another layout by chance; the same call with plain values does not.
-bool ProductCaller::probes_fit(ProductBatch probe, bool is_a, const Operand& read_as) {
-  Random random(0, "probe");
-  const std::size_t probes = probe.shape.results() < kProbesOfASmallCall ? kProbesOfASmallCall : 1;
-  bool breaks_declared_layout = false;
-  for (std::size_t i = 0; i < probes; ++i) {
-    fill_plainly(operation_.a, probe.a, random);
-    fill_plainly(operation_.b, probe.b, random);
-    // Few terms, so that each sum must be exact: a long one would pass under any layout.
-    const std::size_t one_in = divide_up(probe.shape.length, kTermsOfAProbe);
-    for (auto& code : probe.a.codes) code = random.below(one_in) == 0 ? code : 0;
-    const std::vector<std::uint32_t> results = call(probe, nullptr);
-    if (!judge_.permits_all(misread(probe, is_a, read_as), results)) return false;
-    breaks_declared_layout = breaks_declared_layout || !judge_.permits_all(probe, results);
-  }
-  return breaks_declared_layout;
-}
-
 std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results results) {
   for (const bool is_a : {true, false}) {
     const Operand& operand = is_a ? operation_.a : operation_.b;
     if (operand.block == nullptr) continue;
-    const auto layout =
-        find_other_layout(operand, (is_a ? batch.a : batch.b).shape, [&](const Operand& read_as) {
-          return judge_.permits_all(misread(batch, is_a, read_as), results) &&
-                 probes_fit(batch, is_a, read_as);
-        });
-    if (layout) {
+    const auto reading = [&](const ProductBatch& given, Results got) -> Reading {
+      return [=, this, got = std::vector(got.begin(), got.end())](const Operand& read_as) {
+        return judge_.permits_all(misread(given, is_a, read_as), got);
+      };
+    };
+    const auto probe = [&](Random& random) {
+      ProductBatch plain = batch;
+      fill_plainly(operation_.a, plain.a, random);
+      fill_plainly(operation_.b, plain.b, random);
+      // Few terms, so that each sum must be exact: a long one would pass under any layout.
+      const std::size_t one_in = divide_up(plain.shape.length, kTermsOfAProbe);
+      for (auto& code : plain.a.codes) code = random.below(one_in) == 0 ? code : 0;
+      return reading(plain, call(plain, nullptr));
+    };
+    const std::string layout =
+        LayoutFinder().find(operand, (is_a ? batch.a : batch.b).shape, reading(batch, results),
+                            results.size() < kProbesOfASmallCall ? kProbesOfASmallCall : 1, probe);
+    if (!layout.empty())
       return fmt::format("Every result of this call is right if {} is read {}.", is_a ? 'A' : 'B',
-                         *layout);
-    }
+                         layout);
   }
   return "";
 }
 
-std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductBatch& batch, Errors errors,
-                                                         Random* awkward) {
-  if (declaration_.set_aside.empty()) return call_and_judge_all(batch, errors, awkward);
-  ProductBatch plainer = batch;
-  const std::uint64_t set_aside = replace_set_aside(declaration_, plainer);
-  std::vector<std::uint32_t> results = call_and_judge_all(plainer, errors, awkward);
-  count_set_aside(set_aside, trial_.tally);
-  return results;
+void ProductCaller::list(const Plan& plan, const ProductInputs& inputs, Random& /*random*/,
+                         Rows& rows, const RowSink& sink) {
+  const std::size_t results = inputs.batch.shape.results();
+  for (std::size_t first = 0; first < results; first += rows.count) {
+    rows.resize(std::min(rows.batch(), results - first));
+    const ProductBatch part = inputs.batch.rows(plan.operation(), first, rows.count);
+    rows.put("a_scale", part.a.scales);
+    rows.put("a", part.a.codes);
+    rows.put("b_scale", part.b.scales);
+    rows.put("b", part.b.codes);
+    rows.put("c", part.addends);
+    rows.put("a_tensor_scale", std::array{part.a.tensor_scale});
+    rows.put("b_tensor_scale", std::array{part.b.tensor_scale});
+    sink(rows);
+  }
 }
 
-std::vector<std::uint32_t> ProductCaller::call_and_judge_all(const ProductBatch& batch,
-                                                             Errors errors, Random* awkward) {
+std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductInputs& inputs, Random& random) {
+  std::optional<ProductBatch> plainer;
+  const std::uint64_t set_aside = declaration_.set_aside.empty() ? 0 : replace_set_aside(declaration_, plainer.emplace(inputs.batch));
+  const ProductBatch& batch = plainer ? *plainer : inputs.batch;
+const Errors errors = inputs.errors;
+  Random* awkward = inputs.is_awkward ? &random : nullptr;
   const ProductShape& shape = batch.shape;
   std::vector<std::uint32_t> results = call(batch, awkward);
-  if (!trial_.target.answers()) return results;
+
   const bool is_gemm = operation_.kind == Kind::kGemm;
   const Site site{trial_.index(), is_gemm ? shape.a_rows : shape.results(), 0,
                   trial_.site(0).offset};
@@ -227,6 +254,7 @@ std::vector<std::uint32_t> ProductCaller::call_and_judge_all(const ProductBatch&
   judge_.judge(batch, results, provenance, errors, trial_.tally,
                errors == Errors::kTestedTogether ? &dense : nullptr);
   dense.finish();
+  count_set_aside(set_aside, trial_.tally);
   return results;
 }
 

@@ -8,14 +8,21 @@
 
 namespace mxconform {
 
+// Its length must be one that the target accepts.
+struct ProductInputs {
+  ProductBatch batch;
+  Errors errors = Errors::kIgnored;
+  // With odd addresses, strides and hostile padding; otherwise dense, and padded with zeros.
+  bool is_awkward = false;
+};
+
 class ProductCaller {
  public:
-  ProductCaller(const Declaration& declaration, Trial& trial);
+  ProductCaller(const Plan& plan, Trial& trial);
 
-  // With `awkward`, operands get odd addresses, strides and hostile padding; without it they are
-  // dense, and padding is zero. The batch's length must be one that the target accepts.
-  std::vector<std::uint32_t> call_and_judge(const ProductBatch& batch, Errors errors,
-                                            Random* awkward = nullptr);
+  static void list(const Plan& plan, const ProductInputs& inputs, Random& random, Rows& rows,
+                   const RowSink& sink);
+  std::vector<std::uint32_t> call_and_judge(const ProductInputs& inputs, Random& random);
 
  private:
   // Rows of a call, of which the first `used` are the batch's from `first` on; the rest repeat
@@ -31,8 +38,6 @@ class ProductCaller {
   };
 
   static std::vector<Band> bands(std::size_t count, mxconform_extent accepted);
-  std::vector<std::uint32_t> call_and_judge_all(const ProductBatch& batch, Errors errors,
-                                                Random* awkward);
   std::vector<std::uint32_t> call(const ProductBatch& batch, Random* awkward);
   void call_once(const ProductBatch& batch, Band down, Band across, Random* awkward,
                  std::vector<std::uint32_t>& results);
@@ -40,7 +45,7 @@ class ProductCaller {
   void add_operand(const Operand& operand, const Matrix& matrix, std::span<const std::size_t> rows,
                    Random* awkward, Batch& to);
   ProductBatch misread(ProductBatch batch, bool is_a, const Operand& read_as);
-  bool probes_fit(ProductBatch probe, bool is_a, const Operand& read_as);
+
   std::string other_layout_text(const ProductBatch& batch, Results results);
 
   const Declaration& declaration_;

@@ -1,7 +1,3 @@
-#include "suites/products/cases.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -14,6 +10,7 @@
 #include "suites/products/carry_inputs.hpp"
 #include "suites/products/dense_inputs.hpp"
 #include "suites/products/inputs.hpp"
+#include "suites/products/suite.hpp"
 
 namespace mxconform {
 namespace {
@@ -78,6 +75,10 @@ struct PlannedCall {
   std::function<ProductBatch(const Operation&, ProductShape, Random&)> generate;
 };
 
+auto on_side(decltype(lone_positions)* generate, Side side) {
+  return std::bind(generate, _1, _2, side, _3);
+}
+
 // How a case calls and judges.
 struct Manner {
   Tier tier = Tier::kQuick;
@@ -85,37 +86,11 @@ struct Manner {
   bool odd_batches_are_awkward = false;
 };
 
-std::uint64_t results_of(const std::vector<ProductShape>& shapes) {
-  std::uint64_t total = 0;
-  for (const ProductShape& shape : shapes) total += shape.results();
-  return total;
-}
-
 std::size_t sample_count(const Operand& operand) {
   return std::size_t{1} << std::min(operand.element->bits, 8);
 }
 
 Side side_of(std::uint64_t index) { return index % 2 == 0 ? Side::kA : Side::kB; }
-
-bool has_tiled_scales(const Operand& operand) {
-  return operand.is_scaled() && operand.layout.scales != ScaleLayout::kLinear;
-}
-
-std::string excluded_text(const Declaration& declaration) {
-  const mxconform_shapes& shapes = declaration.shapes;
-  const bool is_gemm = declaration.operation.kind == Kind::kGemm;
-  std::vector<std::string> parts;
-  for (const auto& [name, extent] : {std::pair(is_gemm ? "M" : "rows", shapes.rows),
-                                     {"N", is_gemm ? shapes.columns : mxconform_extent{}},
-                                     {"K", shapes.length}}) {
-    if (extent.multiple > 1)
-      parts.push_back(fmt::format("{} not a multiple of {}", name, extent.multiple));
-    if (extent.most != 0) parts.push_back(fmt::format("{} above {}", name, extent.most));
-  }
-  if (shapes.contiguous != 0) parts.emplace_back("strides");
-  if (shapes.alignment > 1) parts.emplace_back("odd addresses");
-  return fmt::to_string(fmt::join(parts, ", "));
-}
 
 // Where even the shortest row that is accepted is too long for a 16-bit accumulator, no dense sum
 // could be judged. So its end becomes zeros.
@@ -133,11 +108,25 @@ std::size_t probes_at_once(const Operation& operation, std::size_t probes) {
   return operation.kind == Kind::kGemm ? 32 : probes;
 }
 
-void identify_accumulator(const Declaration& declaration, const Probes& probes, Trial& trial) {
-  const Operation& operation = declaration.operation;
+// Calls with the probes, and fits an accumulator to their results.
+struct AccumulatorProber {
+  AccumulatorProber(const Plan& plan, Trial& trial) : plan(plan), trial(trial) {}
+
+  const Plan& plan;
+  Trial& trial;
+
+  static void list(const Plan& plan, const Probes& probes, Random& random, Rows& rows,
+                   const RowSink& sink) {
+    ProductCaller::list(plan, {probes.batch}, random, rows, sink);
+  }
+  void call_and_judge(const Probes& probes, Random& random) const;
+};
+
+void AccumulatorProber::call_and_judge(const Probes& probes, Random& random) const {
+  const Operation& operation = plan.operation();
   const std::size_t count = probes.probes.size();
   const std::size_t at_once = probes_at_once(operation, count);
-  ProductCaller caller(declaration, trial);
+  ProductCaller caller(plan, trial);
   std::vector<std::uint32_t> results;
   for (std::size_t first = 0; first < count; first += at_once) {
     const std::size_t rows = std::min(at_once, count - first);
@@ -149,7 +138,7 @@ void identify_accumulator(const Declaration& declaration, const Probes& probes, 
       for (std::size_t i = 0; i < rows; ++i)
         part.addends[i * stride] = probes.batch.addends[first + i];
     }
-    const std::vector<std::uint32_t> all = caller.call_and_judge(part, Errors::kIgnored);
+    const std::vector<std::uint32_t> all = caller.call_and_judge({part}, random);
     for (std::size_t i = 0; i < rows; ++i) results.push_back(all[i * stride]);
   }
   trial.tally.note(choice::kAccumulator,
@@ -157,38 +146,34 @@ void identify_accumulator(const Declaration& declaration, const Probes& probes, 
                    {count, ""});
 }
 
-class ProductPlan {
+class ProductPlan : public Plan {
  public:
-  ProductPlan(const Declaration& declaration, std::uint64_t seed)
-      : declaration_(declaration),
-        seed_(seed),
-        block_(block_length(declaration.operation)),
-        length_(length_of(1)) {}
+  explicit ProductPlan(const Plan& plan)
+      : Plan(plan), block_(block_length(operation())), length_(length_of(1)) {
+    // A result of a gemm is the dot product of two of its rows.
+    if (declaration.is_table) declaration.operation.kind = Kind::kDot;
+  }
 
   Case make(const std::string& name, std::uint64_t planned, std::uint64_t indices, Manner manner,
-            Generator generate) const {
-    return {.name = name,
-            .tier = manner.tier,
-            .planned = planned,
-            .indices = indices,
-            .run =
-                [=, declaration = declaration_, seed = seed_, shortest = length_,
-                 generate = std::move(generate)](Trial& trial) {
-                  ProductCaller caller(declaration, trial);
-                  while (trial.next()) {
-                    Random random(seed, name, trial.index());
-                    ProductBatch batch = generate(trial.index(), random);
-                    if (manner.errors != Errors::kIgnored && batch.shape.length == shortest)
-                      keep_judgeable(declaration.operation, batch);
-                    const bool awkward = manner.odd_batches_are_awkward && trial.index() % 2 == 1;
-                    caller.call_and_judge(batch, manner.errors, awkward ? &random : nullptr);
-                  }
-                },
-            .unit = "results",
-            .indices_per_slice = manner.tier == Tier::kQuick
-                                     ? indices
-                                     : std::clamp<std::uint64_t>(indices / 8, 1, 64),
-            .conclude = manner.errors == Errors::kMeasured ? note_worst_error : nullptr};
+            const Generator& generate) const {
+    const Case traits{.name = name,
+                      .tier = manner.tier,
+                      .planned = planned,
+                      .indices = indices,
+                      .unit = "results",
+                      .indices_per_slice = manner.tier == Tier::kQuick
+                                               ? indices
+                                               : std::clamp<std::uint64_t>(indices / 8, 1, 64),
+                      .conclude = manner.errors == Errors::kMeasured ? note_worst_error : nullptr,
+                      .cost = manner.tier == Tier::kDeep ? kSweptRow : kListedRow};
+    return driven<ProductCaller, Plan>(
+        traits, *this, [=, plan = *this](std::uint64_t index, Random& random) {
+          ProductBatch batch = generate(index, random);
+          if (manner.errors != Errors::kIgnored && batch.shape.length == plan.length_)
+            keep_judgeable(plan.operation(), batch);
+          return ProductInputs{std::move(batch), manner.errors,
+                               manner.odd_batches_are_awkward && index % 2 == 1};
+        });
   }
 
   // A kernel may take another path for a long row than for one block.
@@ -263,72 +248,67 @@ class ProductPlan {
   // For one block and for `blocks`, and for each operand: so many rows for each position.
   Case by_position(const std::string& name, std::size_t blocks, std::size_t rows_each,
                    decltype(lone_positions)* generate) const {
-    std::vector<ProductShape> shapes;
+    std::vector<PlannedCall> calls;
     for (const std::size_t length : {length_, length_of(blocks)}) {
       const std::size_t rows = rows_each * std::min<std::size_t>(length, 256);
-      shapes.insert(shapes.end(), {{rows, kPartnerRows, length}, {kPartnerRows, rows, length}});
+      calls.push_back({{rows, kPartnerRows, length}, on_side(generate, Side::kA)});
+      calls.push_back({{kPartnerRows, rows, length}, on_side(generate, Side::kB)});
     }
-    return make(name, results_of(shapes), shapes.size(), {},
-                [=, operation = operation()](std::uint64_t index, Random& random) {
-                  return generate(operation, shapes[index], side_of(index), random);
-                });
+    return of_calls(name, {}, calls);
   }
 
   // Each shape twice: dense, and then awkwardly placed.
   Case shapes(Tier tier) const {
     std::vector<ProductShape> shapes(std::begin(kQuickShapes), std::end(kQuickShapes));
     if (tier == Tier::kFull) {
-      Random random(seed_, "many-shapes");
+      Random random(seed, "many-shapes");
       shapes.clear();
       for (std::size_t length = 1; length <= kRandomShapes; ++length)
         shapes.push_back(
             {1 + random.below(length / 4 + 1), 1 + random.below(length / 4 + 1), length});
       shapes.insert(shapes.end(), std::begin(kLargeShapes), std::end(kLargeShapes));
     }
-    for (ProductShape& shape : shapes) shape = fitted(shape);
-    Case made = make(tier == Tier::kQuick ? "shapes" : "many-shapes", 2 * results_of(shapes),
-                     2 * shapes.size(), {.tier = tier, .odd_batches_are_awkward = true},
-                     [shapes, operation = operation()](std::uint64_t index, Random& random) {
-                       return signed_blocks(operation, shapes[index / 2],
-                                            side_of(index + index / 2), random);
-                     });
-    if (tier == Tier::kQuick) made.not_run = excluded_text(declaration_);
+    std::vector<PlannedCall> calls;
+    for (std::size_t i = 0; i < 2 * shapes.size(); ++i)
+      calls.push_back({fitted(shapes[i / 2]), on_side(signed_blocks, side_of(i + i / 2))});
+    Case made = of_calls(tier == Tier::kQuick ? "shapes" : "many-shapes",
+                         {.tier = tier, .odd_batches_are_awkward = true}, calls);
+    const bool is_gemm = operation().kind == Kind::kGemm;
+    if (tier == Tier::kQuick)
+      made.not_run =
+          excluded_shapes(declaration.shapes, {is_gemm ? "M" : "rows", is_gemm ? "N" : "", "K"});
     return made;
   }
 
   Case whole_tiles() const {
-    std::vector<ProductShape> shapes;
-    for (const ProductShape& shape : kWholeTiles) shapes.push_back(fitted(shape));
-    return make("whole-tiles", results_of(shapes), shapes.size(), {},
-                [shapes, operation = operation()](std::uint64_t index, Random& random) {
-                  return signed_blocks(operation, shapes[index], side_of(index), random);
-                });
+    std::vector<PlannedCall> calls;
+    for (const ProductShape& shape : kWholeTiles)
+      calls.push_back({fitted(shape), on_side(signed_blocks, side_of(calls.size()))});
+    return of_calls("whole-tiles", {}, calls);
   }
 
   Case random(const std::string& name, Manner manner, const std::vector<Flavour>& flavours) const {
     const bool is_quick = manner.tier == Tier::kQuick;
-    std::vector<ProductShape> shapes;
+    std::vector<PlannedCall> calls;
     for (std::size_t round = 0; round < (is_quick ? 1 : 8); ++round) {
       // The longest is for kernels that split K, and may add the parts in another precision.
       for (const std::size_t blocks : {1, 2, 8, 32}) {
         const std::size_t side = is_quick ? (blocks > 8 ? 4 : 24) : blocks > 2 ? 32 : 128;
         const std::size_t dots = (is_quick ? 512 : 16384) / blocks;
         const std::size_t rows = operation().kind == Kind::kGemm ? side : dots;
-        shapes.insert(shapes.end(), flavours.size(),
-                      natural_shape(operation(), {rows, rows, length_of(blocks)}));
+        for (const Flavour flavour : flavours) {
+          calls.push_back({natural_shape(operation(), {rows, rows, length_of(blocks)}),
+                           std::bind(random_products, _1, _2, flavour, _3)});
+        }
       }
     }
-    return make(name, results_of(shapes), shapes.size(), manner,
-                [=, operation = operation()](std::uint64_t index, Random& random) {
-                  return random_products(operation, shapes[index],
-                                         flavours[index % flavours.size()], random);
-                });
+    return of_calls(name, manner, calls);
   }
 
   Case of_calls(const std::string& name, Manner manner, std::vector<PlannedCall> calls) const {
     std::uint64_t planned = 0;
     for (PlannedCall& call : calls) {
-      call.shape.length = fit(call.shape.length, declaration_.shapes.length);
+      call.shape.length = fit(call.shape.length, declaration.shapes.length);
       planned += call.shape.results();
     }
     return make(name, planned, calls.size(), manner,
@@ -357,9 +337,9 @@ class ProductPlan {
   Case long_rows() const {
     return of_calls(
         "long-rows", {},
-        {{{8, 8, kLongRow}, std::bind(signed_blocks, _1, _2, Side::kA, _3)},
-         {{16, 2, kLongRow}, std::bind(scattered_specials, _1, _2, Side::kA, _3)},
-         {{2, 16, kLongRow}, std::bind(scattered_specials, _1, _2, Side::kB, _3)},
+        {{{8, 8, kLongRow}, on_side(signed_blocks, Side::kA)},
+         {{16, 2, kLongRow}, on_side(scattered_specials, Side::kA)},
+         {{2, 16, kLongRow}, on_side(scattered_specials, Side::kB)},
          {natural_shape(operation(), {kStallingRows, kStallingRows, kLongRow}), stalling_rows}});
   }
 
@@ -384,29 +364,29 @@ class ProductPlan {
   }
 
   Case accumulator() const {
-    const auto make_probes = [plan = *this] {
-      Random random(plan.seed_, "accumulator");
-      return accumulator_probes(plan.operation(),
-                                fit(kProbeLength, plan.declaration_.shapes.length), random);
+    const auto make_probes = [operation = operation(),
+                              length = fit(kProbeLength, declaration.shapes.length)](
+                                 std::uint64_t, Random& random) {
+      return accumulator_probes(operation, length, random);
     };
-    const std::size_t count = make_probes().probes.size();
+    Random any(0, "");
+    const std::size_t count = make_probes(0, any).probes.size();
     const std::size_t at_once = probes_at_once(operation(), count);
     const auto results = [&](std::size_t rows) {
       return natural_shape(operation(), {rows, rows}).results();
     };
-    return {.name = "accumulator",
-            .planned = count / at_once * results(at_once) + results(count % at_once),
-            .run =
-                [=, declaration = declaration_](Trial& trial) {
-                  while (trial.next()) identify_accumulator(declaration, make_probes(), trial);
-                },
-            .unit = "results"};
+    return driven<AccumulatorProber, Plan>(
+        {.name = "accumulator",
+         .planned = count / at_once * results(at_once) + results(count % at_once),
+         .unit = "results",
+         .cost = kListedRow},
+        *this, make_probes);
   }
 
   // Any shape, placed anywhere, gives permitted results.
   Case properties() const {
     return property_case(
-        "properties", seed_, kPropertyTrials,
+        "properties", seed, kPropertyTrials,
         [plan = *this](std::span<const std::uint64_t> words, Trial& trial) {
           const std::uint64_t word = words[0];
           const ProductShape shape = plan.fitted(
@@ -417,23 +397,22 @@ class ProductPlan {
               flavour < 3 ? signed_blocks(plan.operation(), shape, side_of(flavour), random)
                           : random_products(plan.operation(), shape,
                                             static_cast<Flavour>(flavour - 3), random);
-          ProductCaller(plan.declaration_, trial)
-              .call_and_judge(batch, Errors::kIgnored, (word >> 32) % 2 == 1 ? &random : nullptr);
+          ProductCaller(plan, trial)
+              .call_and_judge({batch, Errors::kIgnored, (word >> 32) % 2 == 1}, random);
         },
         kMostShrinkCalls);
   }
 
  private:
-  const Operation& operation() const { return declaration_.operation; }
   std::size_t length_of(std::size_t blocks) const {
-    return fit(blocks * block_, declaration_.shapes.length);
+    return fit(blocks * block_, declaration.shapes.length);
   }
   std::size_t pair_count() const {
     return sample_count(operation().a) * sample_count(operation().b);
   }
 
   ProductShape fitted(ProductShape wanted) const {
-    const mxconform_shapes& accepted = declaration_.shapes;
+    const mxconform_shapes& accepted = declaration.shapes;
     return natural_shape(operation(),
                          {fit(wanted.a_rows, accepted.rows), fit(wanted.b_rows, accepted.columns),
                           fit(wanted.length, accepted.length)});
@@ -444,8 +423,6 @@ class ProductPlan {
     return code_pairs(operation(), a, sample_codes(*operation().b.element, random), length_, k);
   }
 
-  Declaration declaration_;
-  std::uint64_t seed_;
   std::size_t block_;
   std::size_t length_;  // of one block, as far as that is accepted
 };
@@ -453,10 +430,11 @@ class ProductPlan {
 }  // namespace
 
 std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t seed) {
-  const Operation& operation = declaration.operation;
+  const ProductPlan plan({declaration, seed});
+  const Operation& operation = plan.operation();
   const Operand& a = operation.a;
   const Operand& b = operation.b;
-  const ProductPlan plan(declaration, seed);
+
   const Accumulator least = least_accumulator(operation);
   const std::vector moderate{Flavour::kModerate, Flavour::kPositive, Flavour::kCancelling};
   const std::vector wide{Flavour::kAnyCode, Flavour::kSparse};
@@ -481,8 +459,8 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
        plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
        plan.random("many-wide-random", {Tier::kFull}, wide),
        plan.dense("many-dense", Tier::kFull, kManyDenseCalls)});
-  if (declaration.operation.kind == Kind::kGemm || has_tiled_scales(a) || has_tiled_scales(b))
-    cases.push_back(plan.whole_tiles());
+  if (operation.kind == Kind::kGemm || a.has_tiled_scales() || b.has_tiled_scales())
+    cases.push_back(of_placement(plan.whole_tiles()));
   if (operation.has_tensor_scale) cases.push_back(plan.tensor_scales());
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
@@ -499,7 +477,7 @@ Case product_input_case(const Declaration& declaration, std::uint64_t seed,
                         std::string_view input) {
   const ProductBatch batch =
       parse_product_input(declaration.operation, split(input, ','), declaration.shapes.length);
-  return ProductPlan(declaration, seed).make("input", 1, 1, {}, [batch](std::uint64_t, Random&) {
+  return ProductPlan({declaration, seed}).make("input", 1, 1, {}, [batch](std::uint64_t, Random&) {
     return ProductBatch(batch);
   });
 }

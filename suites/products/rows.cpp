@@ -1,17 +1,48 @@
-#include "suites/products/rows.hpp"
+// Dot products as the rows of a table.
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "oracle/dot_model.hpp"
+#include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
 #include "suites/products/dense_errors.hpp"
 #include "suites/products/judge.hpp"
-#include "tables/row_judge.hpp"
+#include "suites/products/suite.hpp"
 
 namespace mxconform {
 namespace {
+
+// MX 6.1 defines the dot product of two blocks, and 6.2 that of longer vectors.
+constexpr std::size_t kGemmLength = 128;
+
+// The rows from `first` on that share its tensor scales, paired row by row.
+ProductBatch products_in(const Operation& operation, const Rows& rows, std::size_t first) {
+  const std::size_t count = end_of_tensor(rows, first) - first;
+  ProductBatch batch(operation, {count, count, rows.length, Pairing::kRowByRow});
+  rows.get("a", first, batch.a.codes);
+  rows.get("b", first, batch.b.codes);
+  rows.get("a_scale", first, batch.a.scales);
+  rows.get("b_scale", first, batch.b.scales);
+  rows.get("c", first, batch.addends);
+  batch.a.tensor_scale = rows.item("a_tensor_scale", first, kFloatOne);
+  batch.b.tensor_scale = rows.item("b_tensor_scale", first, kFloatOne);
+  return batch;
+}
+
+// The bits above the highest in which two codes differ.
+Bits common_prefix(const Format& format, Bits first, Bits second) {
+  return format.last_code() & (~Bits{0} << std::bit_width(first ^ second));
+}
+
+Bits mask_of_range(const Format& format, const PermittedSums& sums) {
+  const Bits magnitudes = format.magnitude_mask();
+  if (!sums.contains(0) && !sums.contains(format.sign_bit()))
+    return common_prefix(format, sums.lowest, sums.highest);
+  return magnitudes & common_prefix(format, 0, (sums.lowest | sums.highest) & magnitudes);
+}
 
 // It also tries every model on each row.
 class ProductRowJudge : public RowJudge {
@@ -27,7 +58,7 @@ class ProductRowJudge : public RowJudge {
     }
   }
 
-  void judge(const Rows& rows, const Coverage& /*coverage*/) override {
+  void judge(const Rows& rows) override {
     for (std::size_t first = 0; first < rows.count;) {
       const ProductBatch batch = products_in(operation_, rows, first);
       const auto outputs = std::span(rows["output"].items).subspan(first, batch.shape.results());
@@ -46,7 +77,7 @@ class ProductRowJudge : public RowJudge {
     }
   }
 
-  void finish(const Coverage& /*coverage*/) override {
+  void finish(bool /*holds_tier_full*/) override {
     dense_.finish();
     note_worst_error(tally_);
     std::vector<std::string_view> complete;
@@ -82,26 +113,79 @@ class ProductRowJudge : public RowJudge {
   std::vector<Match> matches_;
 };
 
-}  // namespace
-
-ProductBatch products_in(const Operation& operation, const Rows& rows, std::size_t first) {
-  const std::size_t count = end_of_tensor(rows, first) - first;
-  ProductBatch batch(operation, {count, count, rows.length, Pairing::kRowByRow});
-  const auto copy = [&](std::string_view name, auto& to) {
-    if (!to.empty()) std::copy_n(rows[name].cell(first).data(), to.size(), to.begin());
-  };
-  copy("a", batch.a.codes);
-  copy("b", batch.b.codes);
-  copy("a_scale", batch.a.scales);
-  copy("b_scale", batch.b.scales);
-  copy("c", batch.addends);
-  batch.a.tensor_scale = rows.item("a_tensor_scale", first, kFloatOne);
-  batch.b.tensor_scale = rows.item("b_tensor_scale", first, kFloatOne);
-  return batch;
+void answer_products(const Operation& operation, Sheet& sheet) {
+  Rows& rows = sheet.rows;
+  const Format& format = *operation.value;
+  const Accumulator accumulator = declared_accumulator(operation);
+  ModelledRow modelled(operation);
+  for (std::size_t row = 0; row < rows.count;) {
+    const ProductBatch batch = products_in(operation, rows, row);
+    for (std::size_t i = 0; i < batch.shape.results(); ++i, ++row) {
+      PermittedSums sums = permitted_sums(operation, accumulator, batch.row(i));
+      Bits expected = sums.lowest;
+      if (accumulator.model) {
+        modelled.load(batch.row(i));
+        expected = modelled.result(*accumulator.model);
+        sums = {&format, sums.clause, expected, expected, format.is_nan(expected)};
+      } else if (sums.lowest != sums.highest && !sums.only_nan) {
+        const Bits nearest = nearest_code(exact_dot(operation, batch.row(i)), format);
+        if (sums.contains(nearest)) expected = nearest;
+      }
+      const bool is_range = !sums.only_nan && !sums.may_be_nan;
+      Cells(rows, "expected")
+          .set(row, sums.only_nan ? any_nan(format)
+                                  : Masked{expected, is_range ? mask_of_range(format, sums) : 0});
+      Cells(rows, "lowest")
+          .set(row, is_range ? Masked{sums.lowest, sums.highest}
+                             : Masked{format.nan_code(), format.nan_code()});
+      if (!sheet.texts.empty()) sheet.texts[row] = sheet.keep_text(permitted_list(sums));
+    }
+  }
 }
+
+}  // namespace
 
 std::unique_ptr<RowJudge> product_row_judge(const Operation& operation, Tally& tally) {
   return std::make_unique<ProductRowJudge>(operation, tally);
+}
+
+Rows product_rows(const Operation& operation) {
+  require_plain_layout(operation);
+  declared_accumulator(operation);
+  const std::size_t block = block_length(operation);
+  std::vector<Column> columns;
+  std::vector<SpareColumn> spares;
+  const auto add = [&](const Operand& operand, std::string_view codes, std::string_view scales) {
+    if (operand.is_scaled()) {
+      const Format& scale = *operand.block->scale;
+      columns.push_back({scales, &scale, 1, false, block, power_of_two_code(scale, 0)});
+    } else {
+      spares.push_back({scales, "", "the operation says that this operand has no scales"});
+    }
+    columns.push_back({codes, operand.element, block, false, 1});
+  };
+  add(operation.a, "a", "a_scale");
+  add(operation.b, "b", "b_scale");
+  if (operation.addend != nullptr) {
+    columns.push_back({.name = "c", .format = operation.addend, .if_absent = 0});
+  } else {
+    spares.push_back({"c", fmt::format(":addend={}", operation.value->name),
+                      "neither the operation nor the recorded rows have an addend"});
+  }
+  if (operation.has_tensor_scale)
+    columns.insert(columns.end(), {{"a_tensor_scale", &kF32}, {"b_tensor_scale", &kF32}});
+  columns.push_back(
+      {.name = "output", .format = operation.value, .is_output = true, .is_range = true});
+  Rows rows(columns);
+  rows.spares = spares;
+  rows.usual_length = operation.kind == Kind::kGemm ? kGemmLength : block;
+  if (operation.accumulate.empty())
+    rows.facts["precision"] = "held to 13 fraction bits; declare another with :accumulate=";
+  return rows;
+}
+
+Answerer product_answerer(const Operation& operation) {
+  return std::bind_front(answer_products, std::cref(operation));
 }
 
 }  // namespace mxconform

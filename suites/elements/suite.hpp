@@ -1,16 +1,13 @@
-// The cases of encode, decode and scaled-encode.
+// The parts of the suite of encode, decode and scaled-encode.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
-#include "suites/core/case.hpp"
+#include "suites/core/suite.hpp"
 
 namespace mxconform {
 
 std::vector<Case> element_cases(const Declaration& declaration, std::uint64_t seed);
-
 // `input` is VALUE, or VALUE,SCALE for a scaled-encode.
 Case element_input_case(const Declaration& declaration, std::uint64_t seed, std::string_view input);
+std::unique_ptr<RowJudge> element_row_judge(const Operation& operation, Tally& tally);
 
 }  // namespace mxconform
