@@ -1,10 +1,8 @@
 #include "suites/core/property.hpp"
 
 #include <rapidcheck.h>
-#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <algorithm>
-#include <exception>
 #include <utility>
 
 #include "suites/core/random.hpp"
@@ -16,27 +14,32 @@ constexpr int kMostWords = 70;
 
 using Words = std::vector<std::uint64_t>;
 
-// Draws up to `trials` lists of words, and shrinks the first on which `holds` is false.
+// Rounds of every size from 0 to kMostWords; a last, shorter round takes larger steps.
+int size_of(int trial, int trials) {
+  constexpr int kRound = kMostWords + 1;
+  const int rest = trials % kRound;
+  const int step = trial % kRound;
+  return trial < trials - rest ? step : step * kMostWords / std::max(rest - 1, 1);
+}
+
+// Draws up to `trials` lists of words, and shrinks the first on which `holds` is false. Baselines
+// hold digests of the outcome, so the splits, the sizes and the repeated calls, which count toward
+// the limit on shrinking, must stay those of rc::check.
 void search(std::uint64_t seed, int trials, const std::function<bool(const Words&)>& holds) {
-  std::exception_ptr error;  // RapidCheck would take it for a failed property and go on calling
-  const auto testable = [&] {
-    const Words words = *rc::gen::nonEmpty(rc::gen::container<Words>(
-        rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>())));
-    try {
-      return error || holds(words);
-    } catch (...) {
-      error = std::current_exception();
-      return true;
-    }
+  const rc::Gen<Words> lists = rc::gen::nonEmpty(rc::gen::container<Words>(
+      rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>())));
+  const auto refutes = [&](const Words& words) {
+    if (holds(words)) return false;
+    holds(words);
+    return true;
   };
-  rc::detail::TestParams parameters;
-  parameters.seed = seed;
-  parameters.maxSuccess = trials;
-  parameters.maxSize = kMostWords;
-  rc::detail::TestListenerAdapter listener;
-  rc::detail::checkTestable(testable, rc::detail::TestMetadata(), parameters, listener,
-                            std::unordered_map<std::string, rc::detail::Reproduce>());
-  if (error) std::rethrow_exception(error);
+  rc::Random random(seed);
+  for (int trial = 0; trial < trials; ++trial) {
+    const rc::Shrinkable<Words> drawn = lists(random.split().split(), size_of(trial, trials));
+    if (!refutes(drawn.value())) continue;
+    holds(rc::shrinkable::findLocalMin(drawn, refutes).first);
+    return;
+  }
 }
 
 void check(const Property& property, std::uint64_t seed, int trials, int most_shrink_calls,
