@@ -181,12 +181,18 @@ ExitStatus merge_product(const MergeCommand& command) {
   std::vector<Part> parts;
   std::map<std::string, fs::path> by_hash;
   for (const std::string& folder : command.folders) {
-    if (const std::vector<std::string> lost = unavailable_targets(folder); !lost.empty()) {
+    if (lacks_index_file(folder)) {
       throw InputError(fmt::format(
-          "{} has no result for {}; run it again, or name the folders of the targets to join",
-          folder, lost.front()));
+          "{} has no index.json to say that every target ran; name the folders of those to join",
+          folder));
     }
-    for (const fs::path& path : results_in(folder)) {
+    for (const IndexEntry& entry : targets_in(folder)) {
+      if (!entry.problem.empty()) {
+        throw InputError(fmt::format(
+            "{} has no result for {}; run it again, or name the folders of the targets to join",
+            folder, entry.argument));
+      }
+      const fs::path path = entry.folder;
       if (parts.size() == kMostParts)
         throw InputError(fmt::format("a product has at most {} parts", kMostParts));
       const Part& part =

@@ -69,25 +69,27 @@ ExitStatus report_command(const std::vector<std::string>& folders, const fs::pat
   std::vector<IndexEntry> entries;
   std::vector<std::string> arguments;
   for (const std::string& folder : folders) {
-    for (const fs::path& path : results_in(folder)) {
-      Result result = read_result(path);
-      arguments.push_back(result.argument);
-      entries.push_back({result.argument, "", std::move(result)});
+    for (IndexEntry& entry : targets_in(folder)) {
+      if (entry.problem.empty())
+        entry.argument = entry.result.emplace(read_result(entry.folder)).argument;
+      arguments.push_back(entry.argument);
+      entries.push_back(std::move(entry));
     }
   }
   const FolderLock lock(out, FolderLock::Hold::kBrief);
-  if (entries.size() == 1) {
+  if (entries.size() == 1 && entries[0].result) {
     print_line("Report: " + write_result(out, *entries[0].result).string());
     return ExitStatus::kPassed;
   }
   const std::vector<std::string> names = folder_names(arguments);
   prepare_for_index(out);
-  for (const std::string& name : names) prepare_for_result(out / name);
-  retire_results(out);
   for (std::size_t i = 0; i < entries.size(); ++i) {
     entries[i].folder = names[i];
-    if (std::ranges::count(arguments, arguments[i]) > 1) entries[i].argument = names[i];
-    write_result(out / names[i], *entries[i].result);
+    if (entries[i].result) prepare_for_result(out / names[i]);
+  }
+  retire_results(out);
+  for (const IndexEntry& entry : entries) {
+    if (entry.result) write_result(out / entry.folder, *entry.result);
   }
   print_line("All targets: " + write_index(out, entries).string());
   return ExitStatus::kPassed;
@@ -106,12 +108,16 @@ ExitStatus diff_command(const fs::path& first, const fs::path& second) {
 }
 
 ExitStatus verify_command(const fs::path& folder) {
-  ExitStatus status = ExitStatus::kPassed;
-  for (const fs::path& path : results_in(folder)) {
-    if (path != folder) print_line(fmt::format("\n{}", path.string()));
-    status = worse(status, verify_one(path));
+  std::optional<ExitStatus> status;
+  for (const IndexEntry& entry : targets_in(folder)) {
+    if (!entry.problem.empty()) {
+      print_line(fmt::format("\n{} has no result: {}", entry.argument, entry.problem));
+      continue;
+    }
+    if (entry.folder != folder) print_line("\n" + entry.folder);
+    status = worse(status.value_or(ExitStatus::kPassed), verify_one(entry.folder));
   }
-  return status;
+  return status.value_or(ExitStatus::kIncomplete);
 }
 
 }  // namespace mxconform

@@ -1,3 +1,4 @@
+find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
@@ -23,7 +24,8 @@ add_library(mxconform_reports STATIC
   text.cpp
   view.cpp
 )
-target_link_libraries(mxconform_reports PUBLIC mxconform_harness PRIVATE pugixml::pugixml)
+target_link_libraries(mxconform_reports PUBLIC mxconform_harness
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
 target_include_directories(mxconform_reports PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(mxconform_reports SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
 # This code spends its time in the libraries; more optimising only slows the build.

@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <climits>
 #include <cstring>
 #include <fstream>
+#include <functional>
+#include <nlohmann/json.hpp>
 
 #include "oracle/notation.hpp"
 #include "results/record_json.hpp"
@@ -18,7 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kIndexFile = "index.html";
+constexpr const char* kIndexFile = "index.json";
+constexpr const char* kIndexPage = "index.html";
+constexpr int kIndexSchema = 1;
+constexpr std::size_t kMostIndexMebibytes = 16;
 constexpr std::size_t kMakerIsWithin = 1024;
 
 std::string first_bytes(const fs::path& path, std::size_t most) {
@@ -37,6 +41,11 @@ bool is_ours(const fs::path& path) {
 bool is_foreign(const fs::path& path) {
   std::error_code unreadable;
   return fs::exists(fs::symlink_status(path, unreadable)) && !is_ours(path);
+}
+
+void refuse_foreign(const fs::path& path, std::string_view advice) {
+  if (is_foreign(path))
+    throw InputError(fmt::format("{} was not written by mxconform; {}", path.string(), advice));
 }
 
 fs::path retired(const fs::path& path) { return path.string() + ".old"; }
@@ -60,9 +69,58 @@ void make_way_for(const fs::path& path) {
   fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
   if (error) throw_write_error("--out " + folder.string(), error);
-  if (is_foreign(path)) {
-    throw InputError(fmt::format("{} was not written by mxconform; move it, or give another --out",
-                                 path.string()));
+  refuse_foreign(path, "move it, or give another --out");
+}
+
+bool is_folder_letter(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; }
+
+std::vector<IndexEntry> parse_index(const std::string& text, const fs::path& folder) {
+  const nlohmann::json index = nlohmann::json::parse(text);
+  if (const int schema = index.at("schema"); schema != kIndexSchema)
+    throw InputError(
+        fmt::format("it has schema {}, and this mxconform reads {}", schema, kIndexSchema));
+  std::vector<IndexEntry> entries;
+  for (const nlohmann::json& target : index.at("targets")) {
+    IndexEntry& entry = entries.emplace_back(IndexEntry{target.at("argument")});
+    entry.problem = target.value("problem", "");
+    if (!entry.problem.empty()) continue;
+    const std::string name = target.at("folder");
+    // A run retires what is in these folders, so none may lead elsewhere.
+    if (name.empty() || !std::ranges::all_of(name, is_folder_letter))
+      throw InputError(fmt::format("'{}' is no name of a target's folder", name));
+    entry.folder = folder / name;
+  }
+  if (entries.empty()) throw InputError("it lists no target");
+  return entries;
+}
+
+std::vector<IndexEntry> folders_with_results(const fs::path& folder) {
+  std::vector<IndexEntry> entries;
+  for (const fs::directory_entry& inside : fs::directory_iterator(folder)) {
+    // By its page too, so that a damaged result is missed.
+    const fs::path& path = inside.path();
+    if (!inside.is_symlink() && (is_ours(path / kResultFile) || is_ours(path / kPages[0].file)))
+      entries.push_back({.folder = path});
+  }
+  std::ranges::sort(entries, {}, &IndexEntry::folder);
+  return entries;
+}
+
+std::vector<IndexEntry> read_index(const fs::path& folder) {
+  constexpr std::string_view kAdvice = "move it away, and the results beside it are still found";
+  const fs::path file = folder / kIndexFile;
+  if (lacks_index_file(folder)) {
+    refuse_foreign(file, kAdvice);
+    return folders_with_results(folder);
+  }
+  if (!is_ours(file)) return {};
+  const std::string text = read_file(file, kMostIndexMebibytes);
+  try {
+    return parse_index(text, folder);
+  } catch (const std::exception& error) {
+    std::string_view reason = error.what();
+    if (reason.starts_with("[json.")) reason.remove_prefix(reason.find(' ') + 1);
+    throw InputError(fmt::format("{}: {}; {}", file.string(), reason, kAdvice));
   }
 }
 
@@ -131,46 +189,35 @@ std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
   return text;
 }
 
+bool lacks_index_file(const fs::path& folder) {
+  return is_ours(folder / kIndexPage) && !is_ours(folder / kIndexFile);
+}
+
 std::vector<fs::path> indexed_folders(const fs::path& folder) {
-  if (!is_ours(folder / kIndexFile)) return {};
-  const std::string index = read_file(folder / kIndexFile);
-  // What it links, not what exists: a folder that was removed must be missed.
-  constexpr std::string_view kLinkEnd = "/report.html\"";
   std::vector<fs::path> folders;
-  for (std::size_t end = 0; (end = index.find(kLinkEnd, end + 1)) != std::string::npos;) {
-    const std::size_t start = index.rfind('"', end) + 1;
-    const std::string name = index.substr(start, end - start);
-    const bool is_plain =
-        !name.empty() && name.find_first_of("./") == std::string::npos && name.size() <= NAME_MAX;
-    if (is_plain && !fs::is_symlink(folder / name) &&
-        std::ranges::count(folders, folder / name) == 0)
-      folders.push_back(folder / name);
+  for (const IndexEntry& entry : read_index(folder)) {
+    if (entry.problem.empty()) folders.emplace_back(entry.folder);
   }
   return folders;
 }
 
-std::vector<std::string> unavailable_targets(const fs::path& folder) {
-  if (!is_ours(folder / kIndexFile)) return {};
-  const std::string index = read_file(folder / kIndexFile);
-  constexpr std::string_view kNameEnd = R"(</th><td class="verdict error">unavailable<)";
-  std::vector<std::string> names;
-  for (std::size_t end = 0; (end = index.find(kNameEnd, end + 1)) != std::string::npos;) {
-    const std::size_t start = index.rfind('>', end) + 1;
-    names.push_back(index.substr(start, end - start));
-  }
-  return names;
-}
-
-std::vector<fs::path> results_in(const fs::path& folder) {
-  std::vector<fs::path> found = indexed_folders(folder);
-  if (found.empty() || fs::exists(folder / kResultFile)) found.push_back(folder);
-  return found;
+std::vector<IndexEntry> targets_in(const fs::path& folder) {
+  std::vector<IndexEntry> entries = read_index(folder);
+  std::error_code unreadable;
+  const bool has_result = fs::exists(folder / kResultFile, unreadable);
+  if (entries.empty() && !has_result) refuse_foreign(folder / kIndexFile, "name a result's folder");
+  if (entries.empty() || has_result) entries.push_back({.folder = folder});
+  return entries;
 }
 
 void retire_results(const fs::path& folder) {
-  for (const fs::path& indexed : indexed_folders(folder)) retire_results(indexed);
-  retire(folder / kIndexFile);
-  retire(folder / kResultFile);
+  // Only index.json can tell a run's folders from those that the user put beside them.
+  if (!lacks_index_file(folder)) {
+    for (const fs::path& indexed : indexed_folders(folder)) {
+      if (!fs::is_symlink(indexed)) retire_results(indexed);
+    }
+  }
+  for (const char* file : {kIndexPage, kIndexFile, kResultFile}) retire(folder / file);
   for (const Page& page : kPages) retire(folder / page.file);
 }
 
@@ -179,7 +226,9 @@ void prepare_for_result(const fs::path& folder) {
   for (const Page& page : kPages) make_way_for(folder / page.file);
 }
 
-void prepare_for_index(const fs::path& folder) { make_way_for(folder / kIndexFile); }
+void prepare_for_index(const fs::path& folder) {
+  for (const char* file : {kIndexFile, kIndexPage}) make_way_for(folder / file);
+}
 
 fs::path write_result(const fs::path& folder, const Result& result) {
   prepare_for_result(folder);
@@ -201,8 +250,15 @@ fs::path write_result(const fs::path& folder, const Result& result) {
 
 fs::path write_index(const fs::path& folder, std::span<const IndexEntry> entries) {
   prepare_for_index(folder);
-  replace(folder / kIndexFile, index_html(entries));
-  return folder / kIndexFile;
+  nlohmann::json index{{"about", kMaker}, {"schema", kIndexSchema}};
+  for (const auto& [argument, name, result, problem] : entries) {
+    index["targets"].push_back(
+        {{"argument", argument}, {result ? "folder" : "problem", result ? name : problem}});
+  }
+  replace(folder / kIndexFile,
+          index.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  replace(folder / kIndexPage, index_html(entries));
+  return folder / kIndexPage;
 }
 
 fs::path result_file(const fs::path& path) {
@@ -225,8 +281,7 @@ std::vector<std::string> folder_names(std::span<const std::string> arguments) {
   std::vector<std::string> names;
   for (const std::string& argument : arguments) {
     std::string stem = fs::path(argument).filename().string().substr(0, kLongestName);
-    std::ranges::replace_if(
-        stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    std::ranges::replace_if(stem, std::not_fn(is_folder_letter), '-');
     if (stem.empty()) stem = "target";
     std::string name = stem;
     for (int copy = 2; std::ranges::count(names, name) > 0; ++copy)

@@ -38,14 +38,15 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 std::string read_file(const std::filesystem::path& path,
                       std::size_t most_mebibytes = kMostFileMebibytes);
 
-// The folders that its index.html links to, in that order; none if it has no index of ours.
+// Releases before 0.4.0 wrote an index.html alone. Every folder beside it that holds a result then
+// counts as a target's, and the targets that could not run are unknown.
+bool lacks_index_file(const std::filesystem::path& folder);
+
+// The folders of the results that its index lists, in that order; none if it has no index of ours.
 std::vector<std::filesystem::path> indexed_folders(const std::filesystem::path& folder);
 
-// The targets that its index.html lists with no result, as that page spells them.
-std::vector<std::string> unavailable_targets(const std::filesystem::path& folder);
-
-// A run of several targets stands for the result of each.
-std::vector<std::filesystem::path> results_in(const std::filesystem::path& folder);
+// What its index lists, or else its one result. Each has a problem, or a path for read_result.
+std::vector<IndexEntry> targets_in(const std::filesystem::path& folder);
 
 // Renames an earlier run's files to NAME.old, so that none can pass for the coming run's.
 void retire_results(const std::filesystem::path& folder);

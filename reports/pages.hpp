@@ -17,9 +17,9 @@ std::string junit_xml(const Result& result);
 // One of several targets.
 struct IndexEntry {
   std::string argument;
-  std::string folder;  // beside index.html
+  std::string folder;  // of its result
   std::optional<Result> result;
-  std::string problem;  // why there is no result
+  std::string problem;  // why there is none
 };
 
 std::string index_html(std::span<const IndexEntry> entries);

@@ -213,7 +213,12 @@ def test_what_an_earlier_list_of_targets_left_is_not_merged(mxconform, shards, b
     assert shards(2, "reference", "reference", *options) == [0, 0]
     merged = mxconform("merge", "shards/0", "shards/1")
     assert merged.status == 0
-    assert sorted(os.listdir(merged.out)) == ["index.html", "reference", "reference-2"]
+    assert sorted(os.listdir(merged.out)) == [
+        "index.html",
+        "index.json",
+        "reference",
+        "reference-2",
+    ]
 
 
 def test_a_glob_may_name_the_folder_of_an_earlier_merge(mxconform, shards, tmp_path):

@@ -35,7 +35,8 @@ read -ra merge_sbatch <<<"${MERGE_SBATCH:-}"
 mkdir -p "$out"/{logs,shards,merged}
 # An earlier submission's results must not pass for this one's, even if no job of it ever starts.
 find "$out"/{shards,merged} -type f \( -name result.json -o -name report.html -o -name junit.xml \
-  -o -name summary.md -o -name index.html \) -print0 | xargs -0 -I{} mv -f -- {} {}.old
+  -o -name summary.md -o -name index.html -o -name index.json \) -print0 |
+  xargs -0 -I{} mv -f -- {} {}.old
 
 # submit LOG COMMAND [OPTION OF sbatch...] prints the job's number.
 submit() {
