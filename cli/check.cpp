@@ -1,10 +1,7 @@
-#include <fmt/core.h>
-
 #include "cli/commands.hpp"
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
-#include "reports/text.hpp"
 
 namespace mxconform {
 
@@ -17,7 +14,7 @@ ExitStatus check_command(const CheckCommand& command) {
   const Result result = check_recording(command.options);
   print_recorded(result);
   const FolderLock lock(command.out, FolderLock::Hold::kBrief);
-  fmt::print("Report: {}\n", printable(write_result(command.out, result).string()));
+  print_line("Report: " + write_result(command.out, result).string());
   return exit_status_of(result);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,9 @@
 
 namespace mxconform {
 
-// One line on standard output, and one on standard error.
-void print_line(const std::string& text);
+inline constexpr const char* kDefaultOut = "mxconform-results";
+
+// One line on standard error.
 void complain(const std::string& message);
 
 // Runs `action`, and turns what goes wrong with the target into a line that names it.
@@ -31,6 +33,14 @@ ExitStatus with_target(const Launch& launch, Action action) {
   }
 }
 
+struct InitCommand {
+  std::string language;
+  std::filesystem::path folder = "my-adapter";
+};
+
+// Starts a user's adapter from cli/templates/. Writes every file or none, and replaces nothing.
+ExitStatus init_command(const InitCommand& command);
+
 // With an empty `target`, lists the targets.
 ExitStatus list_command(const std::string& target);
 // The bare names, for a test runner. Those of a baseline too, so that a lost one has a test to
@@ -42,10 +52,28 @@ struct RunCommand {
   RunOptions options;
   GateOptions gate;
   bool resume = false;
-  std::filesystem::path out = "mxconform-results";
+  std::filesystem::path out = kDefaultOut;
 };
 
 ExitStatus run_command(const RunCommand& command);
+
+struct MergeCommand {
+  std::vector<std::string> folders;
+  std::optional<std::string> product;
+  std::string version;
+  GateOptions gate;
+  std::filesystem::path out = kDefaultOut;
+};
+
+// Whether writing to its --out would replace a result that is to be merged.
+bool overwrites_input(const MergeCommand& command);
+ExitStatus merge_command(const MergeCommand& command);
+
+// These work on saved results alone.
+ExitStatus report_command(const std::vector<std::string>& folders,
+                          const std::filesystem::path& out);
+ExitStatus diff_command(const std::filesystem::path& first, const std::filesystem::path& second);
+ExitStatus verify_command(const std::filesystem::path& folder);
 
 struct VectorsCommand {
   VectorOptions options;
@@ -57,7 +85,7 @@ ExitStatus vectors_command(const VectorsCommand& command);
 
 struct CheckCommand {
   CheckOptions options;
-  std::filesystem::path out = "mxconform-results";
+  std::filesystem::path out = kDefaultOut;
 };
 
 ExitStatus check_command(const CheckCommand& command);

@@ -4,7 +4,6 @@
 
 #include "reports/files.hpp"
 #include "reports/terminal.hpp"
-#include "reports/text.hpp"
 #include "results/gate.hpp"
 
 namespace mxconform {
@@ -54,7 +53,7 @@ Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
 void Gatekeeper::update(const Result& result) {
   const Baseline next = updated(baseline_, result);
   for (const Objection& change : changes(baseline_, next))
-    fmt::print("Accepted: {}\n", printable(change.operation + "  " + change.message));
+    print_line("Accepted: " + change.operation + "  " + change.message);
   if (next == baseline_) return;
   const std::string text = to_toml_text(next);
   if (text.size() > kMostBaselineMebibytes << 20) {
@@ -65,7 +64,7 @@ void Gatekeeper::update(const Result& result) {
   }
   write_file(file_, text);
   baseline_ = next;
-  fmt::print("Baseline written: {}\n", printable(file_.string()));
+  print_line("Baseline written: " + file_.string());
 }
 
 void Gatekeeper::judge(Result& result) {

@@ -1,5 +1,3 @@
-#include "cli/init.hpp"
-
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -8,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "cli/commands.hpp"
 #include "harness/run/replay.hpp"
 #include "harness/workers/catalog.hpp"
 #include "reports/text.hpp"
@@ -32,14 +31,8 @@ constexpr Language kLanguages[] = {{"c++", "adapter.cpp"},
                                    {"python", "adapter.py", false},
                                    {"rust", "src/lib.rs"}};
 
-struct Template {
-  std::string_view name;  // LANGUAGE/FILE
-  std::string_view text;
-};
-
-constexpr Template kTemplates[] = {
+// Each is named LANGUAGE/FILE.
 #include "templates.inc"
-};
 
 std::string filled_in(std::string_view text) {
   constexpr std::string_view kHeaders = "@HEADERS@";

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "reports/text.hpp"
+#include "reports/terminal.hpp"
 #include "spec/conformance.hpp"
 
 namespace mxconform {

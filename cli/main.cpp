@@ -5,9 +5,6 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "cli/init.hpp"
-#include "cli/merge.hpp"
-#include "cli/saved.hpp"
 #include "cli/usage.hpp"
 #include "harness/run/replay.hpp"
 #include "harness/workers/serve.hpp"
@@ -17,8 +14,6 @@
 #include "suites/core/explanation.hpp"
 
 namespace mxconform {
-
-void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
 
 void complain(const std::string& message) {
   std::fflush(stdout);
@@ -54,6 +49,12 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, const std::s
   });
 }
 
+void add_out_option(CLI::App& command, std::filesystem::path& out) {
+  command
+      .add_option("--out", out, fmt::format("Folder for the results (default: {})", kDefaultOut))
+      ->type_name("DIR");
+}
+
 void add_gate_options(CLI::App& command, GateOptions& gate) {
   CLI::Option* baseline =
       add_parsed(command, "--baseline", "FILE", "Pass only if faults and choices are as it lists",
@@ -81,7 +82,7 @@ std::filesystem::path out_folder(const CLI::App& command) {
   if (!out.empty()) return out.back();
   const bool is_replay =
       command.get_name() == "run" && command.count("--input") + command.count("--index") > 0;
-  return is_replay ? kReplayFolder : RunCommand().out;
+  return is_replay ? kReplayFolder : kDefaultOut;
 }
 
 // A command that was refused must not leave an earlier result where its own is looked for.
@@ -121,8 +122,7 @@ void add_long_run_options(CLI::App& command, RunCommand& run) {
 void add_merge_options(CLI::App& command, MergeCommand& merge) {
   command.add_option("DIR", merge.folders, "A shard's folder, or one that holds them; or a part's")
       ->required();
-  command.add_option("--out", merge.out, "Folder for the results (default: mxconform-results)")
-      ->type_name("DIR");
+  add_out_option(command, merge.out);
   add_gate_options(command, merge.gate);
   CLI::Option* product =
       add_parsed(command, "--product", "NAME", "Join whole results of run and check, as its parts",
@@ -172,8 +172,7 @@ void add_run_options(CLI::App& command, RunCommand& run) {
                                     ? std::nullopt
                                     : std::optional(parse_number("--device", text, 0U, kMostJobs));
              });
-  command.add_option("--out", run.out, "Folder for the results (default: mxconform-results)")
-      ->type_name("DIR");
+  add_out_option(command, run.out);
   command.add_flag("--strict", selection.strict, "Treat warnings as failures");
   add_gate_options(command, run.gate);
   add_long_run_options(command, run);
@@ -216,8 +215,7 @@ void add_check_options(CLI::App& command, CheckCommand& check) {
              });
   command.add_option("--expect", options.expected, "A table of inputs that the file must all hold")
       ->type_name("VECTORS");
-  command.add_option("--out", check.out, "Folder for the results (default: mxconform-results)")
-      ->type_name("DIR");
+  add_out_option(command, check.out);
   command
       .add_option("--name", check.options.name, "Of what gave the outputs (default: the file's)")
       ->type_name("NAME");

@@ -1,4 +1,4 @@
-#include "cli/merge.hpp"
+#include "harness/journal/merge.hpp"
 
 #include <fmt/core.h>
 
@@ -7,11 +7,9 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "harness/journal/merge.hpp"
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
-#include "reports/text.hpp"
 #include "results/combined.hpp"
 #include "results/hashes.hpp"
 
@@ -130,7 +128,7 @@ std::vector<std::string> inputs_of(const MergeCommand& command) {
 }
 
 ExitStatus write_merged(const Result& result, const fs::path& folder) {
-  fmt::print("Report: {}\n", printable(write_result(folder, result).string()));
+  print_line("Report: " + write_result(folder, result).string());
   return exit_status_of(result);
 }
 
@@ -171,8 +169,7 @@ ExitStatus merge_run(const MergeCommand& command) {
     hold_to_gate(command.gate, entry.folder, *entry.result);
     status = worse(status, write_merged(*entry.result, command.out / entry.folder));
   }
-  if (has_index)
-    fmt::print("\nAll targets: {}\n", printable(write_index(command.out, entries).string()));
+  if (has_index) print_line("\nAll targets: " + write_index(command.out, entries).string());
   return status;
 }
 

@@ -8,12 +8,9 @@
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
-#include "reports/text.hpp"
 
 namespace mxconform {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Leaves the result in `entry`, or the reason why there is none.
 ExitStatus run_one(const RunCommand& command, const Launch& launch, Gatekeeper& gate,
@@ -23,8 +20,7 @@ ExitStatus run_one(const RunCommand& command, const Launch& launch, Gatekeeper& 
     Result& result = entry.result.emplace(run_target(launch, command.options, journal, terminal));
     terminal.summarize(result);
     gate.judge(result);
-    const fs::path report = write_result(command.out / entry.folder, result);
-    fmt::print("Report: {}\n", printable(report.string()));
+    print_line("Report: " + write_result(command.out / entry.folder, result).string());
     if (!result.selection.is_shard()) return exit_status_of(result);
     fmt::print(
         "{}; `mxconform merge` of all {} gives the verdict.\n",
@@ -79,8 +75,7 @@ ExitStatus run_command(const RunCommand& command) {
                    }));
     was_stopped |= journal.has_begun() && !entry.result;
   }
-  if (has_index)
-    fmt::print("\nAll targets: {}\n", printable(write_index(command.out, entries).string()));
+  if (has_index) print_line("\nAll targets: " + write_index(command.out, entries).string());
   // Only now, so that --resume need not repeat the targets that had ended.
   if (!was_stopped) std::ranges::for_each(journals, &Journal::release);
   return status;

@@ -1,5 +1,3 @@
-#include "cli/saved.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 include_guard(GLOBAL)
 
-# mxconform_embed_templates(FOLDER [NAME FILE]...) writes templates.inc, a row {name, text} for each
+# mxconform_embed_templates(FOLDER [NAME FILE]...) writes templates.inc, whose kTemplates has each
 # file under FOLDER and each other one named, so that the program needs none of them.
 function(mxconform_embed_templates folder)
   cmake_path(ABSOLUTE_PATH folder)
@@ -17,5 +17,8 @@ function(mxconform_embed_templates folder)
     file(READ "${file}" text)
     string(APPEND literals "{\"${name}\", R\"template(${text})template\"},\n")
   endwhile()
-  file(CONFIGURE OUTPUT templates.inc CONTENT "@literals@" @ONLY)
+  file(CONFIGURE OUTPUT templates.inc @ONLY CONTENT [[
+struct Template { std::string_view name; const char* text; };
+constexpr Template kTemplates[] = {@literals@};
+]])
 endfunction()

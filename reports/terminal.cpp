@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "oracle/notation.hpp"
 #include "reports/faults.hpp"
@@ -126,16 +127,17 @@ void print_facts(const Description& target) {
 
 }  // namespace
 
+void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
+
 void TerminalReport::started(const Result& result) {
-  const Description& target = result.target;
-  fmt::print("{}\n", printable(title_text(result)));
-  print_facts(target);
+  print_line(title_text(result));
+  print_facts(result.target);
   std::fflush(stdout);
   progress_.emplace();
 }
 
 void TerminalReport::noted(const std::string& notice) {
-  fmt::print("{}\n", printable(notice));
+  print_line(notice);
   std::fflush(stdout);
 }
 
@@ -175,14 +177,14 @@ void print_formats(const Result& result) {
 }
 
 void print_recorded(const Result& result) {
-  fmt::print("{}\n", printable(result.target.name + " " + result.target.version));
+  print_line(result.target.name + " " + result.target.version);
   print_facts(result.target);
   print_cases(result.cases);
   TerminalReport().summarize(result);
 }
 
 void print_merged(const Result& result) {
-  fmt::print("{}\n", printable(title_text(result)));
+  print_line(title_text(result));
   print_facts(result.target);
   for (std::span rest(result.cases); !rest.empty();) {
     const auto end = std::ranges::find_if(rest, [&](const CaseResult& next) {
@@ -195,7 +197,7 @@ void print_merged(const Result& result) {
 }
 
 void print_product(const Result& product) {
-  fmt::print("{}\n", printable(title_text(product)));
+  print_line(title_text(product));
   for (std::size_t number = 1; number <= product.parts.size(); ++number) {
     const auto& [run, result_sha256, in_full] = product.parts[number - 1];
     fmt::print("\nPart {}: {}\n", number, printable(title_text(run)));

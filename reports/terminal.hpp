@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 
 #include "harness/run/run.hpp"
 #include "reports/progress.hpp"
@@ -20,6 +19,8 @@ class TerminalReport : public Observer {
  private:
   std::optional<Progress> progress_;
 };
+
+void print_line(const std::string& text);
 
 // The whole of a result that was read from a table, not run.
 void print_recorded(const Result& result);

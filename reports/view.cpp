@@ -11,14 +11,7 @@ namespace {
 
 namespace mustache = kainjow::mustache;
 
-struct Template {
-  std::string_view name;
-  const char* text;
-};
-
-constexpr Template kTemplates[] = {
 #include "templates.inc"
-};
 
 mustache::data data_of(const View& view) {
   mustache::data data;
