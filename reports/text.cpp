@@ -12,22 +12,10 @@
 #include "results/releases.hpp"
 #include "results/shards.hpp"
 #include "results/verdicts.hpp"
+#include "spec/conformance.hpp"
+#include "suites/plan.hpp"
 
 namespace mxconform {
-namespace {
-
-std::string accumulator_text(const Operation& operation, const Result& run) {
-  std::string text = operation.accumulate;
-  if (text.empty()) {
-    text = judges_as_today(run.suite_version)
-               ? "none declared, so held to the default of 13 fraction bits"
-               : "none declared";
-  }
-  return operation.promote == 0 ? text
-                                : fmt::format("{}, promoted every {}", text, operation.promote);
-}
-
-}  // namespace
 
 std::string printable(std::string_view text) {
   namespace utf = boost::locale::utf;
@@ -167,8 +155,7 @@ std::vector<std::string> format_notes(const Result& result, std::string_view tit
   if (format == std::end(kBlockFormats)) return {};
   std::set<std::pair<std::string_view, std::string_view>> warnings;
   std::set<std::string_view> warned_clauses;
-  std::set<std::string> accumulators;
-  std::set<std::string_view> rules;
+  std::map<std::string, std::set<std::string>> declared;
   std::uint64_t unjudged = 0;
   Operation operation;
   for (const CaseResult& finished : result.cases) {
@@ -180,9 +167,10 @@ std::vector<std::string> format_notes(const Result& result, std::string_view tit
       warnings.emplace(finished.operation, finding.requirement);
       warned_clauses.insert(finding.clause);
     }
-    if (operation.is_product())
-      accumulators.insert(accumulator_text(operation, result.run_of(finished.part)));
-    if (operation.kind == Kind::kQuantize) rules.insert(name_of(operation.rule));
+    if (const auto declares = suite_of(operation).declares) {
+      const auto [topic, value] = declares(operation);
+      declared[topic].insert(value);
+    }
   }
   std::vector<std::string> notes;
   if (!warnings.empty()) {
@@ -190,9 +178,8 @@ std::vector<std::string> format_notes(const Result& result, std::string_view tit
                                 fmt::join(warned_clauses, ", ")));
   }
   if (unjudged > 0) notes.push_back("Not judged: " + grouped(unjudged));
-  if (!accumulators.empty())
-    notes.push_back(fmt::format("Accumulator: {}", fmt::join(accumulators, "; ")));
-  if (!rules.empty()) notes.push_back(fmt::format("Scale rule: {}", fmt::join(rules, ", ")));
+  for (const auto& [topic, values] : declared)
+    notes.push_back(fmt::format("{}: {}", topic, fmt::join(values, "; ")));
   return notes;
 }
 

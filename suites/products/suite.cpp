@@ -106,6 +106,13 @@ std::string product_signature(const Operation& operation) {
                      type_name(*operation.value));
 }
 
+std::pair<std::string, std::string> declared_precision(const Operation& operation) {
+  const std::string name = operation.accumulate.empty() ? "none declared" : operation.accumulate;
+  return {"Accumulator", operation.promote == 0
+                             ? name
+                             : fmt::format("{}, promoted every {}", name, operation.promote)};
+}
+
 }  // namespace
 
 constinit const Suite kProductSuite{
@@ -119,6 +126,7 @@ constinit const Suite kProductSuite{
     .input_case = product_input_case,
     .signature = product_signature,
     .set_aside = set_aside_next_oddity,
+    .declares = declared_precision,
     .has_input_patterns = false,
 };
 
