@@ -9,7 +9,7 @@ if(SKBUILD)
     "install. If one is missing below, on Debian 12 run:\n  sudo apt-get install ${packages}\n")
 endif()
 
-project(mxconform VERSION 0.3.0 LANGUAGES C CXX)
+project(mxconform VERSION 0.4.0 LANGUAGES C CXX)
 
 include(cmake/flags.cmake)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
