@@ -53,7 +53,7 @@ Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
 
 void Gatekeeper::update(const Result& result) {
   const Baseline next = updated(baseline_, result);
-  for (const Objection& change : changes(baseline_, next))
+  for (const Objection& change : changes(baseline_, next, result))
     fmt::print("Accepted: {}\n", printable(change.operation + "  " + change.message));
   if (next == baseline_) return;
   const std::string text = to_toml_text(next);
@@ -73,7 +73,9 @@ void Gatekeeper::judge(Result& result) {
   result.meta.insert(options_.meta.begin(), options_.meta.end());
   result.gate = {.required = options_.required};
   if (options_.update_baseline) update(result);
-  if (options_.baseline) hold_to_baseline(baseline_, result);
+  if (const std::size_t count = options_.baseline ? hold_to_baseline(baseline_, result) : 0)
+    fmt::print("Cases that are newer than the baseline: {}. --update-baseline records them.\n",
+               count);
   for (const Objection& unmet : unmet_requirements(result)) result.gate.objections.push_back(unmet);
   print_gate(result);
 }

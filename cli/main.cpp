@@ -13,6 +13,7 @@
 #include "harness/workers/serve.hpp"
 #include "reports/files.hpp"
 #include "reports/text.hpp"
+#include "results/cores.hpp"
 #include "results/gate.hpp"
 #include "suites/core/explanation.hpp"
 
@@ -92,7 +93,7 @@ void retire_unwritten(const CLI::App& program) {
     if (name == "merge") {
       MergeCommand merge{.folders = command->get_option("DIR")->results(),
                          .out = out_folder(*command)};
-      if (command->count("--product") > 0) merge.product.emplace();
+      if (command->count("--product") > 0) merge.name.emplace();
       if (overwrites_input(merge)) continue;
     }
     retire_results(out_folder(*command));
@@ -124,13 +125,13 @@ void add_merge_options(CLI::App& command, MergeCommand& merge) {
   command.add_option("--out", merge.out, "Folder for the results (default: mxconform-results)")
       ->type_name("DIR");
   add_gate_options(command, merge.gate);
-  CLI::Option* product =
+  CLI::Option* name =
       add_parsed(command, "--product", "NAME", "Join whole results of run and check, as its parts",
-                 [&](const std::string& text) { merge.product = text; })
+                 [&](const std::string& text) { merge.name = text; })
           ->excludes("--baseline");
-  command.add_option("--version", merge.version, "The product's version")
+  command.add_option("--version", merge.version, "The combined result's version")
       ->type_name("V")
-      ->needs(product);
+      ->needs(name);
 }
 
 void add_run_options(CLI::App& command, RunCommand& run) {
@@ -281,7 +282,7 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& run = *program.add_subcommand("run", "Test targets");
   add_run_options(run, run_arguments);
   MergeCommand merge_arguments;
-  CLI::App& merge = *program.add_subcommand("merge", "Join a run's shards, or a product's parts");
+  CLI::App& merge = *program.add_subcommand("merge", "Join a run's shards, or whole results");
   add_merge_options(merge, merge_arguments);
   std::vector<std::string> saved;
   std::filesystem::path report_folder;

@@ -13,6 +13,7 @@
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
 #include "results/combined.hpp"
+#include "results/cores.hpp"
 #include "results/hashes.hpp"
 
 namespace mxconform {
@@ -120,7 +121,7 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
 
 // `merge z/* --out z/merged` names its own --out the second time.
 std::vector<std::string> inputs_of(const MergeCommand& command) {
-  if (command.product) return command.folders;
+  if (command.name) return command.folders;
   std::vector<std::string> inputs = command.folders;
   std::erase_if(inputs, [&](const std::string& folder) {
     std::error_code absent;
@@ -176,8 +177,8 @@ ExitStatus merge_run(const MergeCommand& command) {
   return status;
 }
 
-ExitStatus merge_product(const MergeCommand& command) {
-  if (command.product->empty()) throw InputError("--product is empty");
+ExitStatus merge_parts(const MergeCommand& command) {
+  if (command.name->empty()) throw InputError("--product is empty");
   std::vector<Part> parts;
   std::map<std::string, fs::path> by_hash;
   for (const std::string& folder : command.folders) {
@@ -188,7 +189,7 @@ ExitStatus merge_product(const MergeCommand& command) {
     }
     for (const fs::path& path : results_in(folder)) {
       if (parts.size() == kMostParts)
-        throw InputError(fmt::format("a product has at most {} parts", kMostParts));
+        throw InputError(fmt::format("a combined result has at most {} parts", kMostParts));
       const Part& part =
           parts.emplace_back(Part{read_result(path), sha256_of_file(result_file(path))});
       if (const std::string reason = why_no_part(part.result); !reason.empty())
@@ -199,12 +200,11 @@ ExitStatus merge_product(const MergeCommand& command) {
       }
     }
   }
-  const Result product =
-      join_product({*command.product, command.version, command.gate.required, command.gate.meta},
-                   std::move(parts));
-  print_product(product);
-  print_gate(product);
-  return write_merged(product, command.out);
+  const Result combined = combine(
+      {*command.name, command.version, command.gate.required, command.gate.meta}, std::move(parts));
+  print_combined(combined);
+  print_gate(combined);
+  return write_merged(combined, command.out);
 }
 
 }  // namespace
@@ -235,7 +235,7 @@ ExitStatus merge_command(const MergeCommand& command) {
   }
   const FolderLock lock(command.out);
   retire_results(command.out);
-  return command.product ? merge_product(command) : merge_run(command);
+  return command.name ? merge_parts(command) : merge_run(command);
 }
 
 }  // namespace mxconform

@@ -1,4 +1,4 @@
-// `merge`: the shards of a run, or the parts of a product. Each may throw InputError.
+// `merge`: the shards of a run, or the parts of a combined result. Each may throw InputError.
 #pragma once
 
 #include <filesystem>
@@ -13,7 +13,7 @@ namespace mxconform {
 
 struct MergeCommand {
   std::vector<std::string> folders;
-  std::optional<std::string> product;
+  std::optional<std::string> name;  // of a combined result
   std::string version;
   GateOptions gate;
   std::filesystem::path out = "mxconform-results";

@@ -8,7 +8,6 @@
 #include "oracle/convert.hpp"
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"
-#include "results/releases.hpp"
 #include "results/stored_plan.hpp"
 #include "results/verdicts.hpp"
 #include "suites/core/tape.hpp"
@@ -119,44 +118,50 @@ std::optional<Lines> compare_calls(const std::vector<Call>& first,
   return lines;
 }
 
-// What a case says in place of its outputs, by subject: the words, and what is compared.
-using Summary = std::map<std::string, std::pair<std::string, std::string>>;
+// What a case says in place of its outputs.
+struct Statement {
+  std::string subject;
+  std::string words = "none";
+  std::string compared;
+};
+using Summary = std::map<std::pair<std::string_view, std::string>, Statement>;  // by kind and id
 
-// Against a result of an earlier version, only what that could have said.
-Summary summary_of(const CaseResult& result, bool as_earlier) {
+// Only what the version that made `other` could have said too.
+Summary summary_of(const CaseResult& result, const Result& other) {
   Summary summary;
-  if (const std::uint64_t count = result.tally.not_judged(); count > 0 && !as_earlier)
-    summary[kNotJudged] = {grouped(count), ""};
+  if (const std::uint64_t count = result.tally.not_judged(); count > 0 && !other.is_lenient)
+    summary[{"counter", kNotJudged}] = {kNotJudged, grouped(count), grouped(count)};
   for (const Finding& finding : result.tally.findings) {
-    summary[fmt::format("{} ({})", finding.clause, finding.requirement)] = {
-        count_text(result, finding), fmt::format("{} {}", finding.count, finding.digest)};
+    summary[{"clause", finding.id}] = {fmt::format("{} ({})", finding.clause, finding.requirement),
+                                       count_text(result, finding),
+                                       fmt::format("{} {}", finding.count, finding.digest)};
   }
-  for (const auto& [topic, made] : result.tally.choices) {
-    if (as_earlier && is_later_topic(topic)) continue;
-    summary[topic].first = choice_text(made);
+  for (const auto& [id, made] : result.tally.choices) {
+    if (!other.known_choices.contains(id)) continue;
+    Statement& statement = summary[{"choice", id}] = {made.topic, choice_text(made)};
     for (const auto& [value, chosen] : made.values)
-      summary[topic].second += fmt::format("{} {}\n", value, chosen.count);
+      statement.compared += fmt::format("{} {}\n", value, chosen.count);
   }
   return summary;
 }
 
 Lines compare_summaries(Summary first, Summary second) {
-  for (const auto& [subject, entry] : second) first.try_emplace(subject, "none", "");
+  for (const auto& [key, right] : second) first.try_emplace(key, Statement{right.subject});
   Lines lines;
-  for (const auto& [subject, left] : first) {
-    const auto& right = second.try_emplace(subject, "none", "").first->second;
-    if (left == right) continue;
-    lines.push_back(left.first == right.first
-                        ? fmt::format("{}: {} in both, but not alike", subject, left.first)
-                        : fmt::format("{}: {} against {}", subject, left.first, right.first));
+  for (const auto& [key, left] : first) {
+    const Statement& right = second[key];
+    if (left.compared == right.compared) continue;
+    lines.push_back(left.words == right.words
+                        ? fmt::format("{}: {} in both, but not alike", left.subject, left.words)
+                        : fmt::format("{}: {} against {}", left.subject, left.words, right.words));
   }
   return lines;
 }
 
-auto inputs_of(const Result& run, const Operation& operation) {
+auto inputs_of(const Result& run, const CaseResult& result) {
   const Selection& selection = run.selection;
-  return std::tuple(edition_of_inputs(run.suite_version, operation), selection.seed,
-                    selection.input, selection.index, selection.shard);
+  return std::tie(result.inputs_of, selection.seed, selection.input, selection.index,
+                  selection.shard);
 }
 
 class Comparer {
@@ -165,10 +170,9 @@ class Comparer {
       : first_(first), second_(second), first_plan_(first), second_plan_(second) {}
 
   void compare(const CaseResult& first, const CaseResult& second, Differences& all) {
-    const Operation operation = parse_operation(first.operation);
     const Result& first_run = first_.run_of(first.part);
     const Result& second_run = second_.run_of(second.part);
-    same_inputs_ = inputs_of(first_run, operation) == inputs_of(second_run, operation);
+    same_inputs_ = inputs_of(first_run, first) == inputs_of(second_run, second);
     const std::string origin = origin_text(first_, first);
     const std::string heading =
         first.operation + "  " + first.name + (origin.empty() ? "" : " (" + origin + ")");
@@ -183,10 +187,8 @@ class Comparer {
                                                           : ": it is incomplete"));
       return;
     }
-    const bool as_earlier =
-        !judges_as_today(first_run.suite_version) || !judges_as_today(second_run.suite_version);
     if (!lines || (lines->empty() && same_inputs_))
-      lines = compare_summaries(summary_of(first, as_earlier), summary_of(second, as_earlier));
+      lines = compare_summaries(summary_of(first, second_run), summary_of(second, first_run));
     ++all.cases_compared;
     if (!lines->empty())
       all.found.push_back(fmt::format("{}\n  {}", heading, fmt::join(*lines, "\n  ")));
@@ -210,7 +212,8 @@ class Comparer {
       return Lines();
     const Case* left_plan = first_plan_.taped_case(first);
     const Case* right_plan = second_plan_.taped_case(second);
-    if (left_plan == nullptr || right_plan == nullptr) return std::nullopt;
+    same_inputs_ = left_plan != nullptr && right_plan != nullptr;
+    if (!same_inputs_) return std::nullopt;
     return compare_calls(calls_of(*left_plan, first.tally), calls_of(*right_plan, second.tally));
   }
 
@@ -228,7 +231,7 @@ std::pair<std::string, std::string> key_of(const CaseResult& result) {
 }  // namespace
 
 Differences differences_between(const Result& first, const Result& second) {
-  // Several parts of a product may hold one case; they are paired in order.
+  // Several parts of a combined result may hold one case; they are paired in order.
   std::multimap<std::pair<std::string, std::string>, const CaseResult*> unmatched;
   for (const CaseResult& result : second.cases) unmatched.emplace(key_of(result), &result);
   Differences all;

@@ -179,14 +179,14 @@ View code_grid(const Format& format, const std::set<Bits>& marked, const std::st
 
 }  // namespace
 
-std::vector<View> element_pictures(const Behaviour& behaviour, std::string_view requirement) {
+std::vector<View> element_pictures(const Behaviour& behaviour, const Finding& finding) {
   const Format& from = *behaviour.conversion.from;
   const Format& to = *behaviour.conversion.to;
   std::vector<const Run*> wrong;
   std::set<Bits> codes;
   for (const Run& run : behaviour.runs) {
     const Clause* broken = run.permitted->broken_by(run.output);
-    if (broken == nullptr || broken->requirement != requirement) continue;
+    if (broken == nullptr || !finding.breaks(*broken)) continue;
     wrong.push_back(&run);
     const std::span<const Bits> right = run.permitted->codes();
     codes.insert(behaviour.conversion.is_decode() ? run.inputs.first

@@ -8,7 +8,7 @@
 
 namespace mxconform {
 
-// Of the inputs that break `requirement`.
-std::vector<View> element_pictures(const Behaviour& behaviour, std::string_view requirement);
+// Of the inputs that break the finding's clause.
+std::vector<View> element_pictures(const Behaviour& behaviour, const Finding& finding);
 
 }  // namespace mxconform

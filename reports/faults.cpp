@@ -12,9 +12,8 @@ namespace {
 
 void add_sighting(OperationResult& operation, Sighting sighting) {
   std::vector<Fault>& faults = operation.faults;
-  const auto same = std::ranges::find_if(faults, [&](const Fault& fault) {
-    return fault.finding().requirement == sighting.finding->requirement;
-  });
+  const auto same = std::ranges::find_if(
+      faults, [&](const Fault& fault) { return fault.finding().id == sighting.finding->id; });
   if (same == faults.end()) {
     faults.push_back(
         {fmt::format("{}-finding-{}", operation.anchor, faults.size() + 1), {sighting}});
@@ -53,9 +52,9 @@ std::vector<OperationResult> by_operation(std::span<const CaseResult> cases) {
     operation.not_judged += finished.tally.not_judged();
     for (const Finding& finding : finished.tally.findings)
       add_sighting(operation, {&finished, &finding});
-    for (const auto& [topic, made] : finished.tally.choices) {
-      operation.choices[topic].clause = made.clause;
-      operation.choices[topic].values.insert(made.values.begin(), made.values.end());
+    for (const auto& [id, made] : finished.tally.choices) {
+      ChoiceMade& all = operation.choices.try_emplace(id, made).first->second;
+      all.values.insert(made.values.begin(), made.values.end());
     }
   }
   return operations;

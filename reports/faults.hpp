@@ -36,7 +36,8 @@ struct OperationResult {
   std::map<std::string, ChoiceMade> choices;
 };
 
-// In the order in which they first ran; once for each part of a product. They point into `cases`.
+// In the order in which they first ran; once for each part of a combined result. They point into
+// `cases`.
 std::vector<OperationResult> by_operation(std::span<const CaseResult> cases);
 
 // Of every operation: failures before warnings, and new ones before known ones.

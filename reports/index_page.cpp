@@ -33,13 +33,17 @@ bool disagree(const Row& row) {
   for (const auto& routes : row) {
     for (const OperationResult* result : routes) {
       std::string faults(name_of(result->verdict));
-      for (const Fault& fault : result->faults) faults += fault.finding().requirement;
+      for (const Fault& fault : result->faults) faults += fault.finding().id;
       answers[""].insert(faults);
       for (const Fault& fault : result->faults) {
         for (const auto& [finished, finding] : fault.sightings)
-          answers[finished->name + finding->requirement].insert(std::to_string(finding->digest));
+          answers[finished->name + finding->id].insert(std::to_string(finding->digest));
       }
-      for (const auto& [topic, made] : result->choices) answers[topic].insert(choice_text(made));
+      for (const auto& [id, made] : result->choices) {
+        std::string values;
+        for (const auto& [value, chosen] : made.values) values += value + " ";
+        answers[id].insert(values);
+      }
     }
   }
   return std::ranges::any_of(answers, [](const auto& entry) { return entry.second.size() > 1; });
@@ -57,8 +61,8 @@ View route_view(const OperationResult& result, const std::string& folder) {
   }
   std::vector<std::string> choices;
   choices.reserve(result.choices.size());
-  for (const auto& [topic, made] : result.choices)
-    choices.push_back(fmt::format("{}: {}", topic, choice_text(made)));
+  for (const auto& [id, made] : result.choices)
+    choices.push_back(fmt::format("{}: {}", made.topic, choice_text(made)));
   view.texts["choices"] = fmt::to_string(fmt::join(choices, "\n"));
   return view;
 }

@@ -133,7 +133,7 @@ std::vector<View> error_picture(const OperationResult& result) {
 std::vector<View> pictures_of(const OperationResult& result, const Fault& fault, StoredPlan& plan) {
   for (const auto& [finished, finding] : fault.sightings) {
     if (const auto behaviour = behaviour_in_map(result.operation, finished->tally.map))
-      return element_pictures(*behaviour, finding->requirement);
+      return element_pictures(*behaviour, *finding);
   }
   for (const auto& [finished, finding] : fault.sightings) {
     const bool is_of_scale =
@@ -150,7 +150,7 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
     const Case* taped = plan.taped_case(*finished);
     if (taped == nullptr) continue;
     if (const auto behaviour = behaviour_in(result.operation, *taped, finished->tally))
-      return element_pictures(*behaviour, finding->requirement);
+      return element_pictures(*behaviour, *finding);
   }
   return {};
 }

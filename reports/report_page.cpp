@@ -32,8 +32,8 @@ std::vector<View> pairs(const std::map<std::string, std::string>& values) {
 std::vector<View> statement(const std::vector<OperationResult>& operations) {
   std::map<std::array<std::string, 3>, std::vector<View>> choosers;
   for (const OperationResult& result : operations) {
-    for (const auto& [topic, made] : result.choices) {
-      choosers[{made.clause, topic, choice_text(made)}].push_back(
+    for (const auto& [id, made] : result.choices) {
+      choosers[{made.clause, made.topic, choice_text(made)}].push_back(
           {{{"operation", result.operation.name}, {"anchor", result.anchor}}});
     }
   }
@@ -94,13 +94,13 @@ std::vector<View> illustrated_faults(const Result& result,
   return views;
 }
 
-std::vector<View> part_views(const Result& product) {
+std::vector<View> part_views(const Result& combined) {
   std::vector<View> views;
-  for (const auto& [run, result_sha256, in_full] : product.parts) {
+  for (const auto& [run, result_sha256, in_full] : combined.parts) {
     const std::size_t number = views.size() + 1;
     std::set<std::string_view> labels;
-    for (const CaseResult& finished : product.cases) {
-      if (finished.part == number) labels.insert(label_of(product, finished));
+    for (const CaseResult& finished : combined.cases) {
+      if (finished.part == number) labels.insert(label_of(combined, finished));
     }
     std::map<std::string, std::string> details = run.target.facts;
     details.insert(run.machine.begin(), run.machine.end());

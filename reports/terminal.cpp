@@ -92,14 +92,13 @@ void print_passes(std::span<const CaseResult> cases) {
 void print_remarks(std::span<const CaseResult> cases) {
   std::vector<std::string> not_judged;
   for (const CaseResult& result : cases) {
-    const auto rule = result.tally.choices.find(std::string(choice::kScaleRule.topic));
-    if (rule != result.tally.choices.end() && result.verdict != Verdict::kFail)
-      print_detail(fmt::format("Scale rule: {}", choice_text(rule->second)));
+    const ChoiceMade* rule = result.tally.made(choice::kScaleRule);
+    if (rule != nullptr && result.verdict != Verdict::kFail)
+      print_detail(fmt::format("Scale rule: {}", choice_text(*rule)));
     for (const auto& [measured, label] :
          {std::pair(&choice::kAccumulator, "Accumulator"), {&choice::kWorstError, "Worst error"}}) {
-      const auto made = result.tally.choices.find(std::string(measured->topic));
-      if (made != result.tally.choices.end())
-        print_detail(fmt::format("{}: {}", label, choice_text(made->second)));
+      if (const ChoiceMade* made = result.tally.made(*measured))
+        print_detail(fmt::format("{}: {}", label, choice_text(*made)));
     }
     if (result.is_complete() && result.tally.not_judged() > 0) {
       not_judged.push_back(fmt::format("{} of {} in {}", grouped(result.tally.not_judged()),
@@ -194,26 +193,26 @@ void print_merged(const Result& result) {
   TerminalReport().summarize(result);
 }
 
-void print_product(const Result& product) {
-  fmt::print("{}\n", printable(title_text(product)));
-  for (std::size_t number = 1; number <= product.parts.size(); ++number) {
-    const auto& [run, result_sha256, in_full] = product.parts[number - 1];
+void print_combined(const Result& combined) {
+  fmt::print("{}\n", printable(title_text(combined)));
+  for (std::size_t number = 1; number <= combined.parts.size(); ++number) {
+    const auto& [run, result_sha256, in_full] = combined.parts[number - 1];
     fmt::print("\nPart {}: {}\n", number, printable(title_text(run)));
     print_facts(run.target);
     print_detail("SHA-256 of its result: " + result_sha256);
     if (!run.adapter_sha256.empty())
       print_detail("SHA-256 of its adapter or file: " + run.adapter_sha256);
-    const std::span cases(std::ranges::equal_range(product.cases, number, {}, &CaseResult::part));
+    const std::span cases(std::ranges::equal_range(combined.cases, number, {}, &CaseResult::part));
     for (const OperationResult& operation : by_operation(cases)) {
       print_heading(operation.verdict,
                     fmt::format("{}   {}   {} checks{}", operation.operation.name,
-                                origin_text(product, *operation.cases.front()),
+                                origin_text(combined, *operation.cases.front()),
                                 grouped(operation.checked), unjudged_text(operation.not_judged)));
     }
     print_findings(cases);
     print_errors(cases);
   }
-  TerminalReport().summarize(product);
+  TerminalReport().summarize(combined);
 }
 
 void print_objections(std::span<const Objection> objections) {

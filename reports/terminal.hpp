@@ -26,7 +26,7 @@ void print_recorded(const Result& result);
 
 // The whole of a result that `merge` made: of shards, and of parts.
 void print_merged(const Result& result);
-void print_product(const Result& product);
+void print_combined(const Result& combined);
 
 void print_formats(const Result& result);
 void print_objections(std::span<const Objection> objections);

@@ -9,7 +9,6 @@
 #include "harness/run/check.hpp"
 #include "oracle/notation.hpp"
 #include "results/combined.hpp"
-#include "results/releases.hpp"
 #include "results/shards.hpp"
 #include "results/verdicts.hpp"
 
@@ -19,9 +18,8 @@ namespace {
 std::string accumulator_text(const Operation& operation, const Result& run) {
   std::string text = operation.accumulate;
   if (text.empty()) {
-    text = judges_as_today(run.suite_version)
-               ? "none declared, so held to the default of 13 fraction bits"
-               : "none declared";
+    text = run.is_lenient ? "none declared"
+                          : "none declared, so held to the default of 13 fraction bits";
   }
   return operation.promote == 0 ? text
                                 : fmt::format("{}, promoted every {}", text, operation.promote);
@@ -57,7 +55,7 @@ std::string title_text(const Result& result) {
     title += fmt::format(", tier {}, seed {}", name_of(selection.tier), selection.seed);
   } else {
     if (result.target.version.empty()) title.pop_back();
-    title += fmt::format(", a product of {} part{}", result.parts.size(),
+    title += fmt::format(", combined from {} part{}", result.parts.size(),
                          result.parts.size() == 1 ? "" : "s");
   }
   if (selection.is_shard()) title += ", shard " + shard_text(selection.shard);
@@ -177,7 +175,7 @@ std::vector<std::string> format_notes(const Result& result, std::string_view tit
     unjudged += finished.tally.not_judged();
     for (const Finding& finding : finished.tally.findings) {
       if (fails(finding.level)) continue;
-      warnings.emplace(finished.operation, finding.requirement);
+      warnings.emplace(finished.operation, finding.id);
       warned_clauses.insert(finding.clause);
     }
     if (operation.is_product())
@@ -217,7 +215,7 @@ std::string choice_text(const ChoiceMade& choice) {
   if (choice.values.size() > kMostListed)
     return fmt::format("{} different results", choice.values.size());
   std::vector<std::string> values;
-  for (const auto& [value, chosen] : choice.values) values.push_back(value);
+  for (const auto& [value, chosen] : choice.values) values.push_back(chosen.text);
   return fmt::to_string(fmt::join(values, " or "));
 }
 

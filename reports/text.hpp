@@ -13,8 +13,8 @@ namespace mxconform {
 std::string printable(std::string_view text);
 
 std::string title_text(const Result& result);  // my-lib 1.4, tier full, seed 1
-// Empty unless `result` is a product: "silicon, part 2", then ", not in full" if it meets no
-// "must".
+// Empty unless `result` is a combined result: "silicon, part 2", then ", not in full" if it meets
+// no "must".
 std::string origin_text(const Result& result, const CaseResult& finished);
 std::string filter_text(const Selection& selection);  // --case lanes --shard 3/8
 std::string count_text(const CaseResult& result, const Finding& finding);  // 8 of 256 inputs wrong

@@ -1,17 +1,17 @@
 #include "results/baseline.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <sstream>
 
 #include "oracle/notation.hpp"
+#include "results/migration.hpp"
 
 namespace mxconform {
 namespace {
 
-constexpr int kBaselineSchema = 1;
+constexpr int kBaselineSchema = 2;
 // toml++ limits the nesting of values, but recurses once for each part of a dotted key.
 constexpr std::ptrdiff_t kMostDotsInLine = 1000;
 
@@ -48,6 +48,17 @@ std::string text_field(const toml::table& table, std::string_view key) {
   return *field<std::string>(table, key);
 }
 
+std::string optional_text(const toml::table& table, std::string_view key) {
+  return table.contains(key) ? text_field(table, key) : "";
+}
+
+std::set<std::string> words_in(const toml::node& node, std::string_view what) {
+  std::set<std::string> words;
+  for (const toml::node& word : as<toml::array>(node, what))
+    words.insert(*as<std::string>(word, what));
+  return words;
+}
+
 // A misspelt key would be dropped by the next update.
 const toml::table& table_with(const toml::node& node, std::string_view what,
                               const std::vector<std::string>& keys) {
@@ -60,20 +71,21 @@ const toml::table& table_with(const toml::node& node, std::string_view what,
 }
 
 void read_operation(const toml::node& node, Baseline& baseline) {
-  const toml::table& table =
-      table_with(node, "operation", {"name", "engine", "unrepeatable", "choices"});
+  const toml::table& table = table_with(
+      node, "operation", {"name", "engine", "unrepeatable", "declared", "cases", "choices"});
   const std::string name = text_field(table, "name");
   at_line_of(table, [&] { return parse_operation(name); });
-  KnownOperation known{table.contains("engine") ? text_field(table, "engine") : ""};
+  KnownOperation known{.engine = optional_text(table, "engine"),
+                       .declared = optional_text(table, "declared")};
+  for (const auto& [case_name, planned] : field<toml::table>(table, "cases"))
+    known.cases[std::string(case_name)] = *as<std::int64_t>(planned, case_name);
   known.unrepeatable = table.contains("unrepeatable") && *field<bool>(table, "unrepeatable");
   if (table.contains("choices") && !known.unrepeatable) {
     for (const auto& entry : field<toml::table>(table, "choices")) {
       Choices& choices = known.choices[at_line_of(
           entry.second, [&] { return parse_name<Tier>("tier", entry.first.str()); })];
-      for (const auto& [topic, values] : as<toml::table>(entry.second, entry.first)) {
-        for (const toml::node& value : as<toml::array>(values, topic))
-          choices[std::string(topic)].insert(*as<std::string>(value, topic));
-      }
+      for (const auto& [id, values] : as<toml::table>(entry.second, entry.first))
+        choices[std::string(id)] = words_in(values, id);
     }
   }
   if (!baseline.operations.emplace(name, known).second) refuse(table, name + " is listed twice");
@@ -97,13 +109,12 @@ Signature read_signature(const toml::node& node, std::string_view case_name) {
 void read_fault(const toml::node& node, Baseline& baseline) {
   const toml::table& table = table_with(
       node, "fault",
-      {"operation", "clause", "requirement", "reason", "example", "unrepeatable", "cases"});
-  const FaultName name{text_field(table, "operation"), text_field(table, "clause"),
-                       text_field(table, "requirement")};
+      {"operation", "id", "clause", "requirement", "reason", "example", "unrepeatable", "cases"});
+  const FaultName name{text_field(table, "operation"), text_field(table, "id")};
   if (!baseline.operations.contains(name.operation))
     refuse(table, fmt::format("no [[operation]] is named {}", name.operation));
-  KnownFault known{text_field(table, "reason"),
-                   table.contains("example") ? text_field(table, "example") : "",
+  KnownFault known{text_field(table, "reason"), optional_text(table, "example"),
+                   optional_text(table, "clause"), optional_text(table, "requirement"),
                    table.contains("unrepeatable") && *field<bool>(table, "unrepeatable")};
   if (known.reason.find_first_not_of(" \t\n") == std::string::npos)
     refuse(*table.get("reason"), "the reason is empty; say why this fault is accepted");
@@ -121,26 +132,36 @@ void write_line(std::ostream& out, std::string_view key, Value value) {
       << "\n";
 }
 
+toml::array array_of(const std::set<std::string>& words) {
+  toml::array array;
+  array.insert(array.cend(), words.begin(), words.end());
+  return array;
+}
+
 void write_operation(std::ostream& out, const std::string& name, const KnownOperation& known) {
   out << "\n[[operation]]\n";
   write_line(out, "name", name);
   if (!known.engine.empty()) write_line(out, "engine", known.engine);
   if (known.unrepeatable) write_line(out, "unrepeatable", true);
+  if (!known.declared.empty()) write_line(out, "declared", known.declared);
+  toml::table cases;
+  for (const auto& [case_name, planned] : known.cases)
+    cases.insert(case_name, static_cast<std::int64_t>(planned));
+  cases.is_inline(true);
+  write_line(out, "cases", cases);
   for (const auto& [tier, choices] : known.choices) {
     if (choices.empty()) out << "choices." << name_of(tier) << " = {}\n";
-    for (const auto& [topic, values] : choices) {
-      toml::array answers;
-      answers.insert(answers.cend(), values.begin(), values.end());
-      write_line(out << "choices." << name_of(tier) << ".", topic, answers);
-    }
+    for (const auto& [id, values] : choices)
+      write_line(out << "choices." << name_of(tier) << ".", id, array_of(values));
   }
 }
 
 void write_fault(std::ostream& out, const FaultName& name, const KnownFault& known) {
   out << "\n[[fault]]\n";
   write_line(out, "operation", name.operation);
-  write_line(out, "clause", name.clause);
-  write_line(out, "requirement", name.requirement);
+  write_line(out, "id", name.id);
+  write_line(out, "clause", known.clause);
+  write_line(out, "requirement", known.requirement);
   write_line(out, "example", known.example);
   write_line(out, "reason", known.reason);
   if (known.unrepeatable) write_line(out, "unrepeatable", true);
@@ -162,7 +183,7 @@ std::string to_toml_text(const Baseline& baseline) {
   out << kPreamble;
   write_line(out, "schema", kBaselineSchema);
   write_line(out, "seed", static_cast<std::int64_t>(baseline.seed));
-  if (!baseline.topics_of.empty()) write_line(out, "topics_of", baseline.topics_of);
+  write_line(out, "known_choices", array_of(baseline.known_choices));
   for (const auto& [name, known] : baseline.faults) write_fault(out, name, known);
   for (const auto& [name, known] : baseline.operations) write_operation(out, name, known);
   return out.str();
@@ -181,13 +202,15 @@ Baseline from_toml_text(std::string_view text) {
   } catch (const toml::parse_error& error) {
     throw InputError(fmt::format("{}: {}", error.source().begin.line, error.description()));
   }
-  if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema != kBaselineSchema) {
-    refuse(*file.get("schema"),
-           fmt::format("it has schema {}, and this mxconform reads {}", schema, kBaselineSchema));
+  if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema == 1) {
+    migrate_baseline(file);
+  } else if (schema != kBaselineSchema) {
+    refuse(*file.get("schema"), fmt::format("it has schema {}, and this mxconform reads 1 to {}",
+                                            schema, kBaselineSchema));
   }
-  table_with(file, "", {"schema", "seed", "topics_of", "operation", "fault"});
+  table_with(file, "", {"schema", "seed", "known_choices", "operation", "fault"});
   Baseline baseline{static_cast<std::uint64_t>(*field<std::int64_t>(file, "seed"))};
-  if (file.contains("topics_of")) baseline.topics_of = text_field(file, "topics_of");
+  baseline.known_choices = words_in(field<toml::array>(file, "known_choices"), "known_choices");
   for (const auto& [key, read] :
        {std::pair("operation", &read_operation), {"fault", &read_fault}}) {
     if (!file.contains(key)) continue;

@@ -13,8 +13,7 @@ namespace mxconform {
 
 struct FaultName {
   std::string operation;
-  std::string clause;
-  std::string requirement;
+  std::string id;  // of the clause
 
   auto operator<=>(const FaultName&) const = default;
 };
@@ -39,7 +38,10 @@ struct Signature {
 
 struct KnownFault {
   std::string reason;
-  std::string example;  // for the reviewer; it is not compared
+  // These three are for the reviewer, and are not compared.
+  std::string example;
+  std::string clause;
+  std::string requirement;
   // Its wrong results vary from run to run, so only their counts and places are compared.
   bool unrepeatable = false;
   std::map<std::string, Signature> cases;
@@ -47,13 +49,16 @@ struct KnownFault {
   bool operator==(const KnownFault&) const = default;
 };
 
-// The answers seen, by topic.
+// The values seen, by the id of their choice.
 using Choices = std::map<std::string, std::set<std::string>>;
 
 struct KnownOperation {
   std::string engine;
   std::map<Tier, Choices> choices;  // of the cases of each tier that has run
-  bool unrepeatable = false;        // its choices are neither kept nor compared
+  // How many checks each case planned, or 0 if that is not known. A case that is missing is newer.
+  std::map<std::string, std::uint64_t> cases;
+  std::string declared;       // a digest of what the adapter said that shapes the plan
+  bool unrepeatable = false;  // its choices are neither kept nor compared
 
   bool operator==(const KnownOperation&) const = default;
 };
@@ -62,8 +67,8 @@ struct Baseline {
   std::uint64_t seed = 1;
   std::map<std::string, KnownOperation> operations;
   std::map<FaultName, KnownFault> faults;
-  // It holds the topics that this version knew, so one that it lacks was not seen. Empty for 0.2.0.
-  std::string topics_of;
+  // One of these that an operation lacks was not seen. Any other is newer than the file.
+  std::set<std::string> known_choices;
 
   bool operator==(const Baseline&) const = default;
 };

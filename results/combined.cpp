@@ -1,12 +1,11 @@
 #include "results/combined.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
-#include "harness/journal/agreement.hpp"
 #include "results/gate.hpp"
 #include "results/selection.hpp"
 #include "results/shards.hpp"
@@ -46,7 +45,7 @@ bool is_in_full(const Result& run) {
          has_every_planned_case(run);
 }
 
-// What a part's baseline objects to stands. What it was required to be is asked of the product.
+// What a part's baseline objects to stands. What it was required to be is asked of the whole.
 void join_gate(const Result& run, const std::string& prefix, Gate& gate) {
   gate.has_baseline |= run.gate.has_baseline;
   for (const std::string& format : run.gate.required) {
@@ -62,7 +61,7 @@ void join_gate(const Result& run, const std::string& prefix, Gate& gate) {
 }  // namespace
 
 std::string why_no_part(const Result& result) {
-  if (!result.parts.empty()) return "it is a product itself; name its parts";
+  if (!result.parts.empty()) return "it is a combined result itself; name its parts";
   if (result.selection.is_shard()) {
     return fmt::format("it is shard {}; merge the shards first, without --product",
                        shard_text(result.selection.shard));
@@ -77,45 +76,45 @@ std::string why_no_part(const Result& result) {
   return "";
 }
 
-Result join_product(const ProductOptions& options, std::vector<Part> parts) {
-  Result product{MXCONFORM_VERSION,
-                 std::string(kSpecificationRevision),
-                 options.name,
-                 {options.name, options.version}};
-  product.selection = {.tier = Tier::kDeep, .seed = parts.front().result.selection.seed};
-  product.meta = options.meta;
-  product.gate.required = options.required;
+Result combine(const CombinedOptions& options, std::vector<Part> parts) {
+  Result combined{MXCONFORM_VERSION,
+                  std::string(kSpecificationRevision),
+                  options.name,
+                  {options.name, options.version}};
+  combined.selection = {.tier = Tier::kDeep, .seed = parts.front().result.selection.seed};
+  combined.meta = options.meta;
+  combined.gate.required = options.required;
   JointValues machine;
   for (std::size_t number = 1; number <= parts.size(); ++number) {
     Result& run = parts[number - 1].result;
     const std::string prefix = fmt::format("part {}: ", number);
     parts[number - 1].in_full = is_in_full(run);
     machine.add(run.machine);
-    product.selection.tier = std::min(product.selection.tier, run.selection.tier);
-    product.selection.strict |= run.selection.strict;
-    product.resumed |= run.resumed;
-    product.seconds += run.seconds;
+    combined.selection.tier = std::min(combined.selection.tier, run.selection.tier);
+    combined.selection.strict |= run.selection.strict;
+    combined.resumed |= run.resumed;
+    combined.seconds += run.seconds;
     for (const OfferedOperation& offered : run.target.operations)
-      product.target.operations.emplace_back(offered).part = number;
+      combined.target.operations.emplace_back(offered).part = number;
     for (CaseResult& finished : run.cases)
-      product.cases.emplace_back(std::move(finished)).part = number;
+      combined.cases.emplace_back(std::move(finished)).part = number;
     run.cases.clear();
-    for (const std::string& lack : run.lacks) product.lacks.push_back(prefix + lack);
-    join_gate(run, prefix, product.gate);
+    for (const std::string& lack : run.lacks) combined.lacks.push_back(prefix + lack);
+    join_gate(run, prefix, combined.gate);
   }
-  product.machine = machine.text();
-  product.parts = std::move(parts);
-  for (CaseResult& finished : product.cases)
-    finished.verdict = verdict_of(finished, product.selection.strict);
-  product.formats = judge_formats(product);
-  for (const Objection& unmet : unmet_requirements(product))
-    product.gate.objections.push_back(unmet);
-  return product;
+  combined.machine = machine.text();
+  combined.parts = std::move(parts);
+  for (CaseResult& finished : combined.cases)
+    finished.verdict = verdict_of(finished, combined.selection.strict);
+  combined.formats = judge_formats(combined);
+  for (const Objection& unmet : unmet_requirements(combined))
+    combined.gate.objections.push_back(unmet);
+  return combined;
 }
 
-std::vector<Part> parts_of(const Result& product) {
-  std::vector<Part> parts = product.parts;
-  for (const CaseResult& finished : product.cases) {
+std::vector<Part> parts_of(const Result& combined) {
+  std::vector<Part> parts = combined.parts;
+  for (const CaseResult& finished : combined.cases) {
     Result& run = parts[finished.part - 1].result;
     CaseResult& own = run.cases.emplace_back(finished);
     own.part = 0;
@@ -132,10 +131,20 @@ std::string_view label_of(const Result& run, const OfferedOperation& offered) {
   return offered.engine == "software" || run.target.device_count == 0 ? "software" : "device";
 }
 
-std::string_view label_of(const Result& product, const CaseResult& finished) {
-  const Result& run = product.run_of(finished.part);
+std::string_view label_of(const Result& combined, const CaseResult& finished) {
+  const Result& run = combined.run_of(finished.part);
   const OfferedOperation* offered = offer_behind(run, finished);
   return offered == nullptr ? "" : label_of(run, *offered);
+}
+
+void JointValues::add(const std::map<std::string, std::string>& values) {
+  for (const auto& [key, value] : values) seen_[key].insert(value);
+}
+
+std::map<std::string, std::string> JointValues::text() const {
+  std::map<std::string, std::string> joined;
+  for (const auto& [key, values] : seen_) joined[key] = fmt::to_string(fmt::join(values, "; "));
+  return joined;
 }
 
 }  // namespace mxconform

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,7 @@ inline constexpr std::size_t kMostParts = 1000;
 inline constexpr const char* kRecordedEngine = "recorded";
 inline constexpr std::string_view kRecordedFile = "recorded file";
 
-struct ProductOptions {
+struct CombinedOptions {
   std::string name;
   std::string version;
   std::vector<std::string> required;
@@ -26,13 +27,23 @@ struct ProductOptions {
 std::string why_no_part(const Result& result);
 
 // Each of `parts` still has its cases.
-Result join_product(const ProductOptions& options, std::vector<Part> parts);
+Result combine(const CombinedOptions& options, std::vector<Part> parts);
 // The reverse.
-std::vector<Part> parts_of(const Result& product);
+std::vector<Part> parts_of(const Result& combined);
 
 // What gave an operation's outputs in that run: "silicon", "software", "simulation", kRecordedFile,
 // or "device" where a device's adapter does not say whether an instruction or code did.
 std::string_view label_of(const Result& run, const OfferedOperation& offered);
-std::string_view label_of(const Result& product, const CaseResult& finished);
+std::string_view label_of(const Result& combined, const CaseResult& finished);
+
+// Under each key, the different values in order, with semicolons between.
+class JointValues {
+ public:
+  void add(const std::map<std::string, std::string>& values);
+  std::map<std::string, std::string> text() const;
+
+ private:
+  std::map<std::string, std::set<std::string>> seen_;
+};
 
 }  // namespace mxconform

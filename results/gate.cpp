@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "oracle/notation.hpp"
 #include "results/declarations.hpp"
-#include "results/releases.hpp"
 #include "results/selection.hpp"
+#include "suites/core/digest.hpp"
 #include "suites/diagnosis/pattern.hpp"
 #include "suites/plan.hpp"
 
@@ -33,7 +34,7 @@ std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& sec
 }
 
 FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
-  return {result.operation, finding.clause, finding.requirement};
+  return {result.operation, finding.id};
 }
 
 // The operations that the target offers, with their numbers in its description.
@@ -43,6 +44,26 @@ std::map<std::string, std::size_t> offered_by(const Description& target) {
     if (target.operations[i].not_offered.empty()) numbers[target.operations[i].name] = i;
   }
   return numbers;
+}
+
+// A case that has not run is listed too, since a fault that shows there is not accepted unseen.
+// One that mxconform has gained or resized since is left until it runs.
+void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperation& known) {
+  const auto& [rows, length, columns, alignment, contiguous] = declaration.shapes;
+  const std::string declared = fmt::format(
+      "{:016x}", digest_of(std::array<std::uint64_t, 11>{
+                     rows.multiple, rows.most, length.multiple, length.most, columns.multiple,
+                     columns.most, alignment, contiguous != 0, declaration.batch,
+                     declaration.finds_steps, declaration.on_device}));
+  const bool is_anew =
+      known.cases.empty() || (!known.declared.empty() && known.declared != declared);
+  std::map<std::string, std::uint64_t> cases;
+  for (const Case& plan : plan_cases(declaration, seed)) {
+    if (is_anew || known.cases.contains(plan.name))
+      cases[plan.name] = is_anew ? plan.planned : known.cases.at(plan.name);
+  }
+  known.cases = std::move(cases);
+  known.declared = declared;
 }
 
 void update_operations(const Result& result, Baseline& baseline) {
@@ -56,24 +77,29 @@ void update_operations(const Result& result, Baseline& baseline) {
     bool is_partial = false;
   };
   std::map<std::pair<std::string, Tier>, Seen> groups;
+  std::set<std::string> planned;
   for (const CaseResult& finished : result.cases) {
+    KnownOperation& known = baseline.operations[finished.operation];
+    if (const std::size_t number = offered.at(finished.operation);
+        planned.insert(finished.operation).second) {
+      known.engine = result.target.operations[number].engine;
+      update_plan(declaration_of(result.target, number), result.selection.seed, known);
+    }
+    if (finished.is_complete()) known.cases[finished.name] = finished.planned;
     Seen& seen = groups[{finished.operation, finished.tier}];
     seen.is_partial |= !finished.is_complete() || !result.selection.keeps_every_case();
-    for (const auto& [topic, made] : finished.tally.choices) {
-      // It would add answers to a topic that older baselines hold without them.
-      if (is_later_case(finished.name) && !is_later_topic(topic)) continue;
-      for (const auto& [value, chosen] : made.values) seen.choices[topic].insert(value);
+    for (const auto& [id, made] : finished.tally.choices) {
+      for (const auto& [value, chosen] : made.values) seen.choices[id].insert(value);
     }
   }
   for (auto& [group, seen] : groups) {
     const auto& [operation, tier] = group;
     KnownOperation& known = baseline.operations[operation];
-    known.engine = result.target.operations[offered.at(operation)].engine;
     if (known.unrepeatable) continue;
     if (!seen.is_partial) {
       known.choices[tier] = seen.choices;
     } else {
-      for (auto& [topic, values] : seen.choices) known.choices[tier][topic].merge(values);
+      for (auto& [id, values] : seen.choices) known.choices[tier][id].merge(values);
     }
   }
   bool renewed_all = true;
@@ -81,7 +107,7 @@ void update_operations(const Result& result, Baseline& baseline) {
     for (const auto& [tier, choices] : known.choices)
       renewed_all &= groups.contains({operation, tier}) && !groups.at({operation, tier}).is_partial;
   }
-  if (renewed_all) baseline.topics_of = kVersionOfTopics;
+  if (renewed_all) baseline.known_choices = ids_of_choices();
 }
 
 // The cases that this run has judged anew, and those that this version no longer plans.
@@ -105,14 +131,37 @@ bool shows(const KnownFault& known) {
   return std::ranges::any_of(known.cases, [](const auto& entry) { return entry.second.count > 0; });
 }
 
-// As 0.2.0 wrote an unrepeatable fault: with every count 0.
+// An unrepeatable fault with every count 0.
 bool is_uncounted(const KnownFault& known) {
   return known.unrepeatable && !known.cases.empty() && !shows(known);
 }
 
-// A fault lists a later case even with a count of 0, so one that does not was recorded without it.
-bool predates(const KnownFault& known, const std::string& case_name) {
-  return is_later_case(case_name) && !known.cases.contains(case_name);
+// An operation in a baseline, and after an update.
+struct Revision {
+  const KnownOperation& before;
+  const KnownOperation& after;
+
+  // mxconform has gained or resized the case, so what it shows now says nothing of the target. A
+  // plan that the adapter has changed is no such excuse.
+  bool has_other_inputs(const std::string& case_name) const {
+    if (!before.declared.empty() && before.declared != after.declared) return false;
+    const std::uint64_t planned = value_at(before.cases, case_name);
+    return !before.cases.contains(case_name) ||
+           (planned != 0 && planned != value_at(after.cases, case_name));
+  }
+  // A fault may list a case that its operation does not.
+  bool pins(const KnownFault& known, const std::string& case_name) const {
+    return !has_other_inputs(case_name) ||
+           (known.cases.contains(case_name) && !before.cases.contains(case_name));
+  }
+};
+
+Revision revision_of(const Baseline& before, const Baseline& after, const std::string& operation) {
+  static const KnownOperation none;
+  const auto in = [&](const Baseline& baseline) -> const KnownOperation& {
+    return baseline.operations.contains(operation) ? baseline.operations.at(operation) : none;
+  };
+  return {in(before), in(after)};
 }
 
 // How far the count of an unrepeatable fault may move. A share allows for another order of
@@ -168,12 +217,12 @@ bool has_moved(const KnownFault& before, const KnownFault& after) {
 }
 
 // So that an update neither rewrites the file for chance, nor lets a fault grow step by step.
-void keep_counts_within_margin(const KnownFault& before, KnownFault& after) {
+void keep_counts_within_margin(Revision revision, const KnownFault& before, KnownFault& after) {
   if (!before.unrepeatable || has_moved(before, after)) return;
   after.example = before.example;
   if (is_uncounted(before)) return;
   for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
-    if (predates(before, case_name) ||
+    if (!revision.pins(before, case_name) ||
         !is_same(before, value_at(before.cases, case_name), value_at(after.cases, case_name)))
       continue;
     const std::optional<Place> seen = value_at(after.cases, case_name).place;
@@ -184,17 +233,19 @@ void keep_counts_within_margin(const KnownFault& before, KnownFault& after) {
   }
 }
 
-void update_faults(const Result& result, Baseline& baseline) {
-  const std::map<FaultName, KnownFault> before = baseline.faults;
+void update_faults(const Result& result, const Baseline& earlier, Baseline& baseline) {
+  const std::map<FaultName, KnownFault>& before = earlier.faults;
   for (auto& [name, known] : baseline.faults) forget_cases(result, name.operation, known);
   for (const CaseResult& finished : result.cases) {
     if (!finished.is_complete()) continue;
     for (const Finding& finding : finished.tally.findings) {
       const FaultName name = name_of_fault(finished, finding);
       if (!fails(finding.level) && !result.selection.strict && !before.contains(name)) continue;
-      const KnownFault fresh{"Not yet explained.", finding.example.description,
+      const KnownFault fresh{"Not yet explained.", finding.example.description, "", "",
                              parse_operation(name.operation).seeds_itself};
       KnownFault& known = baseline.faults.try_emplace(name, fresh).first->second;
+      known.clause = finding.clause;
+      known.requirement = finding.requirement;
       const Signature signature{finding.count, finding.digest};
       const auto old = before.find(name);
       const bool is_unchanged = old != before.end() && old->second.cases.contains(finished.name) &&
@@ -209,80 +260,103 @@ void update_faults(const Result& result, Baseline& baseline) {
     const bool awaits_counts = is_uncounted(known) && is_uncounted(value_at(before, name));
     return (!shows(known) && !awaits_counts) || !baseline.operations.contains(name.operation);
   });
-  for (const CaseResult& finished : result.cases) {
-    if (!finished.is_complete() || !is_later_case(finished.name)) continue;
-    for (auto& [name, known] : baseline.faults) {
-      if (name.operation == finished.operation) known.cases.try_emplace(finished.name);
-    }
-  }
   for (auto& [name, known] : baseline.faults)
-    keep_counts_within_margin(value_at(before, name), known);
+    keep_counts_within_margin(revision_of(earlier, baseline, name.operation),
+                              value_at(before, name), known);
 }
 
 std::string answers_text(const std::set<std::string>& values) {
   return values.empty() ? "not seen" : fmt::to_string(fmt::join(values, " or "));
 }
 
-void compare_operation(const std::string& name, const KnownOperation& before,
-                       const KnownOperation& after, bool knows_later_topics,
-                       std::vector<Objection>& found) {
-  if (before.engine != after.engine) {
-    const auto text = [](const std::string& engine) {
-      return engine.empty() ? "unstated" : engine;
-    };
-    found.push_back(
-        {before.engine == kHardware ? Verdict::kError : Verdict::kFail, name,
-         fmt::format("its engine was {}, and is now {}", text(before.engine), text(after.engine))});
+void compare_engines(const std::string& name, Revision revision, std::vector<Objection>& found) {
+  const auto& [before, after] = revision;
+  if (before.engine == after.engine) return;
+  const auto text = [](const std::string& engine) { return engine.empty() ? "unstated" : engine; };
+  found.push_back(
+      {before.engine == kHardware ? Verdict::kError : Verdict::kFail, name,
+       fmt::format("its engine was {}, and is now {}", text(before.engine), text(after.engine))});
+}
+
+// Other inputs may add a value, or move a measurement. They take no value away.
+bool has_changed(const std::string& id, std::set<std::string> lost, const std::set<std::string>& is,
+                 Revision revision, const std::vector<const CaseResult*>& cases) {
+  const auto unmeasured = [](const std::string& value) { return value.substr(0, value.find(':')); };
+  const std::set<std::string> was = lost;
+  for (const CaseResult* finished : cases) {
+    for (const auto& entry : value_at(finished->tally.choices, id).values) {
+      const std::string& value = entry.first;
+      if (revision.has_other_inputs(finished->name)) {
+        std::erase_if(lost,
+                      [&](const std::string& old) { return unmeasured(old) == unmeasured(value); });
+      } else if (!was.contains(value)) {
+        return true;
+      }
+    }
   }
+  return !std::ranges::includes(is, lost);
+}
+
+void compare_choices(const std::string& name, Revision revision,
+                     const std::set<std::string>& known_choices, const Result& result,
+                     std::vector<Objection>& found) {
   std::set<std::string> told;
-  for (const auto& [tier, old_choices] : before.choices) {
-    const Choices& new_choices = after.choices.at(tier);
-    for (const std::string& topic : keys_of_either(old_choices, new_choices)) {
-      const auto was = value_at(old_choices, topic);
-      const auto is = value_at(new_choices, topic);
-      const bool predates_topic = was.empty() && is_later_topic(topic) && !knows_later_topics;
-      if (was == is || predates_topic || !told.insert(topic).second) continue;
+  for (const auto& [tier, old_choices] : revision.before.choices) {
+    std::vector<const CaseResult*> cases;
+    for (const CaseResult& finished : result.cases) {
+      if (finished.tier == tier && finished.operation == name) cases.push_back(&finished);
+    }
+    const Choices& new_choices = revision.after.choices.at(tier);
+    for (const std::string& id : keys_of_either(old_choices, new_choices)) {
+      const auto was = value_at(old_choices, id);
+      const auto is = value_at(new_choices, id);
+      if ((was.empty() && !known_choices.contains(id)) ||
+          !has_changed(id, was, is, revision, cases) || !told.insert(id).second)
+        continue;
+      const auto* made = std::ranges::find(choice::kAll, id, &Choice::id);
       found.push_back({Verdict::kFail, name,
-                       fmt::format("changed choice: '{}' was {}, and is now {}", topic,
+                       fmt::format("changed choice: '{}' was {}, and is now {}",
+                                   made == std::end(choice::kAll) ? id : (*made)->topic,
                                    answers_text(was), answers_text(is))});
     }
   }
 }
 
 // Empty if it is the same fault.
-std::string fault_change(const FaultName& name, const KnownFault& before, const KnownFault& after) {
-  if (before.cases.empty())
-    return fmt::format("new fault under {}: {}", name.clause, after.example);
+std::string fault_change(Revision revision, const KnownFault& before, const KnownFault& after) {
+  const std::string& clause = after.cases.empty() ? before.clause : after.clause;
+  if (before.cases.empty()) return fmt::format("new fault under {}: {}", clause, after.example);
   if (after.cases.empty())
-    return fmt::format("stale entry: the known fault under {} is gone", name.clause);
+    return fmt::format("stale entry: the known fault under {} is gone", clause);
   if (is_uncounted(before) && shows(after)) {
     return fmt::format(
         "the unrepeatable fault under {} had no counts, and so accepted any fault; "
         "--update-baseline records them",
-        name.clause);
+        clause);
   }
   std::vector<std::string> parts;
   for (const std::string& case_name : keys_of_either(before.cases, after.cases)) {
     const Signature was = value_at(before.cases, case_name);
     const Signature is = value_at(after.cases, case_name);
-    if (is_same(before, was, is) || predates(before, case_name)) continue;
+    if (is_same(before, was, is) || !revision.pins(before, case_name)) continue;
     parts.push_back(was.count == is.count
                         ? fmt::format("{} has as many wrong, but not the same ones", case_name)
                         : fmt::format("{} had {} wrong and has {}", case_name, grouped(was.count),
                                       grouped(is.count)));
   }
   if (parts.empty() && has_moved(before, after)) {
-    return fmt::format("the known fault under {} has moved to other inputs or results{}",
-                       name.clause, after.example == before.example ? "" : ": " + after.example);
+    return fmt::format("the known fault under {} has moved to other inputs or results{}", clause,
+                       after.example == before.example ? "" : ": " + after.example);
   }
   if (parts.empty()) return "";
-  return fmt::format("the known fault under {} changed{}: {}", name.clause,
+  return fmt::format("the known fault under {} changed{}: {}", clause,
                      before.unrepeatable ? " beyond its margin" : "", fmt::join(parts, "; "));
 }
 
-bool covers(const KnownFault& known, const CaseResult& result, const Finding& finding) {
-  if (is_uncounted(known)) return false;
-  if (predates(known, result.name)) return true;
+bool covers(Revision revision, const KnownFault& known, const CaseResult& result,
+            const Finding& finding) {
+  if (known.cases.empty() || is_uncounted(known)) return false;
+  if (!revision.pins(known, result.name)) return true;
   const Signature signature = value_at(known.cases, result.name);
   // With slices lost it cannot be told, and the run is incomplete in any case.
   if (!result.is_complete() && finding.count <= signature.count) return true;
@@ -303,42 +377,51 @@ void check_comparable(const Baseline& baseline, const Selection& selection) {
 Baseline updated(const Baseline& baseline, const Result& result) {
   Baseline next = baseline;
   next.seed = result.selection.seed;
-  if (baseline.operations.empty()) next.topics_of = kVersionOfTopics;
+  if (baseline.operations.empty()) next.known_choices = ids_of_choices();
   update_operations(result, next);
-  update_faults(result, next);
+  update_faults(result, baseline, next);
   return next;
 }
 
-std::vector<Objection> changes(const Baseline& before, const Baseline& after) {
+std::vector<Objection> changes(const Baseline& before, const Baseline& after,
+                               const Result& result) {
   std::vector<Objection> found;
   for (const auto& [name, known] : before.operations) {
     if (after.operations.contains(name)) {
-      compare_operation(name, known, after.operations.at(name), !before.topics_of.empty(), found);
+      const Revision revision{known, after.operations.at(name)};
+      compare_engines(name, revision, found);
+      compare_choices(name, revision, before.known_choices, result, found);
     } else {
       found.push_back({Verdict::kError, name, "lost operation: the target no longer offers it"});
     }
   }
   for (const FaultName& name : keys_of_either(before.faults, after.faults)) {
     const std::string change =
-        fault_change(name, value_at(before.faults, name), value_at(after.faults, name));
+        fault_change(revision_of(before, after, name.operation), value_at(before.faults, name),
+                     value_at(after.faults, name));
     if (!change.empty() && after.operations.contains(name.operation))
       found.push_back({Verdict::kFail, name.operation, change});
   }
   return found;
 }
 
-void hold_to_baseline(const Baseline& baseline, Result& result) {
+std::size_t hold_to_baseline(const Baseline& baseline, Result& result) {
   result.gate.has_baseline = true;
   const Baseline seen = updated(baseline, result);
-  result.gate.objections = changes(baseline, seen);
+  result.gate.objections = changes(baseline, seen, result);
+  std::size_t unpinned = 0;
   for (CaseResult& finished : result.cases) {
+    const Revision revision = revision_of(baseline, seen, finished.operation);
+    if (!revision.before.cases.empty() && revision.has_other_inputs(finished.name)) ++unpinned;
     for (Finding& finding : finished.tally.findings) {
       const FaultName name = name_of_fault(finished, finding);
       const KnownFault known = value_at(baseline.faults, name);
-      if (covers(known, finished, finding) && !has_moved(known, value_at(seen.faults, name)))
+      if (covers(revision, known, finished, finding) &&
+          !has_moved(known, value_at(seen.faults, name)))
         finding.known = known.reason;
     }
   }
+  return unpinned;
 }
 
 void check_format_title(const std::string& typed) {

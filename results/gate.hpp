@@ -14,11 +14,13 @@ void check_comparable(const Baseline& baseline, const Selection& selection);
 // The baseline that accepts `result`. What the run left out, or lost to an error, stays as it was.
 Baseline updated(const Baseline& baseline, const Result& result);
 
-// What an update would change, but for new operations and tiers, which are no regression.
-std::vector<Objection> changes(const Baseline& before, const Baseline& after);
+// What `result` changes as it updates `before` to `after`. New operations, tiers and cases are no
+// regression.
+std::vector<Objection> changes(const Baseline& before, const Baseline& after, const Result& result);
 
-// Marks the known faults, and objects to every change.
-void hold_to_baseline(const Baseline& baseline, Result& result);
+// Marks the known faults, and objects to every change. Returns how many cases have other inputs
+// than the baseline has seen.
+std::size_t hold_to_baseline(const Baseline& baseline, Result& result);
 
 // Throws InputError unless `typed` is the title of an MX format.
 void check_format_title(const std::string& typed);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,7 +74,8 @@ struct CaseResult {
   Tally tally;
   std::vector<SliceError> errors;
   Verdict verdict = Verdict::kError;
-  std::size_t part = 0;  // in a product, the part that it came from, counted from 1
+  std::size_t part = 0;   // in a combined result, the part that it came from, counted from 1
+  std::string inputs_of;  // an earlier version, if this case has had other inputs since
 
   // Where nothing was judged, nothing has passed.
   bool is_complete() const {
@@ -129,6 +131,12 @@ struct Gate {
 
 struct Part;
 
+inline std::set<std::string> ids_of_choices() {
+  std::set<std::string> ids;
+  for (const Choice* any : choice::kAll) ids.emplace(any->id);
+  return ids;
+}
+
 struct Result {
   std::string suite_version;
   std::string specification;
@@ -144,18 +152,22 @@ struct Result {
   std::map<std::string, std::string> meta;  // the vendor's own words
   Gate gate;
   std::vector<std::string> lacks;  // the shards that a merge missed, in words
-  std::vector<Part> parts;         // empty unless it is a product
-  bool resumed = false;            // some of its slices ran in an earlier sitting
+  std::vector<Part> parts;         // empty unless it is a combined result
+  bool resumed = false;            // some of its slices ran in an earlier attempt
+  std::set<std::string> known_choices = ids_of_choices();  // to the version that made it
+  // That version held an undeclared accumulator to no default, and counted as checked what it could
+  // not narrow.
+  bool is_lenient = false;
 
   // The run that a case or an operation came from.
   const Result& run_of(std::size_t part) const;
 };
 
-// One of the results that a product joins. Its cases have moved to the product.
+// One of the results that a combined result joins. Its cases have moved there.
 struct Part {
   Result result;
   std::string result_sha256;  // of its own result.json
-  // It tried all that a "must" asks of the operations that it ran. Settled by join_product.
+  // It tried all that a "must" asks of the operations that it ran. Settled by combine.
   bool in_full = false;
 };
 

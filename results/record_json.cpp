@@ -1,106 +1,82 @@
-// The protocol's messages and the journal's records are here too: they carry the same structures.
 #include "results/record_json.hpp"
 
 #include <fmt/core.h>
 #include <nettle/base64.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "harness/journal/journal_file.hpp"
-#include "harness/workers/protocol.hpp"
-#include "oracle/notation.hpp"
 #include "results/combined.hpp"
+#include "results/json_fields.hpp"
+#include "results/migration.hpp"
 
 using nlohmann::json;
 
-// JSON readers lose integers above 2^53, so those are strings. A count is never negative.
-template <>
-struct nlohmann::adl_serializer<std::uint64_t> {
-  static void to_json(json& out, std::uint64_t number) {
-    if (number >> 53 != 0) {
-      out = fmt::format("{:#x}", number);
-    } else {
-      nlohmann::to_json(out, number);
-    }
-  }
-  static void from_json(const json& in, std::uint64_t& number) {
-    if (in.is_string()) {
-      number = mxconform::parse_bits(mxconform::kF64, in.get_ref<const std::string&>());
-    } else if (in.is_number_unsigned()) {
-      number = in.get_ref<const json::number_unsigned_t&>();
-    } else {
-      throw mxconform::InputError("a count is not a whole number");
-    }
-  }
-};
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(mxconform_extent, multiple, most)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(mxconform_shapes, rows, length, columns, alignment, contiguous)
+MXCONFORM_DEFINE(mxconform_extent, multiple, most)
+MXCONFORM_DEFINE(mxconform_shapes, rows, length, columns, alignment, contiguous)
 
 namespace mxconform {
 namespace {
 
-constexpr int kDeepestNesting = 16;
+constexpr std::size_t kDeepestNesting = 16;
 
 json bits_to_json(Bits bits) { return fmt::format("{:#x}", bits); }
 Bits bits_from_json(const json& text) {
   return parse_bits(kF64, text.get_ref<const std::string&>());
 }
 
-// Before parsing, which would take memory for each level.
-void check_nesting(std::string_view text) {
-  std::ptrdiff_t depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    if (letter == '\\') ++i;
-    if (letter == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > kDeepestNesting)
-      throw InputError(fmt::format("byte {}: nested deeper than {} levels", i, kDeepestNesting));
-  }
-}
-
-// Reads one field, and names it in any error.
-template <class T>
-void read_field(const json& in, const char* key, T& value) {
-  try {
-    in.at(key).get_to(value);
-  } catch (const json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(fmt::format("{}: {}", key, message.substr(message.find("] ") + 2)));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", key, error.what()));
-  }
-}
-
-// For a field that is written only where it says something.
-template <class T>
-void read_if_present(const json& in, const char* key, T& value) {
-  if (in.contains(key)) read_field(in, key, value);
-}
-
-// The binary reader recurses for each level.
-class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<json> {
+// Builds a value as the library's parser would, but not past a depth: a level takes memory, and
+// stack in the binary reader.
+class ShallowBuilder {
  public:
-  using json_sax_dom_parser::json_sax_dom_parser;
+  ShallowBuilder(json& root, std::size_t size) : next_(&root), size_(size) {}
 
-  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the reader is a template.
-  bool start_object(std::size_t size) {
-    return descend() && json_sax_dom_parser::start_object(size);
+  bool null() { return put(nullptr); }
+  bool boolean(bool value) { return put(value); }
+  bool number_integer(std::int64_t value) { return put(value); }
+  bool number_unsigned(std::uint64_t value) {
+    nlohmann::to_json(place(), value);
+    return true;
   }
-  bool start_array(std::size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
-  bool end_object() { return ascend() && json_sax_dom_parser::end_object(); }
-  bool end_array() { return ascend() && json_sax_dom_parser::end_array(); }
-  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+  bool number_float(double value, const std::string& /*text*/) { return put(value); }
+  bool string(std::string& value) { return put(std::move(value)); }
+  bool binary(json::binary_t& /*value*/) { return put(nullptr); }
+  bool key(std::string& name) {
+    next_ = &(*open_.back())[std::move(name)];
+    return true;
+  }
+  bool start_object(std::size_t /*size*/) { return open(json::object()); }
+  bool start_array(std::size_t /*size*/) { return open(json::array()); }
+  bool end_array() { return end_object(); }
+  bool end_object() {
+    open_.pop_back();
+    return true;
+  }
+  bool parse_error(std::size_t byte, const std::string& /*token*/,
+                   const json::exception& error) const {
+    if (dynamic_cast<const json::out_of_range*>(&error) != nullptr)
+      throw InputError("it holds a number that is too large");
+    throw InputError(byte > size_ ? "it is cut short"
+                                  : fmt::format("byte {}: this is not JSON", byte));
+  }
 
  private:
-  bool descend() { return ++depth_ <= kDeepestNesting; }
-  bool ascend() { return --depth_ >= 0; }
+  json& place() {
+    return !open_.empty() && open_.back()->is_array() ? open_.back()->emplace_back() : *next_;
+  }
+  bool put(json value) {
+    place() = std::move(value);
+    return true;
+  }
+  bool open(json empty) {
+    if (open_.size() == kDeepestNesting)
+      throw InputError(fmt::format("it is nested deeper than {} levels", kDeepestNesting));
+    open_.push_back(&(place() = std::move(empty)));
+    return true;
+  }
 
-  int depth_ = 0;
+  std::vector<json*> open_;
+  json* next_;  // the root, or the value of the last key
+  std::size_t size_;
 };
 
 }  // namespace
@@ -138,13 +114,14 @@ void to_json(json& out, const Tape& tape) {
   std::string text(BASE64_ENCODE_RAW_LENGTH(tape.bytes.size()), '\0');
   base64_encode_raw(text.data(), tape.bytes.size(),
                     reinterpret_cast<const std::uint8_t*>(tape.bytes.data()));
-  out = {{"first_index", tape.first_index}, {"bytes", text}};
+  out = {{"first_index", tape.first_index}, {"bytes", text}, {"inputs", tape.inputs}};
 }
 
 void from_json(const json& in, Tape& tape) {
   std::string text;
   read_field(in, "first_index", tape.first_index);
   read_field(in, "bytes", text);
+  read_field(in, "inputs", tape.inputs);
   std::size_t size = BASE64_DECODE_LENGTH(text.size());
   tape.bytes.resize(size);
   base64_decode_ctx context{};
@@ -155,30 +132,13 @@ void from_json(const json& in, Tape& tape) {
   tape.bytes.resize(size);
 }
 
-#undef NLOHMANN_JSON_FROM
-#define NLOHMANN_JSON_FROM(field) read_field(nlohmann_json_j, #field, nlohmann_json_t.field);
-
-// As NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, with the fields of `inner` at the same level.
-#define MXCONFORM_DEFINE_FLATTENED(Type, inner, ...)                                \
-  void to_json(json& nlohmann_json_j, const Type& nlohmann_json_t) {                \
-    nlohmann_json_j = nlohmann_json_t.inner;                                        \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))        \
-  }                                                                                 \
-  void from_json(const json& nlohmann_json_j, Type& nlohmann_json_t) { /* NOLINT */ \
-    nlohmann_json_j.get_to(nlohmann_json_t.inner);                                  \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))      \
-  }
-
-// As NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, with a field that is left out while it has its default.
-#define MXCONFORM_DEFINE_WITH_OPTIONAL(Type, optional, ...)                         \
-  void to_json(json& nlohmann_json_j, const Type& nlohmann_json_t) {                \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))        \
-    if (nlohmann_json_t.optional != Type().optional) NLOHMANN_JSON_TO(optional)     \
-  }                                                                                 \
-  void from_json(const json& nlohmann_json_j, Type& nlohmann_json_t) { /* NOLINT */ \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))      \
-    read_if_present(nlohmann_json_j, #optional, nlohmann_json_t.optional);          \
-  }
+// With the fields of `inner` at the same level.
+#define MXCONFORM_DEFINE_FLATTENED(Type, inner, ...) \
+  MXCONFORM_DEFINE_WITH(Type, out = value.inner, in.get_to(value.inner), __VA_ARGS__)
+// With a field that is left out while it has its default.
+#define MXCONFORM_DEFINE_WITH_OPTIONAL(Type, optional, ...)                                     \
+  MXCONFORM_DEFINE_WITH(Type, if (value.optional != Type().optional) MXCONFORM_WRITE(optional), \
+                        MXCONFORM_READ_IF_PRESENT(optional), __VA_ARGS__)
 
 void to_json(json& out, const Shard& shard) {
   out = {{"index", shard.index}, {"count", shard.count}};
@@ -191,81 +151,80 @@ void from_json(const json& in, Shard& shard) {
     throw InputError("there is no such shard");
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, index, length, position, offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexRange, first, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pattern, traits, magnitudes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Example, input, got, permitted, description, site)
-MXCONFORM_DEFINE_FLATTENED(Finding, example, clause, level, requirement, count, unit, rank, ranges,
-                           ranges_cut, diagnosis, replay, digest, pattern, known)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chosen, count, input)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoiceMade, clause, values)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, checked, wrong, findings, choices, counters, map, tapes)
-MXCONFORM_DEFINE_WITH_OPTIONAL(OfferedOperation, part, name, not_offered, engine, signature, batch,
-                               shapes, finds_steps, has_scale_offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, name, version, unavailable, device_count,
-                                   operations, facts, variants)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SliceError, kind, message, slice, input, site, replay)
-MXCONFORM_DEFINE_WITH_OPTIONAL(Selection, shard, tier, seed, only, cases, input, index, strict)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Objection, verdict, operation, message)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, has_baseline, required, objections)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, variant, device, wanted, seed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeFile, name, path, build)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NewCode, files, is_partial)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, refusal, description, code)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, operation, case_number, input, slice, suspects, call,
-                                   set_aside)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, tally, code)
+MXCONFORM_DEFINE(Site, index, length, position, offset)
+MXCONFORM_DEFINE(IndexRange, first, end)
+MXCONFORM_DEFINE(Pattern, traits, magnitudes)
+MXCONFORM_DEFINE(Example, input, got, permitted, description, site)
+MXCONFORM_DEFINE_FLATTENED(Finding, example, id, clause, level, requirement, count, unit, rank,
+                           ranges, ranges_cut, diagnosis, replay, digest, pattern, known)
+MXCONFORM_DEFINE(Chosen, count, input)
 
-void to_json(json& out, const CaseResult& result) {
-  out = result.tally;
-  out["operation"] = result.operation;
-  out["case"] = result.name;
-  out["tier"] = result.tier;
-  out["unit"] = result.unit;
-  out["planned"] = result.planned;
-  out["not_run"] = result.not_run;
-  out["errors"] = result.errors;
-  out["verdict"] = result.verdict;
-  if (result.part > 0) out["part"] = result.part;
-}
+using MadeChoices = std::map<std::string, ChoiceMade>;
 
-void from_json(const json& in, CaseResult& result) {
-  read_field(in, "operation", result.operation);
-  read_field(in, "case", result.name);
-  parse_operation(result.operation);
-  try {
-    if (in.contains("map") && in.contains("tapes")) {
-      in.get_to(result.tally);
-    } else {
-      // Stripped of its outputs, to save space: that is for `verify` to tell.
-      json whole{{"map", json::array()}, {"tapes", json::array()}};
-      whole.update(in);
-      whole.get_to(result.tally);
-    }
-    read_field(in, "tier", result.tier);
-    read_field(in, "unit", result.unit);
-    read_field(in, "planned", result.planned);
-    read_field(in, "not_run", result.not_run);
-    read_field(in, "errors", result.errors);
-    read_field(in, "verdict", result.verdict);
-    read_if_present(in, "part", result.part);
-    const std::vector<MapStep>& map = result.tally.map;
-    if (std::ranges::adjacent_find(map, std::greater_equal(), &MapStep::input) != map.end())
-      throw InputError("map: its inputs do not ascend");
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{} {}: {}", result.operation, result.name, error.what()));
+// The keys are the words, where scripts have always found them; ids and values lie inside.
+void to_json(json& out, const MadeChoices& choices) {
+  out = json::object();
+  for (const auto& [id, made] : choices) {
+    json& entry =
+        out[made.topic] = {{"id", id}, {"clause", made.clause}, {"values", json::object()}};
+    for (const auto& [value, chosen] : made.values)
+      (entry["values"][chosen.text] = chosen)["value"] = value;
   }
 }
 
-#define MXCONFORM_RESULT_FIELDS(VISIT)                                                            \
-  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(VISIT, suite_version, specification, argument, target, \
-                                           machine, selection, seconds, cases, adapter_sha256,    \
-                                           plan_sha256, meta, gate))
+void from_json(const json& in, MadeChoices& choices) {
+  for (const auto& [topic, entry] : in.get_ref<const json::object_t&>()) {
+    ChoiceMade& made = choices[entry.at("id").get<std::string>()] = {entry.at("clause"), topic};
+    for (const auto& [text, chosen] : entry.at("values").get_ref<const json::object_t&>())
+      chosen.get_to(made.values[chosen.at("value").get<std::string>()]).text = text;
+  }
+}
+
+// It may be stripped of its outputs, to save space: that is for `verify` to tell.
+MXCONFORM_DEFINE_WITH(Tally, MXCONFORM_EACH(MXCONFORM_WRITE, map, tapes),
+                      MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, map, tapes), checked, wrong,
+                      findings, choices, counters)
+MXCONFORM_DEFINE_WITH_OPTIONAL(OfferedOperation, part, name, not_offered, engine, signature, batch,
+                               shapes, finds_steps, has_scale_offset)
+MXCONFORM_DEFINE(Description, name, version, unavailable, device_count, operations, facts, variants)
+MXCONFORM_DEFINE(SliceError, kind, message, slice, input, site, replay)
+MXCONFORM_DEFINE_WITH_OPTIONAL(Selection, shard, tier, seed, only, cases, input, index, strict)
+MXCONFORM_DEFINE(Objection, verdict, operation, message)
+MXCONFORM_DEFINE(Gate, has_baseline, required, objections)
+
+void to_json(json& out, const CaseResult& value) {
+  out = value.tally;
+  out["case"] = value.name;
+  MXCONFORM_EACH(MXCONFORM_WRITE, operation, tier, unit, planned, not_run, errors, verdict)
+  if (value.part > 0) out["part"] = value.part;
+  if (!value.inputs_of.empty()) out["inputs_of"] = value.inputs_of;
+}
+
+void from_json(const json& in, CaseResult& value) {
+  read_field(in, "operation", value.operation);
+  read_field(in, "case", value.name);
+  parse_operation(value.operation);
+  try {
+    in.get_to(value.tally);
+    MXCONFORM_EACH(MXCONFORM_READ, tier, unit, planned, not_run, errors, verdict)
+    MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, part, inputs_of)
+    const std::vector<MapStep>& map = value.tally.map;
+    if (std::ranges::adjacent_find(map, std::greater_equal(), &MapStep::input) != map.end())
+      throw InputError("map: its inputs do not ascend");
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} {}: {}", value.operation, value.name, error.what()));
+  }
+}
+
+#define MXCONFORM_RESULT_FIELDS(VISIT)                                                      \
+  MXCONFORM_EACH(VISIT, suite_version, specification, argument, target, machine, selection, \
+                 seconds, cases, adapter_sha256, plan_sha256, meta, gate, known_choices)
 
 void to_json(json& out, const Part& part);
 void from_json(const json& in, Part& part);
 
-// Every case and operation of a product is of one of its parts, and labelled as that part says.
+// Every case and operation of a combined result is of one of its parts, and labelled as that part
+// says.
 static void check_parts(const json& in, const Result& result) {
   const auto check = [&](std::size_t part, const std::string& operation) {
     if (part > result.parts.size() || (part == 0) != result.parts.empty())
@@ -283,38 +242,34 @@ static void check_parts(const json& in, const Result& result) {
   }
 }
 
-void from_json(const json& nlohmann_json_j, Result& nlohmann_json_t) {
-  MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_FROM)
-  const json& in = nlohmann_json_j;
-  Result& result = nlohmann_json_t;
+void from_json(const json& in, Result& value) {
+  MXCONFORM_RESULT_FIELDS(MXCONFORM_READ)
   std::map<std::string, Conformance> formats;
   std::map<std::string, std::vector<std::string>> reasons;
   read_field(in, "formats", formats);
   read_field(in, "format_reasons", reasons);
   for (const auto& [format, conformance] : formats)
-    result.formats[format] = {conformance, reasons[format]};
-  read_if_present(in, "lacks", result.lacks);
-  read_if_present(in, "resumed", result.resumed);
-  read_if_present(in, "parts", result.parts);
-  check_parts(in, result);
+    value.formats[format] = {conformance, reasons[format]};
+  MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, lacks, resumed, parts)
+  read_if_present(in, "lenient", value.is_lenient);
+  check_parts(in, value);
 }
 
-void to_json(json& nlohmann_json_j, const Result& nlohmann_json_t) {
-  MXCONFORM_RESULT_FIELDS(NLOHMANN_JSON_TO)
-  json& out = nlohmann_json_j;
-  const Result& result = nlohmann_json_t;
+void to_json(json& out, const Result& value) {
+  MXCONFORM_RESULT_FIELDS(MXCONFORM_WRITE)
   out["formats"] = out["format_reasons"] = json::object();
-  for (const auto& [format, verdict] : result.formats) {
+  for (const auto& [format, verdict] : value.formats) {
     out["formats"][format] = verdict.conformance;
     out["format_reasons"][format] = verdict.reasons;
   }
-  if (!result.lacks.empty()) out["lacks"] = result.lacks;
-  if (result.resumed) out["resumed"] = true;
-  if (result.parts.empty()) return;
-  out["parts"] = result.parts;
-  for (std::size_t i = 0; i < result.target.operations.size(); ++i) {
-    const OfferedOperation& offered = result.target.operations[i];
-    out["target"]["operations"][i]["label"] = label_of(result.run_of(offered.part), offered);
+  if (!value.lacks.empty()) out["lacks"] = value.lacks;
+  if (value.resumed) out["resumed"] = true;
+  if (value.is_lenient) out["lenient"] = true;
+  if (value.parts.empty()) return;
+  out["parts"] = value.parts;
+  for (std::size_t i = 0; i < value.target.operations.size(); ++i) {
+    const OfferedOperation& offered = value.target.operations[i];
+    out["target"]["operations"][i]["label"] = label_of(value.run_of(offered.part), offered);
   }
 }
 
@@ -332,51 +287,22 @@ void from_json(const json& in, Part& part) {
     throw InputError("a part has no cases or parts of its own");
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, run, variant, code, folders)
-
-void to_json(json& out, const FinishedSlice& finished) {
-  out["operation"] = finished.operation;
-  out["case_number"] = finished.case_number;
-  out["slice"] = finished.slice;
-  out["tally"] = finished.tally;
-  out["seconds"] = finished.seconds;
-  if (finished.loaded_code()) out["code"] = finished.code;
-  if (!finished.error) return;
-  out["error"] = *finished.error;
-  out["was_interrupted"] = finished.was_interrupted;
-  out["timeout"] = finished.timeout;
-}
-
-void from_json(const json& in, FinishedSlice& finished) {
-  read_field(in, "operation", finished.operation);
-  read_field(in, "case_number", finished.case_number);
-  read_field(in, "slice", finished.slice);
-  read_field(in, "tally", finished.tally);
-  read_field(in, "seconds", finished.seconds);
-  read_if_present(in, "code", finished.code);
-  if (!in.contains("error")) return;
-  read_field(in, "error", finished.error.emplace());
-  read_field(in, "was_interrupted", finished.was_interrupted);
-  read_if_present(in, "timeout", finished.timeout);
+json parse_shallow(std::string_view bytes, json::input_format_t format) {
+  json root;
+  ShallowBuilder builder(root, bytes.size());
+  json::sax_parse(bytes, &builder, format);
+  return root;
 }
 
 Result from_json_text(std::string_view text) {
-  check_nesting(text);
-  json in;
-  try {
-    in = json::parse(text);
-  } catch (const json::parse_error& error) {
-    throw InputError(error.byte > text.size()
-                         ? std::string("it is cut short")
-                         : fmt::format("byte {}: this is not JSON", error.byte));
-  } catch (const json::out_of_range&) {
-    throw InputError("it holds a number that is too large");
-  }
+  json in = parse_shallow(text, json::input_format_t::json);
   std::uint64_t schema = 0;
   read_field(in, "schema", schema);
-  if (schema != kSchemaVersion) {
+  if (schema == 1) {
+    migrate_result(in);
+  } else if (schema != kSchemaVersion) {
     throw InputError(
-        fmt::format("it has schema {}, and this mxconform reads {}", schema, kSchemaVersion));
+        fmt::format("it has schema {}, and this mxconform reads 1 to {}", schema, kSchemaVersion));
   }
   return in.get<Result>();
 }
@@ -387,34 +313,5 @@ std::string to_json_text(const Result& result) {
   out["schema"] = kSchemaVersion;
   return out.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
 }
-
-template <class Message>
-std::string serialize(const Message& message) {
-  std::string bytes;
-  json::to_msgpack(json(message), bytes);
-  return bytes;
-}
-
-template <class Message>
-Message deserialize(std::string_view bytes) {
-  json in;
-  ShallowBuilder builder(in, false);
-  if (!json::sax_parse(bytes, &builder, json::input_format_t::msgpack))
-    throw InputError(fmt::format("this is no MessagePack of at most {} levels", kDeepestNesting));
-  return in.get<Message>();
-}
-
-template std::string serialize(const Start&);
-template std::string serialize(const Greeting&);
-template std::string serialize(const Request&);
-template std::string serialize(const Reply&);
-template std::string serialize(const Opening&);
-template std::string serialize(const FinishedSlice&);
-template Start deserialize(std::string_view);
-template Greeting deserialize(std::string_view);
-template Request deserialize(std::string_view);
-template Reply deserialize(std::string_view);
-template Opening deserialize(std::string_view);
-template FinishedSlice deserialize(std::string_view);
 
 }  // namespace mxconform

@@ -7,7 +7,7 @@
 
 namespace mxconform {
 
-inline constexpr int kSchemaVersion = 1;
+inline constexpr int kSchemaVersion = 2;
 // Near the start of every file that we write, so that we know which ones we may replace.
 inline constexpr std::string_view kMaker = "Written by mxconform";
 

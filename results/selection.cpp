@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/workers/worker.hpp"
 #include "results/declarations.hpp"
 #include "suites/plan.hpp"
 

@@ -3,20 +3,30 @@
 #include <algorithm>
 
 #include "results/declarations.hpp"
-#include "results/releases.hpp"
+#include "suites/core/tape.hpp"
 #include "suites/plan.hpp"
 
 namespace mxconform {
+namespace {
+
+// A tape with no digest shows other inputs too: its outputs are then wrong for them.
+bool plays(const Case& plan, const Tally& stored) {
+  try {
+    const std::optional<Tally> again = play_back(plan, stored.tapes);
+    return again && (stored.tapes.front().inputs != 0 || again->wrong <= stored.wrong);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 const Case* StoredPlan::taped_case(const CaseResult& finished) {
   const Result& run = result_.run_of(finished.part);
   const std::vector<OfferedOperation>& operations = run.target.operations;
   const auto offered = std::ranges::find(operations, finished.operation, &OfferedOperation::name);
-  if (finished.tally.tapes.empty() || !finished.is_complete() || offered == operations.end())
-    return nullptr;
-  const Operation operation = parse_operation(finished.operation);
-  if (edition_of_inputs(run.suite_version, operation) !=
-      edition_of_inputs(MXCONFORM_VERSION, operation))
+  if (finished.tally.tapes.empty() || !finished.is_complete() || !finished.inputs_of.empty() ||
+      offered == operations.end())
     return nullptr;
   std::vector<Case>& cases = by_operation_[{finished.part, finished.operation}];
   if (cases.empty()) {
@@ -24,7 +34,7 @@ const Case* StoredPlan::taped_case(const CaseResult& finished) {
         plan_cases(declaration_of(run.target, offered - operations.begin()), run.selection.seed);
   }
   const auto plan = std::ranges::find(cases, finished.name, &Case::name);
-  return plan == cases.end() || plan->keeps != Case::Keeps::kTapes ? nullptr : &*plan;
+  return plan != cases.end() && plays(*plan, finished.tally) ? &*plan : nullptr;
 }
 
 }  // namespace mxconform

@@ -13,7 +13,7 @@ class StoredPlan {
  public:
   explicit StoredPlan(const Result& result) : result_(result) {}
 
-  // Null unless the case left tapes that this version can play back.
+  // Null unless the case left tapes that were made with the inputs of today's plan.
   const Case* taped_case(const CaseResult& finished);
 
  private:

@@ -15,9 +15,10 @@ namespace {
 struct Evidence {
   Operation operation;
   std::string title;
-  std::string_view label;  // empty outside a product
+  std::string_view label;  // empty outside a combined result
   bool ran = false;
-  // In a product, by a part that did not try it in full. It can break a "must", and meets none.
+  // In a combined result, by a part that did not try it in full. It can break a "must", and meets
+  // none.
   bool sampled = false;
   bool complete = true;
   std::string unjudged_case;  // one in which nothing was judged
@@ -112,8 +113,8 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
     const std::string gap = gap_in(all, need);
     if (!gap.empty()) gaps.push_back(fmt::format("{}: {}", need.pattern, gap));
   }
-  // In a product, what one part leaves out another may have run. But software says nothing of
-  // silicon, so some part must have tried the operation under each label that offers it.
+  // In a combined result, what one part leaves out another may have run. But software says nothing
+  // of silicon, so some part must have tried the operation under each label that offers it.
   std::set<std::string_view> run_in_full;
   std::set<std::pair<std::string_view, std::string_view>> tried;
   for (const Evidence& evidence : all) {
@@ -132,13 +133,13 @@ FormatVerdict judge_format(const BlockFormat& format, const std::vector<Evidence
       untried.push_back(evidence.title + ": not run");
     }
   }
-  const bool is_product = !result.parts.empty();
+  const bool is_combined = !result.parts.empty();
   if (gaps.empty() && !left_out.empty()) {
     gaps.push_back(fmt::format("{} other operations: not run{}", left_out.size(),
-                               is_product ? " in full, such as " + *left_out.begin() : ""));
+                               is_combined ? " in full, such as " + *left_out.begin() : ""));
   }
   gaps.insert(gaps.end(), untried.begin(), untried.end());
-  if (selection.tier == Tier::kQuick && !is_product) gaps.emplace_back("tier full: not run");
+  if (selection.tier == Tier::kQuick && !is_combined) gaps.emplace_back("tier full: not run");
   if (!selection.keeps_every_case()) gaps.emplace_back("some cases: not run");
   return {gaps.empty() ? Conformance::kConformant : Conformance::kPartial, gaps};
 }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "harness/run/run.hpp"
 #include "oracle/notation.hpp"
 #include "results/combined.hpp"
+#include "results/cores.hpp"
 #include "results/gate.hpp"
 #include "results/hashes.hpp"
 #include "results/record_json.hpp"
@@ -31,9 +31,8 @@ std::optional<Tally> judge_stored_outputs(const PlannedCase& planned, const Tall
   }
   // No stored output shows a written input, and a map shows no guard bytes.
   for (const Finding& finding : stored.findings) {
-    if (!tally || finding.requirement != clause::kStaysInOutput.requirement) continue;
-    const auto seen =
-        std::ranges::find(tally->findings, finding.requirement, &Finding::requirement);
+    if (!tally || !finding.breaks(clause::kStaysInOutput)) continue;
+    const auto seen = std::ranges::find(tally->findings, finding.id, &Finding::id);
     if (seen == tally->findings.end()) {
       tally->findings.push_back(finding);
     } else if (seen->count < finding.count) {
@@ -50,7 +49,9 @@ std::string_view difference(const Finding& stored, const Finding& judged) {
   const auto shown = [](const Example& example) {
     return std::tie(example.input, example.got, example.permitted, example.description);
   };
-  if (stored.clause != judged.clause || stored.level != judged.level) return "clause";
+  if (stored.clause != judged.clause || stored.level != judged.level ||
+      stored.requirement != judged.requirement)
+    return "clause";
   if (stored.count != judged.count || stored.unit != judged.unit) return "count";
   if (!std::ranges::equal(stored.ranges, judged.ranges, {}, ends, ends) ||
       stored.ranges_cut != judged.ranges_cut)
@@ -62,9 +63,10 @@ std::string_view difference(const Finding& stored, const Finding& judged) {
 
 std::set<std::string> answers(const Tally& tally) {
   std::set<std::string> all;
-  for (const auto& [topic, made] : tally.choices) {
+  for (const auto& [id, made] : tally.choices) {
     for (const auto& [value, chosen] : made.values)
-      all.insert(fmt::format("{}\n{}\n{}", made.clause, topic, value));
+      all.insert(
+          fmt::format("{}\n{}\n{}\n{}\n{}", id, made.clause, made.topic, value, chosen.text));
   }
   return all;
 }
@@ -80,8 +82,7 @@ std::string difference(const Tally& stored, const Tally& judged) {
                        grouped(stored.not_judged()), grouped(judged.not_judged()));
   }
   for (const Finding& finding : judged.findings) {
-    const auto same =
-        std::ranges::find(stored.findings, finding.requirement, &Finding::requirement);
+    const auto same = std::ranges::find(stored.findings, finding.id, &Finding::id);
     if (same == stored.findings.end())
       return fmt::format("its outputs break {}, and it does not say so", finding.clause);
     if (const std::string_view part = difference(*same, finding); !part.empty())
@@ -105,7 +106,8 @@ std::string contradiction(const PlannedCase& planned, const CaseResult& stored,
     return fmt::format("it says that {} were planned, and the plan has {}", grouped(stored.planned),
                        grouped(planned.plan.planned));
   }
-  if (stored.tier != planned.plan.tier || stored.not_run != planned.plan.not_run)
+  if (stored.tier != planned.plan.tier || !stored.inputs_of.empty() ||
+      stored.not_run != planned.plan.not_run)
     return "its tier or its limits are not the plan's";
   if (tally.checked > stored.planned || tally.not_judged() > stored.planned - tally.checked ||
       tally.wrong > tally.checked || (tally.wrong > 0 && tally.findings.empty()))
@@ -176,9 +178,9 @@ void check_formats(const Result& result, bool none_missing, std::vector<Objectio
 }
 
 // Each part as the run that it was, and then the joining.
-Verification verify_product(const Result& product) {
+Verification verify_combined(const Result& combined) {
   Verification all;
-  std::vector<Part> parts = parts_of(product);
+  std::vector<Part> parts = parts_of(combined);
   for (std::size_t number = 1; number <= parts.size(); ++number) {
     const Result& run = parts[number - 1].result;
     const auto object = [&](const Objection& objection) {
@@ -202,11 +204,12 @@ Verification verify_product(const Result& product) {
   if (all.cases_judged == 0)
     all.objections.push_back(
         {Verdict::kError, "", "no part keeps outputs that can be judged again"});
-  const Result again = join_product(
-      {product.target.name, product.target.version, product.gate.required, product.meta},
+  const Result again = combine(
+      {combined.target.name, combined.target.version, combined.gate.required, combined.meta},
       std::move(parts));
-  if (to_json_text(again) != to_json_text(product))
-    all.objections.push_back({Verdict::kFail, "", "the product does not follow from its parts"});
+  if (to_json_text(again) != to_json_text(combined))
+    all.objections.push_back(
+        {Verdict::kFail, "", "the combined result does not follow from its parts"});
   return all;
 }
 
@@ -219,7 +222,7 @@ Verification verify(const Result& result) {
           fmt::format("it was made by mxconform {}, and this is {}; verify it with that version",
                       result.suite_version, MXCONFORM_VERSION)}}};
   }
-  if (!result.parts.empty()) return verify_product(result);
+  if (!result.parts.empty()) return verify_combined(result);
   if (result.selection.is_shard())
     return {{{Verdict::kError, "", "it is one shard; verify what `merge` makes of them all"}}};
   if (result.plan_sha256.empty())
@@ -234,7 +237,8 @@ Verification verify(const Result& result) {
   for (const std::string& lack : result.lacks) objections.push_back({Verdict::kError, "", lack});
   const std::vector<PlannedCase> plan = select_cases(result.target, result.selection);
   if (sha256_of_plan(plan, result.selection.seed) != result.plan_sha256 ||
-      result.specification != kSpecificationRevision)
+      result.specification != kSpecificationRevision || result.is_lenient ||
+      result.known_choices != ids_of_choices())
     objections.push_back({Verdict::kFail, "", "its plan is not the one that its selection gives"});
 
   std::map<std::pair<std::string, std::string>, const CaseResult*> stored;

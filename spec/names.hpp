@@ -15,6 +15,12 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The target cannot be run here, though nothing is wrong with what the user asked.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The candidate with the least edit distance, ignoring case; empty if none is close.
 std::string nearest_name(std::string_view typed, std::span<const std::string> candidates);
 

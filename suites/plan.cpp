@@ -58,21 +58,21 @@ Suite suite_of(Kind kind) {
 
 // Where one choice must hold throughout, the rarer one is the fault.
 void judge_consistency(const Choice& choice, Tally& tally) {
-  const auto made = tally.choices.find(std::string(choice.topic));
-  if (made == tally.choices.end() || made->second.values.size() < 2) return;
+  const ChoiceMade* made = tally.made(choice);
+  if (made == nullptr || made->values.size() < 2) return;
   const auto [rare, usual] = std::ranges::minmax_element(
-      made->second.values, {}, [](const auto& value) { return value.second.count; });
-  const auto code = [](const std::string& text) { return text.substr(0, text.find(' ')); };
+      made->values, {}, [](const auto& value) { return value.second.count; });
   tally.wrong += rare->second.count;
   Finding& finding = tally.blame(*choice.one_throughout, rare->second.count);
-  finding.diagnosis = fmt::format("It gives {} for {} of these inputs, and {} for {}.", rare->first,
-                                  rare->second.count, usual->first, usual->second.count);
-  finding.digest_new(digest_of(rare->second.input + rare->first));
+  finding.diagnosis =
+      fmt::format("It gives {} for {} of these inputs, and {} for {}.", rare->second.text,
+                  rare->second.count, usual->second.text, usual->second.count);
+  finding.digest_new(digest_of(rare->second.input + rare->second.text));
   finding.example = {rare->second.input,
-                     code(rare->first),
-                     {code(usual->first)},
-                     fmt::format("{} gave {}, but {} gave {}", rare->second.input, rare->first,
-                                 usual->second.input, usual->first)};
+                     rare->first,
+                     {usual->first},
+                     fmt::format("{} gave {}, but {} gave {}", rare->second.input,
+                                 rare->second.text, usual->second.input, usual->second.text)};
 }
 
 }  // namespace

@@ -129,7 +129,7 @@ def test_a_changed_choice_fails_with_both_values(gate):
     gate(UPDATE)
     run = gate(NAN_CODE=0)
     assert run.status == 1
-    assert "'NaN converts to' was 0x7 (6), and is now 0x0 (0)" in run.stdout
+    assert "'NaN converts to' was 0x7, and is now 0x0" in run.stdout
 
 
 def test_an_unrepeatable_operation_may_change_its_choices_but_not_its_faults(gate, baseline):
@@ -205,12 +205,12 @@ def test_an_unrepeatable_fault_may_vary_but_not_vanish(gate, baseline):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("schema = 1", "schema = 2", "known.toml:3: it has schema 2"),
+        ("schema = 2", "schema = 3", "known.toml:3: it has schema 3"),
         ("seed = 1", "seed = 7", "made with --seed 7, not 1"),
         ("\nreason", "\nreasons", "did you mean 'reason'?"),
         ("\nreason = ", '\nreason = " " #', "the reason is empty"),
         ("count = 8", 'count = "8"', "'count' has the wrong type"),
-        ("[[fault]]", "[[fault", "known.toml:7:"),
+        ("[[fault]]", "[[fault", "table header"),
         ("seed = 1", "seed = " + "[" * 100_000, "known.toml:4:"),
         ("seed = 1", "a." * 100_000 + "a = 1", "known.toml:4:"),
     ],
@@ -237,28 +237,42 @@ def test_no_mutation_of_a_baseline_crashes_the_program(gate, baseline):
         assert 0 <= gate("--case", "every-input").status <= 3
 
 
-def test_a_baseline_from_before_a_case_was_added_still_passes(mxconform, baseline):
-    gate = ("run", "faulty:affine-symmetric", "--tier", "quick", "--baseline", baseline)
-    assert mxconform(*gate, UPDATE).status == 0
+def test_a_baseline_from_before_a_case_was_added_still_passes(gate, baseline):
+    gate(UPDATE)
     text = baseline.read_text()
-    (line,) = re.findall(r"cases.single-bits = \{ count = [1-9].*\n", text)
+    unlisted = re.sub(r"cases.lanes = .*\n", "", text)
+    baseline.write_text(unlisted)
+    run = gate()
+    assert (run.status, "lanes had 0 wrong" in run.stdout) == (1, True)
 
-    baseline.write_text(text.replace(line, ""))
-    assert mxconform(*gate).status == 0
-    assert mxconform(*gate, UPDATE).status == 0
-    assert line in baseline.read_text()
-
-    baseline.write_text(text.replace(line, 'cases.single-bits = { count = 0, digest = "0" }\n'))
-    run = mxconform(*gate)
-    assert (run.status, "single-bits had 0 wrong" in run.stdout) == (1, True)
+    baseline.write_text(re.sub(r"lanes = \d+, ", "", unlisted))
+    run = gate()
+    assert (run.status, "newer than the baseline: 1." in run.stdout) == (0, True)
+    assert gate(WRONG_INPUT=0x4123).status == 1
+    assert gate(UPDATE).status == 0
+    assert baseline.read_text() == text
 
 
-def test_a_fault_lists_a_later_case_that_does_not_show_it(mxconform, baseline):
-    gate = ("run", "faulty:affine-first-offset", "--tier", "quick", "--baseline", baseline)
-    assert mxconform(*gate, UPDATE).status == 0
-    (fault,) = tomllib.loads(baseline.read_text())["fault"]
-    assert fault["cases"]["single-bits"]["count"] == 0
-    assert mxconform(*gate).status == 0
+def test_a_baseline_from_before_a_case_grew_still_passes(gate, baseline):
+    gate(UPDATE)
+    text = baseline.read_text().replace("count = 576", "count = 500")
+    baseline.write_text(text)
+    assert gate().status == 1
+    baseline.write_text(re.sub(r"lanes = \d+", "lanes = 7", text))
+    assert gate().status == 0
+
+
+def test_a_case_that_the_baseline_left_out_is_not_taken_for_a_new_one(gate):
+    gate(UPDATE, "--case", "lanes")
+    run = gate()
+    assert (run.status, "every-input had 0 wrong and has 8" in run.stdout) == (1, True)
+
+
+def test_the_words_in_a_baseline_are_not_compared(gate, baseline):
+    gate(UPDATE)
+    text, count = re.subn(r"\n(clause|requirement) = .*", r'\n\1 = "Other"', baseline.read_text())
+    baseline.write_text(text)
+    assert (count, gate().status) == (2, 0)
 
 
 def test_a_missing_baseline_is_refused(gate):

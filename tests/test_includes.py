@@ -7,14 +7,14 @@ import re
 import pytest
 from conftest import ROOT
 
-LAYERS = ["spec", "oracle", "suites", "tables", "harness", "reports", "cli"]
+LAYERS = ["spec", "oracle", "suites", "tables", "results", "harness", "reports", "cli"]
 PUBLIC = "adapters/include"
 # Code that stands for a user's own.
 CLIENTS = ("cli/templates/", "examples/")
 # The folders whose code a target may share. One that called the reference would test nothing.
 SHARED = {"faulty": "reference", "legal": "reference", "cuda": "device", "hip": "device"}
 # Slow to compile, so no header may bring them in.
-HEAVY = ("boost/", "CLI/", "nlohmann/", "pugixml", "rapidcheck", "toml++/", "oracle/exact.hpp")
+HEAVY = ("boost/", "CLI/", "nlohmann/", "pugixml", "rapidcheck", "toml++/", "oracle/exact.hpp", "results/json_fields.hpp", "results/migration.hpp")
 SUFFIXES = {".c", ".cpp", ".cu", ".h", ".hip", ".hpp"}
 
 
@@ -86,6 +86,7 @@ def test_every_include_is_allowed_and_none_is_circular():
         ("adapters/reference/a.cpp", '"../../oracle/b.hpp"', "oracle/b.hpp"),
         ("adapters/cutlass/a.cpp", '"reference/b.hpp"', "adapters/reference/b.hpp"),
         ("adapters/include/mxconform/a.hpp", '"spec/b.hpp"', "spec/b.hpp"),
+        ("results/a.cpp", '"harness/b.hpp"', "harness/b.hpp"),
         ("examples/a.cpp", '"harness/b.hpp"', "harness/b.hpp"),
         ("suites/a.hpp", '"oracle/exact.hpp"', "oracle/exact.hpp"),
     ],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -13,6 +14,8 @@ RELEASES = sorted(RELEASED.iterdir())
 RESULTS = sorted(path.parent for path in RELEASED.glob("*/*/result.json"))
 TINY_FP4 = ROOT / "examples/gate/tiny_fp4"
 HOPPER = ("legal:sum-hopper", "--only", "dot/e4m3/e4m3/f32", "--tier", "quick")
+QUANTIZER = ("faulty:block-ties-away", "--only", "quantize/f32/e2m1/floor", "--tier", "quick")
+ONCE = {"count": 1, "input": ""}
 
 # It seeds itself, and gives 0 for Inf; with WORSE, for all that is above 6.
 SEEDS_ITSELF = r"""
@@ -45,12 +48,24 @@ def name_of(path):
     return str(path.relative_to(RELEASED))
 
 
+def without_additions(value):
+    """As schema 1 had it."""
+    if isinstance(value, list):
+        return [without_additions(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    added = {"id", "value", "inputs", "inputs_of", "known_choices", "lenient"}
+    return {key: without_additions(item) for key, item in value.items() if key not in added}
+
+
 @pytest.mark.parametrize("saved", RESULTS, ids=name_of)
 def test_a_saved_result_opens_whole_and_is_not_called_forged(mxconform, saved):
     outcome = mxconform("report", saved, "--out", "mxconform-results")
     assert outcome.stderr == ""
-    assert outcome.result == json.loads((saved / "result.json").read_text())
-    assert "13 fraction bits." not in (outcome.out / "summary.md").read_text()
+    old = json.loads((saved / "result.json").read_text())
+    assert without_additions(outcome.result) == old | {"schema": 2}
+    if old["suite_version"] != "0.3.0":
+        assert "13 fraction bits." not in (outcome.out / "summary.md").read_text()
     verified = mxconform("verify", saved)
     assert (verified.status, "verify it with that version" in verified.stdout) == (3, True)
     assert mxconform("diff", saved, outcome.out).status == 0
@@ -65,11 +80,86 @@ def test_a_baseline_and_a_result_still_match_their_target(mxconform, compile_ada
     assert compared.status == 0, compared.stdout + compared.stderr
 
 
-def test_a_right_dot_product_still_matches_its_baseline_and_its_outputs(mxconform):
-    outcome = mxconform("run", *HOPPER, "--baseline", RELEASED / "0.2.0/hopper.toml")
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_right_dot_product_still_matches_its_baseline_and_its_outputs(mxconform, release):
+    outcome = mxconform("run", *HOPPER, "--baseline", RELEASED / release / "hopper.toml")
     assert outcome.status == 0, outcome.stdout
-    compared = mxconform("diff", RELEASED / "0.2.0/dot", outcome.out)
-    assert "\n0 of 10 cases differ" in "\n" + compared.stdout, compared.stdout
+    compared = mxconform("diff", RELEASED / release / "dot", outcome.out)
+    assert re.search(r"^0 of 1\d cases differ", compared.stdout, re.MULTILINE), compared.stdout
+    other = ("legal:sum-ada", *HOPPER[1:], "--baseline", RELEASED / release / "hopper.toml")
+    assert "step=32,sum=13,round=toward-zero, and is now" in mxconform("run", *other).stdout
+
+
+def test_a_quantizer_matches_its_baseline_however_many_amax_were_tried(mxconform, tmp_path):
+    text = (RELEASED / "0.3.0/quantizer.toml").read_text()
+    baseline = tmp_path / "known.toml"
+
+    def run(old, new, *options):
+        assert old in text
+        baseline.write_text(text.replace(old, new))
+        return mxconform("run", *QUANTIZER, "--baseline", baseline, *options)
+
+    assert run("all 17,594 amax", "all 9 amax").status == 0
+    assert "'scale rule' was ceil, and is now floor" in run("matches floor", "matches ceil").stdout
+    # A case that came after 0.1.0 is compared where a fault lists it.
+    assert run("special-sizes = { count = 0", "special-sizes = { count = 1").status == 1
+    assert run("Not yet explained.", "Mine.", "--update-baseline").status == 0
+    updated = tomllib.loads(baseline.read_text())
+    assert updated["schema"] == 2
+    assert {(fault["id"], fault["reason"]) for fault in updated["fault"]} == {
+        ("block-rounding", "Mine."),
+        ("special-values", "Mine."),
+    }
+
+
+def test_a_rule_of_its_own_still_matches_its_baseline(mxconform):
+    run = ("run", "legal:rule-of-its-own", "--only", "quantize/bf16/e2m1/any", "--tier", "quick")
+    assert mxconform(*run, "--baseline", RELEASED / "0.3.0/own-rule.toml").status == 0
+
+
+def test_old_outputs_are_compared_only_if_their_inputs_were_the_same(mxconform, tmp_path):
+    saved = RELEASED / "0.3.0/quantizer"
+    right = mxconform("run", "reference", *QUANTIZER[1:])
+    assert "call 0, output 1" in mxconform("diff", saved, right.out).stdout
+    older = (saved / "result.json").read_text().replace('"0.3.0"', '"0.2.0"')
+    (tmp_path / "older.json").write_text(older)
+    compared = mxconform("diff", "older.json", right.out)
+    assert (compared.status, "its inputs are not the same" in compared.stdout) == (3, True)
+
+
+def test_every_old_sentence_gets_its_id_or_its_value(mxconform, tmp_path):
+    words = json.loads((RELEASED / "0.3.0/words.json").read_text())
+    result = json.loads((RELEASED / "0.3.0/check/result.json").read_text())
+    (case,) = result["cases"]
+    case["findings"] = [
+        case["findings"][0] | {"clause": number, "requirement": requirement}
+        for number, requirement in words["clauses"].values()
+    ]
+    case["choices"] = {topic: {"clause": "", "values": {}} for topic in words["choices"].values()}
+    # One case for each answer, since several have one value.
+    result["cases"] += [
+        case | {"findings": [], "choices": {"accumulator": {"clause": "", "values": {text: ONCE}}}}
+        for text in words["answers"]
+    ]
+    (tmp_path / "old.json").write_text(json.dumps(result))
+    case, *answered = mxconform("report", "old.json", "--out", "mxconform-results").result["cases"]
+    assert [finding["id"] for finding in case["findings"]] == list(words["clauses"])
+    assert {made["id"]: topic for topic, made in case["choices"].items()} == words["choices"]
+    assert {
+        text: chosen["value"]
+        for other in answered
+        for text, chosen in other["choices"]["accumulator"]["values"].items()
+    } == words["answers"]
+
+
+def test_ids_are_unique_and_none_that_was_released_is_gone():
+    source = (ROOT / "spec/clause.hpp").read_text()
+    words = json.loads((RELEASED / "0.3.0/words.json").read_text())
+    for kind, released in [("Clause", words["clauses"]), ("Choice", words["choices"])]:
+        rows = re.findall(rf'constexpr {kind} (k\w+)\{{\s*"([a-z0-9-]+)"', source)
+        assert len({id for _, id in rows}) == source.count(f"constexpr {kind} k")
+        assert set(released) <= {id for _, id in rows}
+    assert re.findall(r"&(k\w+)", source.split("kAll[]")[1]) == [name for name, _ in rows]
 
 
 def test_an_unrepeatable_fault_without_counts_must_be_recorded_again(

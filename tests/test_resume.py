@@ -85,7 +85,7 @@ def test_a_disk_that_fills_under_the_result_makes_the_run_incomplete(mxconform):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    # The journal is whole, so this sitting writes only the result.
+    # The journal is whole, so this attempt writes only the result.
     arguments = ("run", "reference", "--only", "encode/bf16/e4m3/sat", "--resume")
     assert mxconform(*arguments).status == 0
     full = mxconform(*arguments, preexec_fn=no_room)

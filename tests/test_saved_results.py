@@ -79,6 +79,7 @@ EDITS = {
     "count does not follow": lambda _, case: case["findings"][0].update(count=1),
     "range does not follow": lambda _, case: case["findings"][0]["ranges"].pop(),
     "diagnosis does not follow": lambda _, case: case["findings"][0].update(diagnosis="Harmless."),
+    "clause does not follow": lambda _, case: case["findings"][0].update(requirement="Nothing."),
     "had no baseline": lambda _, case: case["findings"][0].update(known="Agreed."),
     "choices do not follow": lambda _, case: case.update(choices={}),
     "the plan has 65,536": lambda _, case: case.update(planned=9, checked=9),
@@ -157,6 +158,27 @@ def test_diff_compares_the_outputs_of_samples_and_blocks(mxconform, saved, name,
     assert (run.status, words in run.stdout) == (1, True)
 
 
+def test_a_tape_says_if_it_was_made_with_other_inputs(mxconform, saved, edited):
+    folder = edited("sampled", "boundaries", lambda _, case: case["tapes"][0].update(inputs=1))
+    run = mxconform("diff", saved / "sampled-right", folder)
+    assert "boundaries: its inputs are not the same" in run.stdout
+    assert "stored outputs do not fit its inputs" in mxconform("verify", folder).stdout
+    assert mxconform("report", folder, "--out", "again").status == 0
+
+
+def test_diff_compares_no_words(mxconform, saved, edited):
+    def reword(result, _):
+        for case in result["cases"]:
+            for finding in case["findings"]:
+                finding.update(requirement="Other.", clause="MX 9", diagnosis="Other.")
+            case["choices"] = {
+                f"the {topic}": made | {"values": {f"{k}!": v for k, v in made["values"].items()}}
+                for topic, made in case["choices"].items()
+            }
+
+    assert mxconform("diff", saved / "scales", edited("scales", "scales", reword)).status == 0
+
+
 def test_results_with_nothing_in_common_are_not_called_equal(mxconform, saved):
     run = mxconform("diff", saved / "right", saved / "blocks")
     assert (run.status, "only the second has" in run.stdout) == (3, True)
@@ -168,7 +190,7 @@ def test_results_with_nothing_in_common_are_not_called_equal(mxconform, saved):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "", "cut short"),
         (lambda text: "[" * 1_000_000, "nested deeper than 16"),
-        (lambda text: text.replace('"schema":1', '"schema":2'), "it has schema 2"),
+        (lambda text: text.replace('"schema":2', '"schema":3'), "it has schema 3"),
         (lambda text: text.replace('"wrong":0', '"wrong":-1'), "every-input: wrong: a count is"),
         (lambda text: text.replace('"pass"', '"fine"'), "verdict: unknown value 'fine'"),
     ],

@@ -152,11 +152,11 @@ def unjudged(mxconform, tmp_path):
 
 def test_every_report_counts_what_was_not_judged_apart(mxconform, unjudged):
     out, case = unjudged(7)
-    product = mxconform("merge", "--product", "chip", out)
-    assert (product.status, f"{case['checked']:,} checks" in product.stdout) == (0, True)
+    combined = mxconform("merge", "--product", "chip", out)
+    assert (combined.status, f"{case['checked']:,} checks" in combined.stdout) == (0, True)
     mxconform("report", out, "judged", "--out", "both")
     index = (out.parent / "both/index.html").read_text()
-    for text in (product.stdout, index, *pages_of(out), (out / "junit.xml").read_text()):
+    for text in (combined.stdout, index, *pages_of(out), (out / "junit.xml").read_text()):
         assert "7 not judged" in text
     compared = mxconform("diff", "judged", out)
     assert (compared.status, "not judged: none against 7" in compared.stdout) == (1, True)
@@ -165,11 +165,11 @@ def test_every_report_counts_what_was_not_judged_apart(mxconform, unjudged):
 
 def test_where_nothing_was_judged_nothing_has_passed(mxconform, unjudged):
     out, _ = unjudged(None)
-    product = mxconform("merge", "--product", "chip", out)
-    assert product.status == 3
-    reasons = product.result["format_reasons"][FP4]
+    combined = mxconform("merge", "--product", "chip", out)
+    assert combined.status == 3
+    reasons = combined.result["format_reasons"][FP4]
     assert any(reason.endswith("nothing judged in code-pairs") for reason in reasons)
     (error,) = ElementTree.parse(out / "junit.xml").iter("error")
-    for text in (product.stdout, *pages_of(out), error.get("message")):
+    for text in (combined.stdout, *pages_of(out), error.get("message")):
         assert "nothing judged: none of " in text
     assert mxconform("diff", "judged", out).status == 3

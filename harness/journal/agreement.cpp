@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "results/combined.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -123,6 +125,7 @@ std::string disagreement(const Opening& earlier, const Opening& later) {
 }
 
 Result joint_run(std::span<const Opening> openings) {
+  Result run = openings.front().run;
   JointValues machine;
   JointValues facts;
   JointValues meta;
@@ -131,21 +134,10 @@ Result joint_run(std::span<const Opening> openings) {
     facts.add(opening.run.target.facts);
     meta.add(opening.run.meta);
   }
-  Result run = openings.front().run;
   run.machine = machine.text();
   run.target.facts = facts.text();
   run.meta = meta.text();
   return run;
-}
-
-void JointValues::add(const std::map<std::string, std::string>& values) {
-  for (const auto& [key, value] : values) seen_[key].insert(value);
-}
-
-std::map<std::string, std::string> JointValues::text() const {
-  std::map<std::string, std::string> joined;
-  for (const auto& [key, values] : seen_) joined[key] = fmt::to_string(fmt::join(values, "; "));
-  return joined;
 }
 
 }  // namespace mxconform

@@ -1,8 +1,6 @@
-// What the sittings of one run, resumed or sharded, must agree on, and what may differ among them.
+// What the attempts and shards of one run must agree on, and what may differ among them.
 #pragma once
 
-#include <map>
-#include <set>
 #include <span>
 #include <string>
 
@@ -20,15 +18,5 @@ std::string processor_of(const Opening& opening);
 
 // The run of the first, with the machines, devices and --meta of all.
 Result joint_run(std::span<const Opening> openings);
-
-// Under each key, the different values in order, with semicolons between.
-class JointValues {
- public:
-  void add(const std::map<std::string, std::string>& values);
-  std::map<std::string, std::string> text() const;
-
- private:
-  std::map<std::string, std::set<std::string>> seen_;
-};
 
 }  // namespace mxconform

@@ -6,12 +6,12 @@
 
 namespace mxconform {
 
-Recall::Recall(const std::vector<PlannedCase>& plan) : plan_(plan) {
+FinishedSlices::FinishedSlices(const std::vector<PlannedCase>& plan) : plan_(plan) {
   for (std::size_t i = 0; i < plan.size(); ++i)
     cases_[{plan[i].operation_number, plan[i].case_number}] = i;
 }
 
-Job Recall::place_of(const FinishedSlice& finished) const {
+Job FinishedSlices::place_of(const FinishedSlice& finished) const {
   const auto found = cases_.find({finished.operation, finished.case_number});
   if (found != cases_.end()) {
     const std::vector<IndexRange>& slices = plan_[found->second].slices;
@@ -24,7 +24,7 @@ Job Recall::place_of(const FinishedSlice& finished) const {
   throw InputError("it holds a slice that the plan does not have");
 }
 
-void Recall::add(FinishedSlice finished) {
+void FinishedSlices::add(FinishedSlice finished) {
   const Job job = place_of(finished);
   const auto [entry, is_new] = slices_.try_emplace({job.case_number, job.slice_number});
   if (!is_new && !entry->second.was_interrupted && !entry->second.hung() &&
@@ -36,7 +36,7 @@ void Recall::add(FinishedSlice finished) {
   entry->second = std::move(finished);
 }
 
-std::optional<FinishedSlice> Recall::take(Job job) {
+std::optional<FinishedSlice> FinishedSlices::take(Job job) {
   auto entry = slices_.extract({job.case_number, job.slice_number});
   return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
 }

@@ -10,9 +10,9 @@
 
 namespace mxconform {
 
-class Recall {
+class FinishedSlices {
  public:
-  explicit Recall(const std::vector<PlannedCase>& plan);
+  explicit FinishedSlices(const std::vector<PlannedCase>& plan);
 
   // Throws InputError if the plan has no such slice.
   Job place_of(const FinishedSlice& finished) const;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "harness/journal/agreement.hpp"
-#include "harness/workers/worker.hpp"
 #include "oracle/notation.hpp"
 #include "results/shards.hpp"
 

@@ -31,11 +31,11 @@ class Journal {
 
   // Throws InputError if it is to resume the journal of another run.
   Earlier begin(Opening opening);
-  // Throws InputError if an earlier sitting ran another build of any of it. Thread-safe.
+  // Throws InputError if an earlier attempt ran another build of any of it. Thread-safe.
   void check_code(const Code& code) const;
   // Throws that too. Thread-safe.
   void append(FinishedSlice& finished);
-  // The run, with the machines and --meta of all its sittings.
+  // The run, with the machines and --meta of all its attempts.
   Result end();
 
   bool has_begun() const { return writer_.has_value(); }
@@ -54,10 +54,10 @@ class Journal {
   std::mutex mutex_;
   std::optional<JournalWriter> writer_;
   std::vector<Opening> openings_;
-  // A sitting that finds nothing left to do leaves no trace.
+  // An attempt that finds nothing left to do leaves no trace.
   std::optional<Opening> unwritten_;
   Code earlier_code_;
-  Code code_;  // of this sitting
+  Code code_;  // of this attempt
   bool is_wanted_ = false;
 };
 

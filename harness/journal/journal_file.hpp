@@ -16,7 +16,7 @@ namespace mxconform {
 
 inline constexpr const char* kJournalFile = "mxconform.journal";
 
-// Written by each sitting of a run before its slices.
+// Written before its slices by each attempt at a run: the first, and each --resume.
 struct Opening {
   Result run;  // with no cases
   std::string variant;
@@ -31,9 +31,9 @@ struct FinishedSlice {
   Tally tally;
   std::optional<SliceError> error;
   bool was_interrupted = false;  // see Mishap
-  double seconds = 0;            // of the run so far, over all its sittings
+  double seconds = 0;            // of the run so far, over all its attempts
   double timeout = 0;            // the --timeout under which the error arose
-  NewCode code;                  // that no earlier slice of its sitting had loaded
+  NewCode code;                  // that no earlier slice of its attempt had loaded
 
   bool hung() const { return error && error->kind == Accident::kHang; }
   // Only running it again shows which code it would load now.
@@ -53,7 +53,7 @@ struct JournalContents {
   std::uint64_t lost_bytes = 0;  // after `end`
 
   double seconds() const { return slices.empty() ? 0 : slices.back().seconds; }
-  // Of all its sittings.
+  // Of all its attempts.
   Code code() const;
 };
 

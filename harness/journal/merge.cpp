@@ -72,13 +72,13 @@ void name_missing(const std::vector<const SavedShard*>& line, std::vector<std::s
   }
 }
 
-void recall_slices(SavedShard& saved, const Owners& owners, Recall& recall) {
+void add_slices(SavedShard& saved, const Owners& owners, FinishedSlices& journalled) {
   try {
     for (FinishedSlice& finished : saved.journal.slices) {
-      const Job job = recall.place_of(finished);
+      const Job job = journalled.place_of(finished);
       if (owners[job.case_number][job.slice_number] != shard_of(saved).index)
         throw InputError("it holds a slice of another shard");
-      recall.add(std::move(finished));
+      journalled.add(std::move(finished));
     }
     saved.journal.slices = {};
   } catch (const InputError& error) {
@@ -89,12 +89,12 @@ void recall_slices(SavedShard& saved, const Owners& owners, Recall& recall) {
 
 // Fills the result's cases, and returns how many slices each shard has left to run.
 std::vector<std::size_t> merge_slices(const std::vector<PlannedCase>& plan, const Owners& owners,
-                                      Recall& recall, Result& result) {
+                                      FinishedSlices& journalled, Result& result) {
   std::vector<std::size_t> left(result.selection.shard.count);
   result.selection.shard = {};
   Schedule schedule(plan);
   while (const std::optional<Job> job = schedule.take()) {
-    std::optional<FinishedSlice> finished = recall.take(*job);
+    std::optional<FinishedSlice> finished = journalled.take(*job);
     if (finished ? finished->was_interrupted : !schedule.is_given_up(job->case_number))
       ++left[owners[job->case_number][job->slice_number]];
     if (!finished) finished.emplace();
@@ -125,9 +125,9 @@ Result merge_shards(std::vector<SavedShard> shards, std::vector<std::string> lac
     throw InputError("the shards' plan is not this program's; merge with the one that ran them");
 
   const Owners owners = deal_slices(plan, result.selection.shard.count);
-  Recall recall(plan);
-  for (SavedShard& saved : shards) recall_slices(saved, owners, recall);
-  const std::vector<std::size_t> left = merge_slices(plan, owners, recall, result);
+  FinishedSlices journalled(plan);
+  for (SavedShard& saved : shards) add_slices(saved, owners, journalled);
+  const std::vector<std::size_t> left = merge_slices(plan, owners, journalled, result);
   for (const SavedShard& saved : shards) {
     const Shard shard = shard_of(saved);
     if (left[shard.index] == 0 && saved.has_result) continue;

@@ -12,7 +12,7 @@ namespace mxconform {
 struct SavedShard {
   std::filesystem::path folder;
   JournalContents journal;  // with an opening
-  // Without one, its last sitting was stopped or refused, and the journal may be of an older run.
+  // Without one, its last attempt was stopped or refused, and the journal may be of an older run.
   bool has_result = false;
 };
 

@@ -54,8 +54,7 @@ std::string Replayer::command_for(Worker& worker, const Finding& finding) const 
   const std::uint64_t indices =
       plan_input_case(planned_.declaration, selection_.seed, input).indices;
   const Tally alone = worker.ask({planned_.operation_number, 0, input, {0, indices}}).tally;
-  const bool shows_alone = std::ranges::find(alone.findings, finding.requirement,
-                                             &Finding::requirement) != alone.findings.end();
+  const bool shows_alone = std::ranges::count(alone.findings, finding.id, &Finding::id) > 0;
   return shows_alone ? command("--input " + input) : batch_command(finding.example.site);
 }
 

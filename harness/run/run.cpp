@@ -1,14 +1,11 @@
 #include "harness/run/run.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <exception>
-#include <future>
 #include <mutex>
 #include <thread>
 
@@ -41,10 +38,10 @@ const Description& available_description(const Launch& launch, Worker& worker) {
   return description;
 }
 
-// The journal, what earlier sittings left in it, and the time of all of them.
-struct Sitting {
+// The journal, what earlier attempts left in it, and the time of all of them.
+struct Attempt {
   Journal& journal;
-  Recall recall;
+  FinishedSlices earlier_slices;
   Clock::time_point began;
   double earlier_seconds;
   double timeout;
@@ -57,11 +54,11 @@ struct Sitting {
 
 class Pool {
  public:
-  Pool(const Result& result, const std::vector<PlannedCase>& planned, Sitting& sitting,
+  Pool(const Result& result, const std::vector<PlannedCase>& planned, Attempt& attempt,
        Observer& observer)
       : result_(result),
         planned_(planned),
-        sitting_(sitting),
+        attempt_(attempt),
         observer_(observer),
         schedule_(planned),
         concluded_(planned.size()) {
@@ -112,16 +109,16 @@ class Pool {
     const Job job = *running;
     const PlannedCase& planned = planned_[job.case_number];
     const IndexRange slice = planned.slices[job.slice_number];
-    std::optional<FinishedSlice> finished = sitting_.recall.take(job);
-    if (finished && sitting_.runs_again(*finished)) finished.reset();
+    std::optional<FinishedSlice> finished = attempt_.earlier_slices.take(job);
+    if (finished && attempt_.runs_again(*finished)) finished.reset();
     if (finished ? finished->loaded_code() : !schedule_.is_given_up(job.case_number)) {
       lock.unlock();
       FinishedSlice anew = run_slice(worker, job);
       // A fault that does not repeat is still a fault.
       if (finished && (finished->error || !finished->tally.findings.empty())) {
-        sitting_.journal.check_code(anew.code.files);
+        attempt_.journal.check_code(anew.code.files);
       } else {
-        sitting_.journal.append(finished.emplace(std::move(anew)));
+        attempt_.journal.append(finished.emplace(std::move(anew)));
       }
       lock.lock();
     }
@@ -148,7 +145,7 @@ class Pool {
                            std::move(answer.tally)};
     if (answer.mishap) {
       finished.was_interrupted = answer.mishap->was_interrupted;
-      finished.timeout = sitting_.timeout;
+      finished.timeout = attempt_.timeout;
       finished.error = replayer.narrow(worker, request, *answer.mishap);
       if (answer.mishap->is_cheap() && request.input.empty()) {
         Tally rest = salvage(worker, replayer, planned.declaration, *finished.error);
@@ -160,7 +157,7 @@ class Pool {
       if (may_give_example(job, finding)) finding.replay = replayer.command_for(worker, finding);
     }
     finished.code = worker.take_code();
-    finished.seconds = sitting_.seconds();
+    finished.seconds = attempt_.seconds();
     return finished;
   }
 
@@ -168,9 +165,7 @@ class Pool {
   bool may_give_example(Job job, const Finding& finding) {
     const std::lock_guard lock(mutex_);
     const std::pair place(finding.rank, job.slice_number);
-    auto& best =
-        examples_.try_emplace({job.case_number, finding.clause, finding.requirement}, place)
-            .first->second;
+    auto& best = examples_.try_emplace({job.case_number, finding.id}, place).first->second;
     best = std::min(best, place);
     return best == place;
   }
@@ -210,15 +205,14 @@ class Pool {
 
   const Result& result_;
   const std::vector<PlannedCase>& planned_;
-  Sitting& sitting_;
+  Attempt& attempt_;
   Observer& observer_;
   std::mutex mutex_;
   Schedule schedule_;
   std::vector<std::optional<Job>> running_;
   std::vector<bool> concluded_;
-  // By case, clause and requirement: the rank and the slice of the best example so far.
-  std::map<std::tuple<std::size_t, std::string, std::string>, std::pair<std::uint64_t, std::size_t>>
-      examples_;
+  // By case and clause: the rank and the slice of the best example so far.
+  std::map<std::pair<std::size_t, std::string>, std::pair<std::uint64_t, std::size_t>> examples_;
   std::size_t announced_ = 0;
   std::size_t slice_count_ = 0;
   Headway done_;
@@ -226,23 +220,6 @@ class Pool {
 };
 
 }  // namespace
-
-unsigned available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0
-             ? CPU_COUNT(&cores)
-             : std::max(std::thread::hardware_concurrency(), 1U);
-}
-
-void on_every_core(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    for (std::size_t number = next++; number < count; number = next++) work(number);
-  };
-  std::vector<std::future<void>> threads(available_cores());
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
-  for (std::future<void>& thread : threads) thread.get();
-}
 
 Description describe_target(const Launch& launch) {
   Worker worker(launch, {launch.variant}, RunOptions().timeout);
@@ -283,9 +260,10 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   Journal::Earlier earlier =
       journal.begin({result, launch.variant, workers.front().take_code().files});
   result.resumed = !earlier.slices.empty();
-  Sitting sitting{journal, Recall(planned), began, earlier.seconds, options.timeout.count()};
+  Attempt attempt{journal, FinishedSlices(planned), began, earlier.seconds,
+                  options.timeout.count()};
   try {
-    for (FinishedSlice& finished : earlier.slices) sitting.recall.add(std::move(finished));
+    for (FinishedSlice& finished : earlier.slices) attempt.earlier_slices.add(std::move(finished));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot resume {}: {}", journal.path().string(), error.what()));
   }
@@ -299,13 +277,13 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   }
   observer.started(result);
   if (!earlier.notice.empty()) observer.noted(earlier.notice);
-  result.cases = Pool(result, planned, sitting, observer).run(workers, head_start);
+  result.cases = Pool(result, planned, attempt, observer).run(workers, head_start);
   const Result joint = journal.end();
   result.machine = joint.machine;
   result.target.facts = joint.target.facts;
   result.meta = joint.meta;
   result.formats = judge_formats(result);
-  result.seconds = sitting.seconds();
+  result.seconds = attempt.seconds();
   return result;
 }
 

@@ -1,7 +1,6 @@
 // Runs the selected cases of one target on a pool of workers.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -37,11 +36,6 @@ class Observer {
   // The cases of one operation at one tier, in the plan's order.
   virtual void finished(std::span<const CaseResult> cases) = 0;
 };
-
-// The cores that this process may use.
-unsigned available_cores();
-// Calls `work` with each number below `count`, on all of them. Rethrows what it throws.
-void on_every_core(std::size_t count, const std::function<void(std::size_t)>& work);
 
 // Both throw InputError for a bad adapter or selection, and Unavailable if nothing can run.
 Description describe_target(const Launch& launch);

@@ -13,12 +13,6 @@
 
 namespace mxconform {
 
-// The target cannot be run here, though nothing is wrong with what the user asked.
-class Unavailable : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 struct Mishap {
   Accident kind;
   std::string message;

@@ -17,13 +17,21 @@ std::string content_text(const Format& scale, std::span<const std::uint8_t> byte
                                   : code_text(scale, bytes.front());
 }
 
+std::string content_value(const Format& scale, std::span<const std::uint8_t> bytes) {
+  if (std::ranges::min(bytes) != std::ranges::max(bytes)) return "several";
+  return bytes.front() == kPoison ? "unwritten" : hex(scale, bytes.front());
+}
+
 void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial& trial) {
   const Format& scale = *operation.a.block->scale;
   const ScaleLayout layout = operation.a.layout.scales;
   std::vector<std::uint8_t> bytes = tensor.scale_padding;
   if (bytes.empty()) return;
-  if (!wants_zero_padding(layout))
-    return trial.tally.note(choice::kScalePadding, content_text(scale, bytes), {1});
+  if (!wants_zero_padding(layout)) {
+    trial.tally.note(choice::kScalePadding, content_value(scale, bytes),
+                     {1, "", content_text(scale, bytes)});
+    return;
+  }
 
   std::erase(bytes, 0);
   if (bytes.empty()) return;

@@ -15,9 +15,15 @@ enum Outcome : Bits {
   kOther,
   kAsPositive
 };
-constexpr const char* kOutcomes[] = {
-    "toward zero",   "away from zero",           "NaN", "Inf", "the largest value",
-    "another value", "the code of its magnitude"};
+// Each value, and its text.
+constexpr std::pair<const char*, const char*> kOutcomes[] = {
+    {"toward-zero", "toward zero"},
+    {"away-from-zero", "away from zero"},
+    {"nan", "NaN"},
+    {"inf", "Inf"},
+    {"largest", "the largest value"},
+    {"other", "another value"},
+    {"as-positive", "the code of its magnitude"}};
 
 }  // namespace
 
@@ -39,10 +45,12 @@ Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
 
 Chosen& ChoiceLog::start(const Permitted& permitted, Bits result, const std::string& input) {
   const Bits kind = kind_of(permitted, result);
-  const std::string value =
-      kind < kTowardZero ? code_text(permitted.format(), result) : kOutcomes[kind - kTowardZero];
-  tally_.note(*permitted.choice(), value, {0, input});
-  return tally_.choices[std::string(permitted.choice()->topic)].values[value];
+  const Format& format = permitted.format();
+  if (kind < kTowardZero)
+    return tally_.note(*permitted.choice(), hex(format, result),
+                       {0, input, code_text(format, result)});
+  const auto [value, text] = kOutcomes[kind - kTowardZero];
+  return tally_.note(*permitted.choice(), value, {0, input, text});
 }
 
 }  // namespace mxconform

@@ -12,6 +12,7 @@ namespace mxconform {
 namespace {
 
 struct FloatState {
+  const char* value;
   const char* name;
   int rounding;
   bool flushes;
@@ -20,11 +21,11 @@ struct FloatState {
 // The modes share a name: which of them changes a sum hangs on its order, and so on the CPU.
 constexpr FloatState kStates[] = {
 #ifdef __SSE__
-    {"flush-to-zero", FE_TONEAREST, true},
+    {"flush-to-zero", "flush-to-zero", FE_TONEAREST, true},
 #endif
-    {"rounding mode", FE_UPWARD, false},
-    {"rounding mode", FE_DOWNWARD, false},
-    {"rounding mode", FE_TOWARDZERO, false},
+    {"rounding-mode", "rounding mode", FE_UPWARD, false},
+    {"rounding-mode", "rounding mode", FE_DOWNWARD, false},
+    {"rounding-mode", "rounding mode", FE_TOWARDZERO, false},
 };
 
 class ScopedState {
@@ -89,7 +90,7 @@ class Repeater : public Target {
         // The call worked in the usual state, so this too is only a dependence on the state.
         is_same = false;
       }
-      if (!is_same) trial_.tally.note(choice::kFloatState, state.name, {1});
+      if (!is_same) trial_.tally.note(choice::kFloatState, state.value, {1, "", state.name});
     }
     restore(usual, batch);
   }

@@ -7,12 +7,10 @@ namespace mxconform {
 namespace {
 
 Finding& finding_for(std::vector<Finding>& findings, const Clause& clause) {
-  const auto found = std::ranges::find_if(findings, [&](const Finding& finding) {
-    return finding.requirement == clause.requirement && finding.clause == clause.number;
-  });
+  const auto found = std::ranges::find(findings, clause.id, &Finding::id);
   if (found != findings.end()) return *found;
-  return findings.emplace_back(
-      Finding{std::string(clause.number), clause.level, std::string(clause.requirement)});
+  return findings.emplace_back(Finding{std::string(clause.id), std::string(clause.number),
+                                       clause.level, std::string(clause.requirement)});
 }
 
 void merge_finding(Finding& into, Finding later) {
@@ -28,12 +26,6 @@ void merge_finding(Finding& into, Finding later) {
   }
   for (const InputRange range : later.ranges) into.add_range(range);
   into.ranges_cut |= later.ranges_cut;
-}
-
-void add_chosen(ChoiceMade& made, std::string_view clause, const std::string& value,
-                const Chosen& chosen) {
-  made.clause = clause;
-  made.values.try_emplace(value, Chosen{0, chosen.input}).first->second.count += chosen.count;
 }
 
 }  // namespace
@@ -75,6 +67,11 @@ bool Tally::breaks(const Clause& clause) const {
   return std::ranges::any_of(findings, [&](const Finding& any) { return any.breaks(clause); });
 }
 
+const ChoiceMade* Tally::made(const Choice& choice) const {
+  const auto found = choices.find(std::string(choice.id));
+  return found == choices.end() ? nullptr : &found->second;
+}
+
 void Tally::leave_unjudged(std::uint64_t count) {
   if (count > 0) counters[kNotJudged] += count;
 }
@@ -85,20 +82,27 @@ Finding& Tally::blame(const Clause& clause, std::uint64_t count) {
   return finding;
 }
 
-void Tally::note(const Choice& choice, const std::string& value, const Chosen& chosen) {
-  add_chosen(choices[std::string(choice.topic)], choice.number, value, chosen);
+Chosen& Tally::note(const Choice& choice, const std::string& value, const Chosen& chosen) {
+  ChoiceMade& made = choices[std::string(choice.id)];
+  made.clause = choice.number;
+  made.topic = choice.topic;
+  const Chosen first{0, chosen.input, chosen.text.empty() ? value : chosen.text};
+  Chosen& kept = made.values.try_emplace(value, first).first->second;
+  kept.count += chosen.count;
+  return kept;
 }
 
 void Tally::merge(Tally later) {
   checked += later.checked;
   wrong += later.wrong;
   for (Finding& finding : later.findings) {
-    Finding& into = finding_for(findings, {finding.clause, finding.level, finding.requirement});
+    Finding& into =
+        finding_for(findings, {finding.id, finding.clause, finding.level, finding.requirement});
     merge_finding(into, std::move(finding));
   }
-  for (const auto& [topic, made] : later.choices) {
+  for (const auto& [id, made] : later.choices) {
     for (const auto& [value, chosen] : made.values)
-      add_chosen(choices[topic], made.clause, value, chosen);
+      note({id, made.clause, made.topic}, value, chosen);
   }
   for (const auto& [name, count] : later.counters) counters[name] += count;
   for (Tape& tape : later.tapes) tapes.push_back(std::move(tape));

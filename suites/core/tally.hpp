@@ -39,11 +39,12 @@ struct Pattern {
   void narrow(const Pattern& other);
 };
 
-// Every breach of one requirement in one case.
+// Every breach of one clause in one case.
 struct Finding {
   static constexpr std::size_t kMostRanges = 1024;
 
-  std::string clause;
+  std::string id;      // of the clause
+  std::string clause;  // its number
   Level level = Level::kMust;
   std::string requirement;
   std::uint64_t count = 0;
@@ -60,7 +61,7 @@ struct Finding {
   Pattern pattern;
   std::string known;  // the baseline's reason, if it lists this very fault
 
-  bool breaks(const Clause& other) const { return requirement == other.requirement; }
+  bool breaks(const Clause& other) const { return id == other.id; }
   // True if the caller is to write the example, so that text is built only when it is kept.
   bool takes_example(std::uint64_t candidate_rank);
   // `breaches` is the digest of those counted since the last call.
@@ -72,10 +73,14 @@ struct Finding {
 struct Chosen {
   std::uint64_t count = 0;
   std::string input;  // the first that showed it
+  std::string text;   // for people; the value, unless given
 };
 
 struct ChoiceMade {
   std::string clause;
+  std::string topic;
+  // A value is short and never reworded: "0x7f", "floor". What follows a colon is a measurement,
+  // which other inputs may move: "bounded:2^-6".
   std::map<std::string, Chosen> values;
 };
 
@@ -90,6 +95,7 @@ struct MapStep {
 struct Tape {
   std::uint64_t first_index = 0;
   std::string bytes;
+  std::uint64_t inputs = 0;  // a digest of what the target was given; 0 if that is not known
 };
 
 // The counter of elements that lay on a tie under the scale that a quantizer chose, and were right.
@@ -101,16 +107,18 @@ struct Tally {
   std::uint64_t checked = 0;
   std::uint64_t wrong = 0;  // of those checked, how many had a result that is not permitted
   std::vector<Finding> findings;
-  std::map<std::string, ChoiceMade> choices;  // by topic
+  std::map<std::string, ChoiceMade> choices;  // by id
   std::map<std::string, std::uint64_t> counters;
   std::vector<MapStep> map;
   std::vector<Tape> tapes;
 
   std::uint64_t not_judged() const;
   bool breaks(const Clause& clause) const;
+  // Null if it was not made.
+  const ChoiceMade* made(const Choice& choice) const;
   void leave_unjudged(std::uint64_t count);
   Finding& blame(const Clause& clause, std::uint64_t count = 1);
-  void note(const Choice& choice, const std::string& value, const Chosen& chosen);
+  Chosen& note(const Choice& choice, const std::string& value, const Chosen& chosen);
   // `later` is the tally of a later slice of the same case.
   void merge(Tally later);
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "suites/core/digest.hpp"
+
 namespace mxconform {
 namespace {
 
@@ -12,6 +14,11 @@ using Bytes = std::vector<std::uint8_t>;
 
 constexpr std::size_t kMostTapeBytes = std::size_t{256} << 20;
 constexpr int kCompressionLevel = 1;
+
+std::uint64_t digest_of_inputs(Batch& batch, std::uint64_t earlier) {
+  for (const Buffer& input : batch.inputs()) earlier = digest_of(input.storage(), earlier);
+  return earlier;
+}
 
 // Wide items are stored as differences, byte by byte: a table's rows then repeat, whatever their
 // scale.
@@ -23,6 +30,7 @@ class Recorder : public Target {
   void sweep(mxconform_sweep& sweep) override { target_.sweep(sweep); }
 
   void call(Batch& batch) override {
+    inputs_ = digest_of_inputs(batch, inputs_);
     target_.call(batch);
     for (const Buffer& output : batch.outputs())
       append(output.storage(), item_bytes(output.tensor().type));
@@ -34,11 +42,11 @@ class Recorder : public Target {
     return offset;
   }
 
-  std::string compressed() const {
+  Tape finish(std::uint64_t first_index) const {
     std::string tape(ZSTD_compressBound(bytes_.size()), '\0');
     tape.resize(
         ZSTD_compress(tape.data(), tape.size(), bytes_.data(), bytes_.size(), kCompressionLevel));
-    return tape;
+    return {first_index, tape, inputs_};
   }
 
  private:
@@ -50,6 +58,7 @@ class Recorder : public Target {
 
   Target& target_;
   Bytes bytes_;
+  std::uint64_t inputs_ = 0;
 };
 
 class Player : public Target {
@@ -65,6 +74,7 @@ class Player : public Target {
   void sweep(mxconform_sweep& /*sweep*/) override { throw misfit(); }
 
   void call(Batch& batch) override {
+    inputs_ = digest_of_inputs(batch, inputs_);
     for (const Buffer& output : batch.outputs())
       take(output.storage(), item_bytes(output.tensor().type));
     watch_(batch);
@@ -77,8 +87,8 @@ class Player : public Target {
     return offset;
   }
 
-  void finish() const {
-    if (taken_ != bytes_.size()) throw misfit();
+  void finish(std::uint64_t inputs) const {
+    if (taken_ != bytes_.size() || (inputs != 0 && inputs != inputs_)) throw misfit();
   }
 
  private:
@@ -93,6 +103,7 @@ class Player : public Target {
 
   const std::function<void(Batch&)>& watch_;
   Bytes bytes_;
+  std::uint64_t inputs_ = 0;
   std::size_t taken_ = 0;
 };
 
@@ -111,7 +122,7 @@ Case taped(Case base) {
     Recorder recorder(trial.target);
     Trial recorded(range, recorder, trial.batch, trial.tally);
     run(recorded);
-    trial.tally.tapes = {{range.first, recorder.compressed()}};
+    trial.tally.tapes = {recorder.finish(range.first)};
   };
   return base;
 }
@@ -129,7 +140,7 @@ std::optional<Tally> play_back(const Case& plan, const std::vector<Tape>& tapes,
     Tally tally;
     Trial trial(slices[i], player, batch, tally);
     plan.run(trial);
-    player.finish();
+    player.finish(tapes[i].inputs);
     whole.merge(std::move(tally));
   }
   whole.tapes = tapes;

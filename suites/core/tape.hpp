@@ -12,7 +12,7 @@ namespace mxconform {
 Case taped(Case base);
 
 // The case's tally, not yet concluded. `watch` sees each call with its outputs in place.
-// Empty unless every slice has a tape; throws InputError if one does not fit its slice.
+// Empty unless every slice has a tape; throws InputError if one was made with other inputs.
 std::optional<Tally> play_back(
     const Case& plan, const std::vector<Tape>& tapes,
     const std::function<void(Batch&)>& watch = [](Batch&) {});

@@ -90,7 +90,27 @@ std::string adder_text(const std::vector<Model>& models, int length) {
                                    name_of(roundings.first)));
 }
 
-std::string subnormal_text(const Format& format, const Probes& probes, Results results) {
+std::string adder_value(const std::vector<Model>& models, int length) {
+  const auto range = [&](int Model::* field, int unlimited) {
+    const auto [least, most] = extremes(models, field);
+    if (most >= unlimited) return fmt::format("{}..", least);
+    return least == most ? fmt::to_string(least) : fmt::format("{}..{}", least, most);
+  };
+  const auto widths = extremes(models, &Model::result_bits);
+  const auto roundings = extremes(models, &Model::rounding);
+  const bool floors = extremes(models, &Model::alignment).first == Rounding::kDownward;
+  const std::string value =
+      fmt::format("aligned={},step={}",
+                  extremes(models, &Model::aligned_bits).first == kEveryBit
+                      ? "all"
+                      : range(&Model::aligned_bits, kEveryBit) + (floors ? ",floors" : ""),
+                  range(&Model::products_per_step, length));
+  if (roundings.first != roundings.second || widths.first != widths.second) return value;
+  return fmt::format("{},sum={},round={}", value, widths.first, name_of(roundings.first));
+}
+
+void fit_subnormals(const Format& format, const Probes& probes, Results results,
+                    AccumulatorFit& fit) {
   std::vector<std::string> parts;
   for (const auto& [purpose, what] : {std::pair(Purpose::kSubnormalElement, "elements"),
                                       {Purpose::kSubnormalResult, "results"}}) {
@@ -102,15 +122,17 @@ std::string subnormal_text(const Format& format, const Probes& probes, Results r
       flushed |= (results[i] & format.magnitude_mask()) == 0;
     }
     if (tried) parts.push_back(fmt::format("{} {}", what, flushed ? "flushed" : "kept"));
+    if (flushed) fit.flushed.emplace_back(what);
   }
-  return parts.empty() ? "" : fmt::format("subnormal {}", fmt::join(parts, ", "));
+  if (!parts.empty()) fit.subnormals = fmt::format("subnormal {}", fmt::join(parts, ", "));
 }
 
 }  // namespace
 
 AccumulatorFit fit_accumulator(const Operation& operation, const Probes& probes, Results results) {
   const Format& format = *operation.value;
-  AccumulatorFit fit{.is_exact = true, .subnormals = subnormal_text(format, probes, results)};
+  AccumulatorFit fit{.is_exact = true};
+  fit_subnormals(format, probes, results, fit);
   const std::vector<Estimate> estimates = estimate(operation, probes.batch);
   std::vector<Observation> all;
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -158,6 +180,20 @@ std::string fit_text(const AccumulatorFit& fit, std::size_t length) {
     parts.push_back(fmt::format("first loses a term beside one 2^{} times as large", fit.lost_at));
   if (!fit.subnormals.empty()) parts.push_back(fit.subnormals);
   return fmt::to_string(fmt::join(parts, "; "));
+}
+
+// Parameters go before a model's name, since we may learn of another model that has them.
+std::string fit_value(const AccumulatorFit& fit, std::size_t length) {
+  std::string value = fit.is_exact ? "exact" : "unknown";
+  if (!fit.named.empty()) value = fmt::format("model={}", fit.named.front());
+  if (!fit.fused.empty()) {
+    value = (fit.only_in_one_block ? "one-block," : "") +
+            adder_value(fit.fused, static_cast<int>(length));
+  } else if (fit.lost_at > 0) {
+    value += fmt::format(",lost-at={}", fit.lost_at);
+  }
+  for (const std::string_view what : fit.flushed) value += fmt::format(",flushes-{}", what);
+  return value;
 }
 
 }  // namespace mxconform

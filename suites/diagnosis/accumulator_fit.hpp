@@ -21,11 +21,14 @@ struct AccumulatorFit {
   int widest_ratio = 0;
   int lost_at = 0;
   std::string subnormals;
+  std::vector<std::string_view> flushed;  // of "elements" and "results"
 };
 
 AccumulatorFit fit_accumulator(const Operation& operation, const Probes& probes, Results results);
 
 // "keeps 13 fraction bits after alignment, 32 products a step, truncates to 13 fraction bits; ..."
 std::string fit_text(const AccumulatorFit& fit, std::size_t length);
+// "aligned=13,step=32,sum=13,round=toward-zero"
+std::string fit_value(const AccumulatorFit& fit, std::size_t length);
 
 }  // namespace mxconform

@@ -15,6 +15,7 @@ struct KnownRule {
   std::string_view name;
   ScaleRule rule;
   RceilArithmetic arithmetic = RceilArithmetic::kExact;
+  std::string_view value = name_of(rule);
 };
 
 constexpr KnownRule kKnownRules[] = {
@@ -22,10 +23,10 @@ constexpr KnownRule kKnownRules[] = {
     {"ceil", ScaleRule::kCeil},
     {"even", ScaleRule::kEven},
     {"rceil", ScaleRule::kRceil},
-    {"rceil computed in float32, by a division", ScaleRule::kRceil,
-     RceilArithmetic::kFloatDivision},
+    {"rceil computed in float32, by a division", ScaleRule::kRceil, RceilArithmetic::kFloatDivision,
+     "rceil-f32-division"},
     {"rceil computed in float32, with a reciprocal", ScaleRule::kRceil,
-     RceilArithmetic::kFloatReciprocal},
+     RceilArithmetic::kFloatReciprocal, "rceil-f32-reciprocal"},
 };
 
 struct Run {
@@ -59,8 +60,9 @@ bool follows(const Operation& operation, const KnownRule& known, const Run& run)
          (at_last == run.scale && std::max(scale_at(run.amax.first), 0) == run.scale);
 }
 
-// Of the run nearest above 1 that leaves the declared rule, or floor.
-std::string steps_text(const Operation& operation, const std::vector<Run>& runs) {
+// Of the run nearest above 1 that leaves the declared rule, or floor: a value and its text.
+std::pair<std::string, std::string> describe_steps(const Operation& operation,
+                                                   const std::vector<Run>& runs) {
   const Format& source = *operation.value;
   const Bits one = static_cast<Bits>(source.bias) << source.mantissa_bits;
   const ScaleRule rule = operation.rule == ScaleRule::kAny ? ScaleRule::kFloor : operation.rule;
@@ -76,7 +78,9 @@ std::string steps_text(const Operation& operation, const std::vector<Run>& runs)
                                  value_text(source, run->amax.last));
   if (const auto next = std::next(run); next != runs.end())
     text += fmt::format(", then {:#04x} at {}", next->scale, value_text(source, next->amax.first));
-  return text;
+  return {fmt::format("other:{:#04x}@{}..{}", run->scale, hex(source, run->amax.first),
+                      hex(source, run->amax.last)),
+          text};
 }
 
 }  // namespace
@@ -94,13 +98,15 @@ void identify_scale_rule(const Operation& operation, std::span<const Bits> tried
   const auto* found = std::ranges::find_if(
       kKnownRules, [&](const KnownRule& known) { return is_declared(known) && fits(known); });
   if (found == std::end(kKnownRules)) found = std::ranges::find_if(kKnownRules, fits);
-  const std::string text =
+  const auto [value, text] =
       found == std::end(kKnownRules)
-          ? steps_text(operation, runs)
-          : fmt::format("matches {} on {}", found->name,
-                        tried.empty() ? "every amax"
-                                      : fmt::format("all {} amax tried", grouped(tried.size())));
-  tally.note(choice::kScaleRule, text, {tally.checked});
+          ? describe_steps(operation, runs)
+          : std::pair(std::string(found->value),
+                      fmt::format("matches {} on {}", found->name,
+                                  tried.empty()
+                                      ? "every amax"
+                                      : fmt::format("all {} amax tried", grouped(tried.size()))));
+  tally.note(choice::kScaleRule, value, {tally.checked, "", text});
   for (Finding& finding : tally.findings) {
     if (finding.breaks(clause::kDeclaredScale))
       finding.diagnosis = fmt::format("Its scale: {}.", text);

@@ -77,7 +77,7 @@ class ElementRowJudge : public RowJudge {
   }
 
   void finish(const Coverage& coverage) override {
-    for (Finding& finding : tally_.findings) wrong_[finding.requirement].write(finding);
+    for (Finding& finding : tally_.findings) wrong_[finding.id].write(finding);
     if (operation_.rounding == Rounding::kStochastic) return judge_frequencies();
     const Conversion conversion = conversion_of(operation_, unit_scale_);
     const bool has_every_input =
@@ -117,7 +117,7 @@ class ElementRowJudge : public RowJudge {
       const PermittedMap::Span& span = judge.span_at(first);
       const InputRange inputs{first, std::min(span.last, run_.inputs.last)};
       const Finding* finding = judge.judge(inputs, output);
-      if (finding != nullptr && !is_scaled_) wrong_[finding->requirement].add(inputs);
+      if (finding != nullptr && !is_scaled_) wrong_[finding->id].add(inputs);
       if (run_.scale == unit_scale_) seen_.add(span, inputs, output);
       if (inputs.last == run_.inputs.last) return;
       first = inputs.last + 1;
@@ -179,7 +179,7 @@ class ElementRowJudge : public RowJudge {
   RowRun run_{};
   std::unordered_map<Bits, ElementJudge> judges_;
   SeenBehaviour seen_;
-  std::map<std::string, WrongInputs> wrong_;        // by requirement
+  std::map<std::string, WrongInputs> wrong_;        // by clause id
   std::map<std::pair<Bits, Bits>, Trials> trials_;  // by scale and input
 };
 

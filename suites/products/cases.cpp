@@ -152,9 +152,10 @@ void identify_accumulator(const Declaration& declaration, const Probes& probes, 
     const std::vector<std::uint32_t> all = caller.call_and_judge(part, Errors::kIgnored);
     for (std::size_t i = 0; i < rows; ++i) results.push_back(all[i * stride]);
   }
-  trial.tally.note(choice::kAccumulator,
-                   fit_text(fit_accumulator(operation, probes, results), probes.batch.shape.length),
-                   {count, ""});
+  const AccumulatorFit fit = fit_accumulator(operation, probes, results);
+  const std::size_t length = probes.batch.shape.length;
+  trial.tally.note(choice::kAccumulator, fit_value(fit, length),
+                   {count, "", fit_text(fit, length)});
 }
 
 class ProductPlan {

@@ -240,7 +240,7 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
     return provenance.place ? provenance.place(i) + ": " : "";
   };
 
-  // By requirement, so that findings come in the same order on every run.
+  // By id, so that findings come in the same order on every run.
   std::map<std::string_view, std::pair<const Clause*, std::vector<std::size_t>>> breaches;
   std::optional<std::string> layout_fault;
   std::uint64_t not_judged = 0;
@@ -270,14 +270,14 @@ void ProductJudge::judge(const ProductBatch& batch, Results results, const Prove
       not_judged += is_narrow ? 0 : 1;
       continue;
     }
-    auto& [clause, wrong] = breaches[broken->requirement];
+    auto& [clause, wrong] = breaches[broken->id];
     clause = broken;
     wrong.push_back(i);
   }
   tally.checked += results.size() - not_judged;
   tally.leave_unjudged(not_judged);
 
-  for (const auto& [requirement, breach] : breaches) {
+  for (const auto& [id, breach] : breaches) {
     const auto& [clause, wrong] = breach;
     tally.wrong += wrong.size();
     Finding& finding = tally.blame(*clause, wrong.size());
@@ -307,17 +307,19 @@ void note_worst_error(Tally& tally) {
   const auto limit = [](int bucket) -> std::string {
     if (bucket == 0) return "none";
     if (bucket >= kErrorBuckets - 2) return "unbounded";
-    return fmt::format("below 2^{}", bucket - kBucketOfOne + 1);
+    return fmt::format("2^{}", bucket - kBucketOfOne + 1);
   };
   const int worst = up_to.back().first;
   const int median =
       std::ranges::find_if(up_to, [&](const auto& at) { return 2 * at.second >= total; })->first;
-  tally.note(
-      choice::kWorstError,
-      worst == 0 || worst >= kErrorBuckets - 2
-          ? limit(worst)
-          : fmt::format("{} of the sum of magnitudes (median: {})", limit(worst), limit(median)),
-      {total, ""});
+  if (worst == 0 || worst >= kErrorBuckets - 2) {
+    tally.note(choice::kWorstError, limit(worst), {total});
+    return;
+  }
+  tally.note(choice::kWorstError, fmt::format("bounded:{},median={}", limit(worst), limit(median)),
+             {total, "",
+              fmt::format("below {} of the sum of magnitudes (median: {}{})", limit(worst),
+                          median == 0 ? "" : "below ", limit(median))});
 }
 
 }  // namespace mxconform

@@ -61,13 +61,14 @@ class ProductRowJudge : public RowJudge {
       counts.push_back(fmt::format("{} {}", model->name, grouped(count)));
     if (counts.empty()) return;
     tally_.note(choice::kAccumulator,
-                fmt::format("{} every row (rows matched: {})",
-                            complete.empty() ? "no model reproduces"
-                            : complete.size() == 1
-                                ? fmt::format("{} reproduces", complete[0])
-                                : fmt::format("{} each reproduce", fmt::join(complete, ", ")),
-                            fmt::join(counts, "; ")),
-                {rows_, ""});
+                complete.empty() ? "unknown" : fmt::format("model={}", complete[0]),
+                {rows_, "",
+                 fmt::format("{} every row (rows matched: {})",
+                             complete.empty() ? "no model reproduces"
+                             : complete.size() == 1
+                                 ? fmt::format("{} reproduces", complete[0])
+                                 : fmt::format("{} each reproduce", fmt::join(complete, ", ")),
+                             fmt::join(counts, "; "))});
   }
 
  private:

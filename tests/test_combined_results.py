@@ -48,7 +48,7 @@ def parts(tmp_path_factory):
 
 
 @pytest.fixture
-def product(mxconform, parts):
+def combine(mxconform, parts):
     def join(*names, options=()):
         return mxconform("merge", "--product", "X100", *options, *(parts / name for name in names))
 
@@ -59,9 +59,9 @@ def labels_of(result):
     return {(entry["name"], entry["label"]) for entry in result["target"]["operations"]}
 
 
-def test_parts_that_are_partial_alone_make_a_conformant_product(mxconform, product, parts):
-    assert product("library").result["formats"][FP4] == "partial"
-    joined = product("silicon", "library", options=["--version", "B0", "--require", FP4])
+def test_parts_that_are_partial_alone_make_a_conformant_whole(mxconform, combine, parts):
+    assert combine("library").result["formats"][FP4] == "partial"
+    joined = combine("silicon", "library", options=["--version", "B0", "--require", FP4])
     assert joined.status == 0
     result = joined.result
     jsonschema.validate(result, SCHEMA)
@@ -83,16 +83,16 @@ def test_parts_that_are_partial_alone_make_a_conformant_product(mxconform, produ
 
 
 @pytest.mark.parametrize("sample", ["quick", "one-case"])
-def test_a_part_that_is_not_run_in_full_meets_no_must(product, sample):
-    joined = product(sample, "library", options=["--require", FP4])
+def test_a_part_that_is_not_run_in_full_meets_no_must(combine, sample):
+    joined = combine(sample, "library", options=["--require", FP4])
     assert joined.status == 1
     assert joined.result["format_reasons"][FP4] == ["encode/*/e2m1/sat: not run in full"]
     assert "simulation, part 1, not in full" in joined.stdout
-    assert product(sample, "library", "silicon").result["formats"][FP4] == "conformant"
+    assert combine(sample, "library", "silicon").result["formats"][FP4] == "conformant"
 
 
-def test_an_operation_that_no_part_runs_in_full_keeps_it_partial(product):
-    (reason,) = product("silicon", "library", "extra").result["format_reasons"][FP4]
+def test_an_operation_that_no_part_runs_in_full_keeps_it_partial(combine):
+    (reason,) = combine("silicon", "library", "extra").result["format_reasons"][FP4]
     assert "not run in full, such as decode/e2m1/f32" in reason
 
 
@@ -111,31 +111,31 @@ def edited(parts, tmp_path):
     "edit",
     [lambda result: result.update(suite_version="0.1.0"), lambda result: result["cases"].pop()],
 )
-def test_another_versions_part_or_one_that_lacks_a_case_is_not_in_full(product, edited, edit):
-    joined = product(edited("silicon", edit), "library")
+def test_another_versions_part_or_one_that_lacks_a_case_is_not_in_full(combine, edited, edit):
+    joined = combine(edited("silicon", edit), "library")
     assert joined.status == 0
     assert joined.result["format_reasons"][FP4] == ["encode/*/e2m1/sat: not run in full"]
     assert "silicon, part 1, not in full" in joined.stdout
-    assert product("silicon", "library", edited("wrong", edit)).status == 1
+    assert combine("silicon", "library", edited("wrong", edit)).status == 1
 
 
 @pytest.mark.parametrize(
     ("engine", "reasons"), [("hardware", [f"{DOT} (silicon, part 1): not run"]), ("software", [])]
 )
 def test_only_its_own_label_covers_an_operation_that_was_not_run(
-    product, edited, parts, engine, reasons
+    combine, edited, parts, engine, reasons
 ):
     library = json.loads((parts / "library").read_text())
     (dot,) = (entry for entry in library["target"]["operations"] if entry["name"] == DOT)
     chip = edited("silicon", lambda it: it["target"]["operations"].append(dot | {"engine": engine}))
-    result = product(chip, "library").result
+    result = combine(chip, "library").result
     assert result["format_reasons"][FP4] == reasons
     assert result["formats"][FP4] == ("partial" if reasons else "conformant")
 
 
 @pytest.mark.parametrize("order", [("right", "wrong"), ("wrong", "right")])
-def test_a_must_broken_in_either_of_two_parts_counts(mxconform, product, order):
-    joined = product("silicon", "library", *order)
+def test_a_must_broken_in_either_of_two_parts_counts(mxconform, combine, order):
+    joined = combine("silicon", "library", *order)
     assert joined.status == 1
     assert joined.result["format_reasons"][FP4] == [
         f"encode/f32/e2m1/sat (simulation, part {3 + order.index('wrong')}): breaks MX 5.3.3"
@@ -152,7 +152,7 @@ def test_a_must_broken_in_either_of_two_parts_counts(mxconform, product, order):
 
 @pytest.fixture
 def mixed(mxconform, obedient, tmp_path):
-    """A product of results that nobody has edited."""
+    """Combined from results that nobody has edited."""
     mxconform("run", obedient, *DECODES, "--out", "rtl", env=os.environ | {"SIMULATED": "1"})
     (tmp_path / "dots.csv").write_text(f"a,b,output\n0x2{'0' * 31},0x2{'0' * 31},0x3f800000\n")
     assert mxconform("check", "dot/e2m1/e2m1/f32", "dots.csv", "--out", "file").status == 0
@@ -214,7 +214,7 @@ def test_verify_checks_each_part_and_the_joining(mxconform, mixed, tmp_path, for
     assert status != 0 or "part 2 (a recorded file)" in verified.stdout
 
 
-def test_a_mutated_product_never_crashes_its_readers(mxconform, mixed, tmp_path):
+def test_a_mutated_combined_result_never_crashes_its_readers(mxconform, mixed, tmp_path):
     chance = random.Random(5)
     for _ in range(40):
         result = mixed.result
@@ -233,11 +233,11 @@ def test_a_strict_part_still_fails(mxconform, parts):
     assert mxconform("merge", "--product", "X", parts / "silicon", "strict").status == 1
 
 
-def test_what_cannot_be_a_part_is_refused(mxconform, product):
-    assert "a part is repeated" in product("silicon", "silicon").stderr
-    assert product("silicon", "absent").status == 2
-    joined = product("silicon")
-    assert "is a product itself" in mxconform("merge", "--product=X", joined.out, "--out=x").stderr
+def test_what_cannot_be_a_part_is_refused(mxconform, combine):
+    assert "a part is repeated" in combine("silicon", "silicon").stderr
+    assert combine("silicon", "absent").status == 2
+    joined = combine("silicon")
+    assert "is a combined result itself" in mxconform("merge", "--product=X", joined.out, "--out=x").stderr
     assert "give another folder" in mxconform("merge", "--product=X", joined.out).stderr
     assert joined.result["target"]["name"] == "X100"
 
@@ -251,7 +251,7 @@ def test_a_target_that_could_not_run_is_not_dropped(mxconform, tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["--no-such-option"]])
-def test_a_product_is_not_written_over_a_target_of_an_index(mxconform, tmp_path, options):
+def test_a_combined_result_is_not_written_over_a_target_of_an_index(mxconform, tmp_path, options):
     mxconform("run", "reference", *SMALL, "--out", "two")
     assert mxconform("merge", "--product=X", "two", "--out=two/reference", *options).status == 2
     assert (tmp_path / "two/reference/result.json").exists()
