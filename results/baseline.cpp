@@ -1,6 +1,6 @@
 #include "results/baseline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>
@@ -52,13 +52,6 @@ std::string optional_text(const toml::table& table, std::string_view key) {
   return table.contains(key) ? text_field(table, key) : "";
 }
 
-std::set<std::string> words_in(const toml::node& node, std::string_view what) {
-  std::set<std::string> words;
-  for (const toml::node& word : as<toml::array>(node, what))
-    words.insert(*as<std::string>(word, what));
-  return words;
-}
-
 // A misspelt key would be dropped by the next update.
 const toml::table& table_with(const toml::node& node, std::string_view what,
                               const std::vector<std::string>& keys) {
@@ -84,8 +77,10 @@ void read_operation(const toml::node& node, Baseline& baseline) {
     for (const auto& entry : field<toml::table>(table, "choices")) {
       Choices& choices = known.choices[at_line_of(
           entry.second, [&] { return parse_name<Tier>("tier", entry.first.str()); })];
-      for (const auto& [id, values] : as<toml::table>(entry.second, entry.first))
-        choices[std::string(id)] = words_in(values, id);
+      for (const auto& [id, values] : as<toml::table>(entry.second, entry.first)) {
+        for (const toml::node& value : as<toml::array>(values, id))
+          choices[std::string(id)].insert(*as<std::string>(value, id));
+      }
     }
   }
   if (!baseline.operations.emplace(name, known).second) refuse(table, name + " is listed twice");
@@ -132,12 +127,6 @@ void write_line(std::ostream& out, std::string_view key, Value value) {
       << "\n";
 }
 
-toml::array array_of(const std::set<std::string>& words) {
-  toml::array array;
-  array.insert(array.cend(), words.begin(), words.end());
-  return array;
-}
-
 void write_operation(std::ostream& out, const std::string& name, const KnownOperation& known) {
   out << "\n[[operation]]\n";
   write_line(out, "name", name);
@@ -151,8 +140,11 @@ void write_operation(std::ostream& out, const std::string& name, const KnownOper
   write_line(out, "cases", cases);
   for (const auto& [tier, choices] : known.choices) {
     if (choices.empty()) out << "choices." << name_of(tier) << " = {}\n";
-    for (const auto& [id, values] : choices)
-      write_line(out << "choices." << name_of(tier) << ".", id, array_of(values));
+    for (const auto& [id, values] : choices) {
+      toml::array answers;
+      answers.insert(answers.cend(), values.begin(), values.end());
+      write_line(out << "choices." << name_of(tier) << ".", id, answers);
+    }
   }
 }
 
@@ -183,7 +175,7 @@ std::string to_toml_text(const Baseline& baseline) {
   out << kPreamble;
   write_line(out, "schema", kBaselineSchema);
   write_line(out, "seed", static_cast<std::int64_t>(baseline.seed));
-  write_line(out, "known_choices", array_of(baseline.known_choices));
+  write_line(out, "known_choices", fmt::to_string(fmt::join(baseline.known_choices, " ")));
   for (const auto& [name, known] : baseline.faults) write_fault(out, name, known);
   for (const auto& [name, known] : baseline.operations) write_operation(out, name, known);
   return out.str();
@@ -210,7 +202,8 @@ Baseline from_toml_text(std::string_view text) {
   }
   table_with(file, "", {"schema", "seed", "known_choices", "operation", "fault"});
   Baseline baseline{static_cast<std::uint64_t>(*field<std::int64_t>(file, "seed"))};
-  baseline.known_choices = words_in(field<toml::array>(file, "known_choices"), "known_choices");
+  for (const std::string& id : split(text_field(file, "known_choices"), ' '))
+    baseline.known_choices.insert(id);
   for (const auto& [key, read] :
        {std::pair("operation", &read_operation), {"fault", &read_fault}}) {
     if (!file.contains(key)) continue;

@@ -1,5 +1,7 @@
 #include "results/migration.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <regex>
 
@@ -161,9 +163,8 @@ std::string value_of(std::string answer) {
   return answer;
 }
 
-template <class Array>
-Array known_choices(bool is_before_third) {
-  Array ids;
+std::vector<std::string> known_choices(bool is_before_third) {
+  std::vector<std::string> ids;
   for (const Row& row : kTopics) {
     const std::string id = row.second;
     if (!is_before_third || (id != "scale-padding" && id != "float-state")) ids.push_back(id);
@@ -189,7 +190,7 @@ std::vector<std::pair<std::string, json&>> objects_at(json& parent, const char* 
 bool migrate_run(json& run) {
   const std::string version = text_at(run, "suite_version");
   const bool is_before_third = version == "0.1.0" || version == "0.2.0";
-  run["known_choices"] = known_choices<json::array_t>(is_before_third);
+  run["known_choices"] = known_choices(is_before_third);
   if (is_before_third) run["lenient"] = true;
   return is_before_third;
 }
@@ -242,7 +243,8 @@ void migrate_result(json& result) {
 }
 
 void migrate_baseline(toml::table& baseline) {
-  baseline.insert("known_choices", known_choices<toml::array>(baseline.erase("topics_of") == 0));
+  const bool is_before_third = baseline.erase("topics_of") == 0;
+  baseline.insert("known_choices", fmt::to_string(fmt::join(known_choices(is_before_third), " ")));
   for_each_table(baseline["fault"], [](toml::table& fault) {
     fault.insert("id", clause_id(fault["clause"].value_or(""), fault["requirement"].value_or("")));
   });

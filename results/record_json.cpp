@@ -56,7 +56,7 @@ class ShallowBuilder {
     if (dynamic_cast<const json::out_of_range*>(&error) != nullptr)
       throw InputError("it holds a number that is too large");
     throw InputError(byte > size_ ? "it is cut short"
-                                  : fmt::format("byte {}: this is not JSON", byte));
+                                  : fmt::format("byte {}: this is malformed", byte));
   }
 
  private:

@@ -237,7 +237,10 @@ def test_what_cannot_be_a_part_is_refused(mxconform, combine):
     assert "a part is repeated" in combine("silicon", "silicon").stderr
     assert combine("silicon", "absent").status == 2
     joined = combine("silicon")
-    assert "is a combined result itself" in mxconform("merge", "--product=X", joined.out, "--out=x").stderr
+    assert (
+        "is a combined result itself"
+        in mxconform("merge", "--product=X", joined.out, "--out=x").stderr
+    )
     assert "give another folder" in mxconform("merge", "--product=X", joined.out).stderr
     assert joined.result["target"]["name"] == "X100"
 

@@ -14,7 +14,17 @@ CLIENTS = ("cli/templates/", "examples/")
 # The folders whose code a target may share. One that called the reference would test nothing.
 SHARED = {"faulty": "reference", "legal": "reference", "cuda": "device", "hip": "device"}
 # Slow to compile, so no header may bring them in.
-HEAVY = ("boost/", "CLI/", "nlohmann/", "pugixml", "rapidcheck", "toml++/", "oracle/exact.hpp", "results/json_fields.hpp", "results/migration.hpp")
+HEAVY = (
+    "boost/",
+    "CLI/",
+    "nlohmann/",
+    "pugixml",
+    "rapidcheck",
+    "toml++/",
+    "oracle/exact.hpp",
+    "results/json_fields.hpp",
+    "results/migration.hpp",
+)
 SUFFIXES = {".c", ".cpp", ".cu", ".h", ".hip", ".hpp"}
 
 

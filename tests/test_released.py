@@ -120,7 +120,7 @@ def test_a_rule_of_its_own_still_matches_its_baseline(mxconform):
 def test_old_outputs_are_compared_only_if_their_inputs_were_the_same(mxconform, tmp_path):
     saved = RELEASED / "0.3.0/quantizer"
     right = mxconform("run", "reference", *QUANTIZER[1:])
-    assert "call 0, output 1" in mxconform("diff", saved, right.out).stdout
+    assert "in call 0, item" in mxconform("diff", saved, right.out).stdout
     older = (saved / "result.json").read_text().replace('"0.3.0"', '"0.2.0"')
     (tmp_path / "older.json").write_text(older)
     compared = mxconform("diff", "older.json", right.out)

@@ -116,7 +116,7 @@ TEST_F(JournalFile, OfAnotherVersionIsRefused) {
 
 TEST_F(JournalFile, NestedAMillionDeepIsRefused) {
   EXPECT_THAT([&] { read(sealed({'O' + std::string(1'000'000, '\x91')})); },
-              ThrowsMessage<InputError>(HasSubstr("at most 16 levels")));
+              ThrowsMessage<InputError>(HasSubstr("deeper than 16 levels")));
 }
 
 TEST_F(JournalFile, WithASliceTwiceOrOneNotPlannedIsNotMerged) {
