@@ -9,7 +9,6 @@
 #include "harness/run/check.hpp"
 #include "oracle/notation.hpp"
 #include "results/combined.hpp"
-#include "results/releases.hpp"
 #include "results/shards.hpp"
 #include "results/verdicts.hpp"
 #include "spec/conformance.hpp"
@@ -45,7 +44,7 @@ std::string title_text(const Result& result) {
     title += fmt::format(", tier {}, seed {}", name_of(selection.tier), selection.seed);
   } else {
     if (result.target.version.empty()) title.pop_back();
-    title += fmt::format(", a product of {} part{}", result.parts.size(),
+    title += fmt::format(", combined from {} part{}", result.parts.size(),
                          result.parts.size() == 1 ? "" : "s");
   }
   if (selection.is_shard()) title += ", shard " + shard_text(selection.shard);
@@ -164,11 +163,11 @@ std::vector<std::string> format_notes(const Result& result, std::string_view tit
     unjudged += finished.tally.not_judged();
     for (const Finding& finding : finished.tally.findings) {
       if (fails(finding.level)) continue;
-      warnings.emplace(finished.operation, finding.requirement);
+      warnings.emplace(finished.operation, finding.id);
       warned_clauses.insert(finding.clause);
     }
     if (const auto declares = suite_of(operation).declares) {
-      const auto [topic, value] = declares(operation);
+      const auto [topic, value] = declares(operation, result.run_of(finished.part).is_lenient);
       declared[topic].insert(value);
     }
   }
@@ -204,7 +203,7 @@ std::string choice_text(const ChoiceMade& choice) {
   if (choice.values.size() > kMostListed)
     return fmt::format("{} different results", choice.values.size());
   std::vector<std::string> values;
-  for (const auto& [value, chosen] : choice.values) values.push_back(value);
+  for (const auto& [value, chosen] : choice.values) values.push_back(chosen.text);
   return fmt::to_string(fmt::join(values, " or "));
 }
 

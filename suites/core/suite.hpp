@@ -60,8 +60,9 @@ struct Suite {
   // After a crash, on `input` if that is known. False if the whole batch must go instead.
   bool (*set_aside)(std::string_view input, Declaration&) = nullptr;
   std::optional<MapAxes> (*map_axes)(const Operation&) = nullptr;
-  // What it declares that a reader of its verdict must know: {"Scale rule", "floor"}.
-  std::pair<std::string, std::string> (*declares)(const Operation&) = nullptr;
+  // What it declares that a reader of its verdict must know: {"Scale rule", "floor"}. A lenient
+// run held it to no default.
+  std::pair<std::string, std::string> (*declares)(const Operation&, bool is_lenient) = nullptr;
   // Its patterns tell the classes, magnitudes and sites of inputs, as pattern.hpp reads them.
   bool has_input_patterns = true;
 };

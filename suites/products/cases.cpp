@@ -141,9 +141,10 @@ void AccumulatorProber::call_and_judge(const Probes& probes, Random& random) con
     const std::vector<std::uint32_t> all = caller.call_and_judge({part}, random);
     for (std::size_t i = 0; i < rows; ++i) results.push_back(all[i * stride]);
   }
-  trial.tally.note(choice::kAccumulator,
-                   fit_text(fit_accumulator(operation, probes, results), probes.batch.shape.length),
-                   {count, ""});
+  const AccumulatorFit fit = fit_accumulator(operation, probes, results);
+  const std::size_t length = probes.batch.shape.length;
+  trial.tally.note(choice::kAccumulator, fit_value(fit, length),
+                   {count, "", fit_text(fit, length)});
 }
 
 class ProductPlan : public Plan {
