@@ -59,7 +59,7 @@ ExitStatus run_command(const RunCommand& command);
 
 struct MergeCommand {
   std::vector<std::string> folders;
-  std::optional<std::string> product;
+  std::optional<std::string> name;  // of a combined result
   std::string version;
   GateOptions gate;
   std::filesystem::path out = kDefaultOut;

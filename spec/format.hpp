@@ -48,6 +48,12 @@ struct Format {
   constexpr Bits magnitude_mask() const { return last_code() & ~sign_bit(); }
   constexpr Bits mantissa_mask() const { return (Bits{1} << mantissa_bits) - 1; }
   constexpr bool is_negative(Bits code) const { return (code & sign_bit()) != 0; }
+  // The code of its size. In two's complement the lowest code is one above the largest.
+  constexpr Bits magnitude(Bits code) const {
+    if (encoding != Encoding::kTwosComplement || !is_negative(code)) return code & magnitude_mask();
+    return last_code() + 1 - code;
+  }
+
   constexpr bool has_nan() const { return specials != Specials::kNone; }
   constexpr bool has_infinity() const { return specials == Specials::kIeee; }
   constexpr bool has_minus_zero() const {

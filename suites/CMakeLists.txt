@@ -48,7 +48,6 @@ add_library(mxconform_suites STATIC
   elements/judge.cpp
   elements/limits.cpp
   elements/rows.cpp
-  elements/seen_behaviour.cpp
   elements/stochastic.cpp
   elements/suite.cpp
   elements/sweep.cpp

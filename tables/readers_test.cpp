@@ -120,7 +120,7 @@ Tally judged(const Operation& operation, const std::string& path) {
       for (const Bits item : column.items) EXPECT_LE(item, column.format->last_code());
     }
     coverage->tick(rows);
-    judge->judge(rows);
+    judge.judge(rows);
     tally.checked += rows.undefined_lines.size();
   }
   return tally;

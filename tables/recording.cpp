@@ -135,20 +135,20 @@ Recording judge_recording(const RecordingOptions& options) {
     });
   }
 
-  const std::unique_ptr<RowJudge> judge = suite_of(operation).row_judge(operation, recording.tally);
+  const RowJudge judge = suite_of(operation).row_judge(operation, recording.tally);
   Tally undefined;
   try {
     do {
       recording.rows += rows.count + rows.undefined_lines.size();
       for (const std::uint64_t line : rows.undefined_lines) blame_undefined(line, undefined);
       coverage->tick(rows);
-      judge->judge(rows);
+      judge.judge(rows);
     } while (source->read(rows));
   } catch (const BadRow& bad) {
     throw source->error(bad.line, bad.column, bad.what());
   }
   recording.facts.merge(source->facts());
-  judge->finish(coverage->share(Checklist::kFull).is_whole());
+  judge.finish(coverage->share(Checklist::kFull).is_whole());
   recording.tally.merge(std::move(undefined));
   conclude(operation, {}, recording.tally);
   for (Finding& finding : recording.tally.findings) {

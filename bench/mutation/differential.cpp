@@ -87,12 +87,8 @@ class MutantBesideOriginal : public Target {
   bool calls_mutant_alone_ = false;
 };
 
-bool has_failed(const Tally& tally) {
-  return std::ranges::any_of(tally.findings, fails, &Finding::level);
-}
-
 void for_each_call(Trial& trial, const std::function<void(Random&)>& call) {
-  while (!has_failed(trial.tally) && trial.next()) {
+  while (!trial.tally.has_failure() && trial.next()) {
     Random random(1, "differential", trial.index());
     try {
       call(random);
@@ -264,7 +260,7 @@ void compare(const mxconform_operation& original, const mxconform_operation& mut
     return;
   }
   const Finding& gravest = *std::ranges::min_element(tally.findings, {}, &Finding::level);
-  fmt::print("{} {} (--input {})\n", has_failed(tally) ? "failed" : "warned",
+  fmt::print("{} {} (--input {})\n", tally.has_failure() ? "failed" : "warned",
              gravest.example.description, gravest.example.input);
 }
 

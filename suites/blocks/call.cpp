@@ -11,11 +11,6 @@
 namespace mxconform {
 namespace {
 
-bool has_failure(const Tally& tally) {
-  return std::ranges::any_of(tally.findings,
-                             [](const Finding& finding) { return fails(finding.level); });
-}
-
 void fill_probe(const Operation& operation, BlockTensor& tensor, Random& random) {
   for (std::uint8_t& scale : tensor.scales) {
     const Format& format = *operation.a.block->scale;
@@ -185,7 +180,7 @@ Judging BlockCaller::judged(const BlockTensor& tensor) const {
 
 bool BlockCaller::fares_better(const BlockTensor& tensor, const Tally& than) const {
   const Judging judging = judged(tensor);
-  return has_failure(than) ? !has_failure(judging.tally) : judging.tally.findings.empty();
+  return than.has_failure() ? !judging.tally.has_failure() : judging.tally.findings.empty();
 }
 
 // Of the last call.

@@ -17,14 +17,14 @@ namespace {
 constexpr std::size_t kMostTensorScales = 4096;
 constexpr std::size_t kMostAmaxes = std::size_t{1} << 17;
 
-class BlockRowJudge : public RowJudge {
+class BlockRowJudge {
  public:
   BlockRowJudge(const Operation& operation, Tally& tally)
       : operation_(operation), tally_(tally), judge_(block_judge(operation)) {
     if (is_packing()) fitting_ = other_layouts(operation.a, {1, block_size(operation)});
   }
 
-  void judge(const Rows& rows) override {
+  void judge(const Rows& rows) {
     for (std::size_t first = 0; first < rows.count; first += tensor_.blocks) {
       load(rows, first, end_of_tensor(rows, first) - first);
       if (tensor_scales_.insert(tensor_.tensor_scale).second &&
@@ -43,7 +43,7 @@ class BlockRowJudge : public RowJudge {
     }
   }
 
-  void finish(bool /*holds_tier_full*/) override {
+  void finish(bool /*holds_tier_full*/) {
     if (!fitting_.empty() && !tally_.findings.empty()) {
       tally_.findings[0].diagnosis = fmt::format("Every row is right under :pack={}.",
                                                  name_of(fitting_[0].operand.layout.packing));
@@ -107,8 +107,8 @@ class BlockRowJudge : public RowJudge {
 
 }  // namespace
 
-std::unique_ptr<RowJudge> block_row_judge(const Operation& operation, Tally& tally) {
-  return std::make_unique<BlockRowJudge>(operation, tally);
+RowJudge block_row_judge(const Operation& operation, Tally& tally) {
+  return row_judge_of<BlockRowJudge>(operation, tally);
 }
 
 Rows block_rows(const Operation& operation) {

@@ -10,15 +10,12 @@
 namespace mxconform {
 namespace {
 
-std::string content_text(const Format& scale, std::span<const std::uint8_t> bytes) {
-  if (std::ranges::min(bytes) != std::ranges::max(bytes)) return "several codes";
-  return bytes.front() == kPoison ? "what was there before the call"
-                                  : code_text(scale, bytes.front());
-}
-
-std::string content_value(const Format& scale, std::span<const std::uint8_t> bytes) {
-  if (std::ranges::min(bytes) != std::ranges::max(bytes)) return "several";
-  return bytes.front() == kPoison ? "unwritten" : hex(scale, bytes.front());
+// As a choice's value, and in words.
+std::pair<std::string, std::string> content_of(const Format& scale,
+                                               std::span<const std::uint8_t> bytes) {
+  if (std::ranges::min(bytes) != std::ranges::max(bytes)) return {"several", "several codes"};
+  if (bytes.front() == kPoison) return {"unwritten", "what was there before the call"};
+  return {hex(scale, bytes.front()), code_text(scale, bytes.front())};
 }
 
 }  // namespace
@@ -30,8 +27,8 @@ void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial&
   // Scales in another layout lie in this one's padding, and are already reported.
   if (bytes.empty() || trial.tally.breaks(clause::kLayout)) return;
   if (!wants_zero_padding(layout)) {
-    trial.tally.note(choice::kScalePadding, content_value(scale, bytes),
-                     {1, "", content_text(scale, bytes)});
+    const auto [value, text] = content_of(scale, bytes);
+    trial.tally.note(choice::kScalePadding, value, {1, "", text});
     return;
   }
 
@@ -48,7 +45,7 @@ void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial&
       .description = fmt::format(
           "For {} x {} elements, {} of the {} bytes of padding are not zero: they hold {}.",
           tensor.shape.rows, tensor.shape.length, bytes.size(), tensor.scale_padding.size(),
-          content_text(scale, bytes)),
+          content_of(scale, bytes).second),
       .site = trial.site(0)};
   if (std::ranges::count(bytes, kPoison) == std::ssize(bytes) && !operation.zero_padding)
     finding.diagnosis = "If its caller clears the table first, declare :padding=zero.";

@@ -21,7 +21,7 @@ void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial&
 // `input` is as BlockInput says.
 Case block_input_case(const Declaration& declaration, std::uint64_t seed, std::string_view input);
 Rows block_rows(const Operation& operation);
-std::unique_ptr<RowJudge> block_row_judge(const Operation& operation, Tally& tally);
+RowJudge block_row_judge(const Operation& operation, Tally& tally);
 std::string block_pattern_sentence(const Operation& operation, const Pattern& pattern);
 std::string block_signature(const Operation& operation);
 

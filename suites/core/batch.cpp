@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "spec/layout.hpp"
+#include "suites/core/digest.hpp"
 
 namespace mxconform {
 namespace {
@@ -179,6 +180,11 @@ Buffer& Batch::add_output(std::uint32_t type, std::size_t rows, std::size_t colu
   buffer.reset(type, rows, columns, placement, kPoison);
   call_.outputs[call_.output_count++] = buffer.tensor();
   return buffer;
+}
+
+std::uint64_t Batch::digest_of_inputs(std::uint64_t seed) {
+  for (const Buffer& input : inputs()) seed = digest_of(input.storage(), seed);
+  return seed;
 }
 
 }  // namespace mxconform

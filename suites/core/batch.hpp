@@ -88,6 +88,7 @@ class Batch {
 
   std::span<Buffer> inputs() { return {inputs_.data(), call_.input_count}; }
   std::span<Buffer> outputs() { return {outputs_.data(), call_.output_count}; }
+  std::uint64_t digest_of_inputs(std::uint64_t seed = 0);  // with their padding
   const mxconform_call& call() const { return call_; }
 
   // Set where each output row depends only on the same row of the inputs that have this many rows.

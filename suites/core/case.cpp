@@ -32,15 +32,10 @@ bool Trial::next() {
 }
 
 void Trial::call() {
-  const auto digest_of_inputs = [&] {
-    std::uint64_t digest = 0;
-    for (const Buffer& input : batch.inputs()) digest = digest_of(input.storage(), digest);
-    return digest;
-  };
-  const std::uint64_t given = digest_of_inputs();
+  const std::uint64_t given = batch.digest_of_inputs();
   target.call(batch);
   check_guards();
-  if (digest_of_inputs() == given) return;
+  if (batch.digest_of_inputs() == given) return;
   Finding& finding = tally.blame(clause::kStaysInOutput);
   finding.unit = "calls";
   finding.digest_new(digest_of(std::array{given}, index()));

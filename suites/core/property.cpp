@@ -75,7 +75,7 @@ void check(const Property& property, std::uint64_t seed, int trials, int most_sh
     if (!smallest.findings.empty() && ++shrink_calls > most_shrink_calls) return true;
     Tally tally = tally_of(words);
     // A warning must not end the search, or it could hide a failure.
-    const bool failed = std::ranges::any_of(tally.findings, fails, &Finding::level);
+    const bool failed = tally.has_failure();
     if (failed) {
       smallest = std::move(tally);
     } else if (smallest.findings.empty()) {

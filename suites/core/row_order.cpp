@@ -10,12 +10,6 @@
 namespace mxconform {
 namespace {
 
-Bits magnitude_of(const Format& format, Bits code) {
-  if (format.encoding != Encoding::kTwosComplement || !format.is_negative(code))
-    return code & format.magnitude_mask();
-  return std::min(format.last_code() + 1 - code, format.largest_code());
-}
-
 // A value's significand, cut after the bit that makes a tie.
 struct Cut {
   Bits head;
@@ -107,12 +101,12 @@ void add_amax(const Format& source, std::span<const Bits> values, const Format& 
 }  // namespace
 
 Bits exponent_of(const Format& format, Bits code) {
-  return magnitude_of(format, code) >> format.mantissa_bits;
+  return std::min(format.magnitude(code), format.magnitude_mask()) >> format.mantissa_bits;
 }
 
 Bits class_of(const Format& format, Bits code) {
   if (!format.is_finite(code)) return format.is_nan(code) ? kNan : kInf;
-  const Bits magnitude = magnitude_of(format, code);
+  const Bits magnitude = std::min(format.magnitude(code), format.largest_code());
   if (magnitude == 0 || magnitude == format.largest_code())
     return magnitude == 0 ? kZero : kLargest;
   const Bits exponent = exponent_of(format, code);

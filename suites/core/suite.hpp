@@ -16,14 +16,17 @@ class RowFeatures;
 
 // Judges rows that were recorded elsewhere, with the judge that a target's outputs get. A finding's
 // site is its line.
-class RowJudge {
- public:
-  virtual ~RowJudge() = default;
-  // Throws BadRow.
-  virtual void judge(const Rows& rows) = 0;
+struct RowJudge {
+  std::function<void(const Rows&)> judge;  // throws BadRow
   // Settles what only all rows show.
-  virtual void finish(bool /*holds_tier_full*/) {}
+  std::function<void(bool holds_tier_full)> finish = [](bool) {};
 };
+
+template <class Judge>
+RowJudge row_judge_of(const Operation& operation, Tally& tally) {
+  const auto judge = std::make_shared<Judge>(operation, tally);
+  return {std::bind_front(&Judge::judge, judge), std::bind_front(&Judge::finish, judge)};
+}
 
 // Fills in a sheet from its inputs.
 using Answerer = std::function<void(Sheet&)>;
@@ -43,7 +46,7 @@ struct Suite {
   Rows (*rows)(const Operation&);
   // Throws InputError if the declaration is impossible.
   std::vector<Case> (*cases)(const Declaration&, std::uint64_t seed);
-  std::unique_ptr<RowJudge> (*row_judge)(const Operation&, Tally&);
+  RowJudge (*row_judge)(const Operation&, Tally&);
   Answerer (*answerer)(const Operation&);
   // Of a row of an answered sheet, so that rows unlike those before them can come first.
   void (*row_features)(const Rows& sheet, std::size_t row, RowFeatures&);
@@ -61,7 +64,7 @@ struct Suite {
   bool (*set_aside)(std::string_view input, Declaration&) = nullptr;
   std::optional<MapAxes> (*map_axes)(const Operation&) = nullptr;
   // What it declares that a reader of its verdict must know: {"Scale rule", "floor"}. A lenient
-// run held it to no default.
+  // run held it to no default.
   std::pair<std::string, std::string> (*declares)(const Operation&, bool is_lenient) = nullptr;
   // Its patterns tell the classes, magnitudes and sites of inputs, as pattern.hpp reads them.
   bool has_input_patterns = true;

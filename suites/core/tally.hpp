@@ -1,6 +1,7 @@
 // What judging found. Tallies of slices merge into the tally of their case.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -114,6 +115,7 @@ struct Tally {
 
   std::uint64_t not_judged() const;
   bool breaks(const Clause& clause) const;
+  bool has_failure() const { return std::ranges::any_of(findings, fails, &Finding::level); }
   // Null if it was not made.
   const ChoiceMade* made(const Choice& choice) const;
   void leave_unjudged(std::uint64_t count);

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "suites/core/digest.hpp"
-
 namespace mxconform {
 namespace {
 
@@ -14,11 +12,6 @@ using Bytes = std::vector<std::uint8_t>;
 
 constexpr std::size_t kMostTapeBytes = std::size_t{256} << 20;
 constexpr int kCompressionLevel = 1;
-
-std::uint64_t digest_of_inputs(Batch& batch, std::uint64_t earlier) {
-  for (const Buffer& input : batch.inputs()) earlier = digest_of(input.storage(), earlier);
-  return earlier;
-}
 
 // Wide items are stored as differences, byte by byte: a table's rows then repeat, whatever their
 // scale.
@@ -30,7 +23,7 @@ class Recorder : public Target {
   void sweep(mxconform_sweep& sweep) override { target_.sweep(sweep); }
 
   void call(Batch& batch) override {
-    inputs_ = digest_of_inputs(batch, inputs_);
+    inputs_ = batch.digest_of_inputs(inputs_);
     target_.call(batch);
     for (const Buffer& output : batch.outputs())
       append(output.storage(), item_bytes(output.tensor().type));
@@ -74,7 +67,7 @@ class Player : public Target {
   void sweep(mxconform_sweep& /*sweep*/) override { throw misfit(); }
 
   void call(Batch& batch) override {
-    inputs_ = digest_of_inputs(batch, inputs_);
+    inputs_ = batch.digest_of_inputs(inputs_);
     for (const Buffer& output : batch.outputs())
       take(output.storage(), item_bytes(output.tensor().type));
     watch_(batch);

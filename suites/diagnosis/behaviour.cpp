@@ -23,29 +23,18 @@ void add_runs(const PermittedMap& oracle, InputRange inputs, Bits output, Behavi
 
 std::optional<Behaviour> behaviour_on_tape(const Operation& operation, const Case& plan,
                                            const Tally& tally) {
-  std::vector<std::pair<Bits, Bits>> results;
-  Bits scale = 0;
+  Conversion conversion = conversion_of(operation);
+  SeenBehaviour seen;
   const auto collect = [&](Batch& batch) {
-    if (operation.kind == Kind::kScaledEncode) scale = batch.inputs()[1].get(0);
-    for (std::size_t i = 0; i < batch.inputs()[0].rows(); ++i)
-      results.emplace_back(batch.inputs()[0].get(i), batch.outputs()[0].get(i));
+    if (conversion.divisor) conversion = conversion_of(operation, batch.inputs()[1].get(0));
+    const PermittedMap oracle(conversion);
+    for (std::size_t i = 0; i < batch.inputs()[0].rows(); ++i) {
+      const Bits input = batch.inputs()[0].get(i);
+      seen.add(oracle.at(input), {input, input}, batch.outputs()[0].get(i));
+    }
   };
   if (!play_back(plan, tally.tapes, collect)) return std::nullopt;
-  std::ranges::sort(results);
-
-  Behaviour behaviour{conversion_of(operation, scale), false};
-  const PermittedMap oracle(behaviour.conversion);
-  PermittedMap::Span span;
-  for (const auto& [input, output] : results) {
-    if (span.contains(input) && behaviour.runs.back().output == output) {
-      behaviour.runs.back().inputs.last = input;
-      ++behaviour.runs.back().count;
-    } else {
-      span = oracle.at(input);
-      behaviour.runs.push_back({{input, input}, output, 1, span.permitted});
-    }
-  }
-  return behaviour;
+  return Behaviour{conversion, false, seen.runs()};
 }
 
 }  // namespace
@@ -87,6 +76,44 @@ Tally judge_again(const Operation& operation, const Behaviour& behaviour) {
     if (Finding* finding = judge.judge(run.inputs, run.output)) finding->add_range(run.inputs);
   }
   return tally;
+}
+
+void SeenBehaviour::add(const PermittedMap::Span& span, InputRange inputs, Bits output) {
+  if (runs_.size() == kMostRuns) return;
+  Behaviour::Run& run =
+      runs_.try_emplace({span.first, output}, Behaviour::Run{inputs, output, 0, span.permitted})
+          .first->second;
+  run.inputs = {std::min(run.inputs.first, inputs.first), std::max(run.inputs.last, inputs.last)};
+  run.count += inputs.last - inputs.first + 1;
+}
+
+std::vector<Behaviour::Run> SeenBehaviour::runs() const {
+  std::vector<Behaviour::Run> runs;
+  if (runs_.size() == kMostRuns) return runs;
+  runs.reserve(runs_.size());
+  for (const auto& [key, run] : runs_) runs.push_back(run);
+  std::ranges::sort(runs, {},
+                    [](const Behaviour::Run& run) { return Key(run.inputs.first, run.output); });
+  return runs;
+}
+
+std::vector<MapStep> SeenBehaviour::map() const {
+  std::vector<MapStep> steps;
+  const std::vector<Behaviour::Run> sorted = runs();
+  for (auto run = sorted.begin(); run != sorted.end();) {
+    // Overlapping runs make one step: a set if all are permitted, and otherwise not stored.
+    MapStep step{run->inputs.first};
+    bool has_wrong = false;
+    for (Bits last = run->inputs.last; run != sorted.end() && run->inputs.first <= last; ++run) {
+      last = std::max(last, run->inputs.last);
+      step.outputs.push_back(run->output);
+      has_wrong |= run->is_wrong();
+    }
+    if (has_wrong && step.outputs.size() > 1) step.outputs.clear();
+    std::ranges::sort(step.outputs);
+    if (steps.empty() || steps.back().outputs != step.outputs) steps.push_back(std::move(step));
+  }
+  return steps;
 }
 
 }  // namespace mxconform

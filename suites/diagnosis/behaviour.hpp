@@ -2,9 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
-#include "oracle/convert.hpp"
+#include "oracle/permitted_map.hpp"
 #include "suites/core/case.hpp"
 
 namespace mxconform {
@@ -34,5 +35,30 @@ std::optional<Behaviour> behaviour_in(const Operation& operation, const Case& pl
 
 // The tally of the sweep that left a map, not yet concluded. Sites are not kept.
 Tally judge_again(const Operation& operation, const Behaviour& behaviour);
+
+class SeenBehaviour {
+ public:
+  // `inputs` lie in `span`, whose answer must outlive this.
+  void add(const PermittedMap::Span& span, InputRange inputs, Bits output);
+
+  // By their first inputs; those of one span may overlap. Empty if there were too many.
+  std::vector<Behaviour::Run> runs() const;
+  // Only if every input was added.
+  std::vector<MapStep> map() const;
+
+ private:
+  static constexpr std::size_t kMostRuns = std::size_t{1} << 16;
+
+  using Key = std::pair<Bits, Bits>;  // the span's first input, and the output
+  struct Hash {
+    std::size_t operator()(const Key& key) const { return key.first * 0x9e3779b1 + key.second; }
+  };
+
+  std::unordered_map<Key, Behaviour::Run, Hash> runs_;
+};
+
+// "On `inputs` this matches rounding toward zero."; empty unless a known mistake gives every
+// result.
+std::string matching_hypothesis(const Behaviour& behaviour, const std::string& inputs);
 
 }  // namespace mxconform

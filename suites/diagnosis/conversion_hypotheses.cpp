@@ -1,11 +1,11 @@
-#include "suites/diagnosis/conversion_hypotheses.hpp"
-
+// The conversions that a faulty target may be doing in place of the one that it declares.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "oracle/exact.hpp"
+#include "suites/diagnosis/behaviour.hpp"
 
 namespace mxconform {
 namespace {
@@ -213,7 +213,7 @@ bool explains(const Hypothesis& hypothesis, const Behaviour::Run& run) {
 
 }  // namespace
 
-std::string matching_hypothesis(const Behaviour& behaviour) {
+std::string matching_hypothesis(const Behaviour& behaviour, const std::string& inputs) {
   // The wrong runs first, since most hypotheses fall at once there.
   std::vector<Behaviour::Run> runs = behaviour.runs;
   if (std::ranges::partition(runs, &Behaviour::Run::is_wrong).begin() == runs.begin()) return "";
@@ -222,7 +222,8 @@ std::string matching_hypothesis(const Behaviour& behaviour) {
                                                              : EncodeHypotheses(conversion).all()) {
     if (std::ranges::all_of(runs,
                             [&](const Behaviour::Run& run) { return explains(hypothesis, run); }))
-      return hypothesis.name;
+      return fmt::format("On {} this matches {}.",
+                         behaviour.has_every_input ? "every input" : inputs, hypothesis.name);
   }
   return "";
 }

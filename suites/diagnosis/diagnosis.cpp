@@ -4,7 +4,6 @@
 
 #include "oracle/notation.hpp"
 #include "suites/diagnosis/behaviour.hpp"
-#include "suites/diagnosis/conversion_hypotheses.hpp"
 #include "suites/diagnosis/pattern.hpp"
 
 namespace mxconform {
@@ -16,13 +15,9 @@ constexpr std::uint64_t kFewestForSite = 16;
 std::string named_cause(const Operation& operation, const Case& finished, const Tally& tally) {
   if (tally.checked + tally.not_judged() != finished.planned) return "";
   const std::optional<Behaviour> behaviour = behaviour_in(operation, finished, tally);
-  const std::string hypothesis = behaviour ? matching_hypothesis(*behaviour) : "";
-  if (hypothesis.empty()) return "";
-  return fmt::format("On {} this matches {}.",
-                     behaviour->has_every_input
-                         ? "every input"
-                         : fmt::format("all {} inputs of this case", grouped(finished.planned)),
-                     hypothesis);
+  return behaviour ? matching_hypothesis(*behaviour, fmt::format("all {} inputs of this case",
+                                                                 grouped(finished.planned)))
+                   : "";
 }
 
 }  // namespace

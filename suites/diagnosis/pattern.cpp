@@ -103,18 +103,13 @@ std::pair<int, Bits> shared_bits(const Pattern& pattern, Trait field, int width)
   return {count, set & (bit(count) - 1)};
 }
 
-Bits magnitude_of(const Format& format, Bits code) {
-  if (format.encoding != Encoding::kTwosComplement) return code & format.magnitude_mask();
-  return format.is_negative(code) ? format.last_code() + 1 - code : code;
-}
-
 bool is_zero(const Format& format, Bits code) {
-  return format.encoding != Encoding::kExponentOnly && magnitude_of(format, code) == 0 &&
+  return format.encoding != Encoding::kExponentOnly && format.magnitude(code) == 0 &&
          !format.is_nan(code);
 }
 
 void mark_right_answer(Pattern& pattern, const Format& to, Bits right, Bits output) {
-  const Bits magnitude = magnitude_of(to, right);
+  const Bits magnitude = to.magnitude(right);
   const bool same_sign = to.is_negative(right) == to.is_negative(output) && to.is_finite(output);
   mark(pattern, kRightIsZero, is_zero(to, right));
   mark(pattern, kRightIsSubnormal, is_subnormal(to, right));
@@ -124,9 +119,9 @@ void mark_right_answer(Pattern& pattern, const Format& to, Bits right, Bits outp
        to.mantissa_bits > 0 && magnitude != 0 && (magnitude & to.mantissa_mask()) == 0);
   if (output > to.last_code()) return;
   mark(pattern, kGivesOtherSign,
-       !same_sign && to.is_finite(output) && magnitude_of(to, output) == magnitude);
-  mark(pattern, kGivesNextLarger, same_sign && magnitude_of(to, output) == magnitude + 1);
-  mark(pattern, kGivesNextSmaller, same_sign && magnitude_of(to, output) + 1 == magnitude);
+       !same_sign && to.is_finite(output) && to.magnitude(output) == magnitude);
+  mark(pattern, kGivesNextLarger, same_sign && to.magnitude(output) == magnitude + 1);
+  mark(pattern, kGivesNextSmaller, same_sign && to.magnitude(output) + 1 == magnitude);
 }
 
 std::string magnitudes_text(InputRange magnitudes, const Format& from) {
@@ -145,7 +140,7 @@ std::string magnitudes_text(InputRange magnitudes, const Format& from) {
 }  // namespace
 
 Pattern pattern_of(const Format& from, InputRange inputs) {
-  Pattern pattern{0, {magnitude_of(from, inputs.first), magnitude_of(from, inputs.last)}};
+  Pattern pattern{0, {from.magnitude(inputs.first), from.magnitude(inputs.last)}};
   mark(pattern, kNanInput, from.is_nan(inputs.first));
   mark(pattern, kInfiniteInput, from.is_infinity(inputs.first));
   mark(pattern, kNotFiniteInput, !from.is_finite(inputs.first));
@@ -168,12 +163,12 @@ Pattern pattern_of(const Format& from, InputRange inputs, const Permitted& permi
   mark(pattern, kGivesZero, is_zero(to, output));
   mark(pattern, kGivesNan, to.is_nan(output));
   mark(pattern, kGivesInfinity, to.is_infinity(output));
-  mark(pattern, kGivesLargest, magnitude_of(to, output) == to.largest_code());
+  mark(pattern, kGivesLargest, to.magnitude(output) == to.largest_code());
   return pattern;
 }
 
 bool is_subnormal(const Format& format, Bits code) {
-  const Bits magnitude = magnitude_of(format, code);
+  const Bits magnitude = format.magnitude(code);
   return format.encoding != Encoding::kTwosComplement && magnitude != 0 &&
          magnitude <= format.mantissa_mask();
 }

@@ -1,10 +1,10 @@
-#include "suites/diagnosis/product_hypotheses.hpp"
-
+// Locates a fault in a dot product or GEMM: which results, and which block along K.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
+#include "suites/diagnosis/product_pattern.hpp"
 #include "suites/products/screen.hpp"
 
 namespace mxconform {

@@ -71,23 +71,14 @@ std::optional<Bits> shared_code(const Operation& operation, std::span<const Bits
   return first.codes().front();
 }
 
-class AffineRowJudge : public RowJudge {
- public:
-  AffineRowJudge(const Operation& operation, Tally& tally)
-      : operation_(operation), tally_(tally), choices_(tally) {}
-
-  void judge(const Rows& rows) override {
+RowJudge affine_row_judge(const Operation& operation, Tally& tally) {
+  return {[&operation, &tally, choices = ChoiceLog(tally)](const Rows& rows) mutable {
     for (std::size_t row = 0; row < rows.count; ++row) {
-      judge_affine(operation_, input_in(rows, row), rows["output"].items[row],
-                   {.index = rows.line(row)}, choices_, tally_);
+      judge_affine(operation, input_in(rows, row), rows["output"].items[row],
+                   {.index = rows.line(row)}, choices, tally);
     }
-  }
-
- private:
-  const Operation& operation_;
-  Tally& tally_;
-  ChoiceLog choices_;
-};
+  }};
+}
 
 Rows affine_rows(const Operation& operation) {
   std::vector<Column> columns{{"input", operation.value}, {"scale", &kF32}};
@@ -168,9 +159,7 @@ void AffineCaller::call_and_judge(const AffineTensor& tensor, Random& random) {
 constinit const Suite kAffineSuite{
     .rows = affine_rows,
     .cases = affine_cases,
-    .row_judge = [](const Operation& operation, Tally& tally) -> std::unique_ptr<RowJudge> {
-      return std::make_unique<AffineRowJudge>(operation, tally);
-    },
+    .row_judge = affine_row_judge,
     .answerer = affine_answerer,
     .row_features = conversion_features,
     .explain = explain_affine,

@@ -9,7 +9,6 @@
 #include "suites/elements/inputs.hpp"
 #include "suites/elements/stochastic.hpp"
 #include "suites/elements/suite.hpp"
-#include "suites/elements/sweep.hpp"
 
 namespace mxconform {
 namespace {

@@ -78,32 +78,24 @@ std::vector<Case> limits_cases(const Declaration& declaration, std::uint64_t /*s
   return {taped({.name = "constants", .planned = 1, .run = run, .unit = "records", .list = list})};
 }
 
-class LimitRowJudge : public RowJudge {
- public:
-  LimitRowJudge(const Format& format, Tally& tally)
-      : format_(format), limits_(limits_of(format)), tally_(tally) {}
-
-  void judge(const Rows& rows) override {
-    for (std::size_t row = 0; row < rows.count; ++row, ++tally_.checked) {
+RowJudge limits_row_judge(const Operation& operation, Tally& tally) {
+  return {[&format = *operation.a.element, limits = limits_of(*operation.a.element),
+           &tally](const Rows& rows) {
+    for (std::size_t row = 0; row < rows.count; ++row, ++tally.checked) {
       const Bits number = rows["input"].items[row];
-      if (number >= limits_.size() || limits_[number].permitted.empty()) {
+      if (number >= limits.size() || limits[number].permitted.empty()) {
         throw BadRow(rows.line(row), "input",
-                     fmt::format("{} has no constant number {}", format_.name, number));
+                     fmt::format("{} has no constant number {}", format.name, number));
       }
-      std::optional<Example> fault = fault_in(limits_[number], rows["output"].items[row]);
+      std::optional<Example> fault = fault_in(limits[number], rows["output"].items[row]);
       if (!fault) continue;
-      ++tally_.wrong;
-      Finding& finding = tally_.blame(*format_.encoding_clause);
+      ++tally.wrong;
+      Finding& finding = tally.blame(*format.encoding_clause);
       fault->site.index = rows.line(row);
       if (finding.takes_example(number)) finding.example = std::move(*fault);
     }
-  }
-
- private:
-  const Format& format_;
-  std::vector<Limit> limits_;
-  Tally& tally_;
-};
+  }};
+}
 
 Answerer limits_answerer(const Operation& operation) {
   return [limits = limits_of(*operation.a.element)](Sheet& sheet) {
@@ -135,9 +127,7 @@ std::string explain_limits(const Operation& operation, std::span<const std::stri
 constinit const Suite kLimitsSuite{
     .rows = [](const Operation&) { return Rows({{"input", &kByte}, {"output", &kF64, 1, true}}); },
     .cases = limits_cases,
-    .row_judge = [](const Operation& operation, Tally& tally) -> std::unique_ptr<RowJudge> {
-      return std::make_unique<LimitRowJudge>(*operation.a.element, tally);
-    },
+    .row_judge = limits_row_judge,
     .answerer = limits_answerer,
     .row_features = conversion_features,
     .explain = explain_limits,

@@ -7,9 +7,8 @@
 
 #include "oracle/notation.hpp"
 #include "suites/core/row_runs.hpp"
-#include "suites/diagnosis/conversion_hypotheses.hpp"
+#include "suites/diagnosis/behaviour.hpp"
 #include "suites/elements/judge.hpp"
-#include "suites/elements/seen_behaviour.hpp"
 #include "suites/elements/stochastic.hpp"
 #include "suites/elements/suite.hpp"
 
@@ -56,7 +55,7 @@ class WrongInputs {
   Bits beyond_ = ~Bits{0};
 };
 
-class ElementRowJudge : public RowJudge {
+class ElementRowJudge {
  public:
   ElementRowJudge(const Operation& operation, Tally& tally)
       : operation_(operation),
@@ -66,7 +65,7 @@ class ElementRowJudge : public RowJudge {
                     : operation.scale_type == ScaleType::kCode ? kE8m0.bias
                                                                : kFloatOne) {}
 
-  void judge(const Rows& rows) override {
+  void judge(const Rows& rows) {
     rows_ = &rows;
     const Column& outputs = rows["output"];
     for_each_run(rows, &outputs, [&](const RowRun& run) {
@@ -76,20 +75,17 @@ class ElementRowJudge : public RowJudge {
     if (operation_.rounding == Rounding::kStochastic) count_trials(rows);
   }
 
-  void finish(bool holds_tier_full) override {
+  void finish(bool holds_tier_full) {
     for (Finding& finding : tally_.findings) wrong_[finding.id].write(finding);
     if (operation_.rounding == Rounding::kStochastic) return judge_frequencies();
     const Conversion conversion = conversion_of(operation_, unit_scale_);
     const bool has_every_input = !is_scaled_ && conversion.from->bits <= 32 && holds_tier_full;
     if (has_every_input) tally_.map = seen_.map();
-    const std::string hypothesis = matching_hypothesis({conversion, has_every_input, seen_.runs()});
-    if (hypothesis.empty()) return;
+    const std::string cause =
+        matching_hypothesis({conversion, has_every_input, seen_.runs()},
+                            is_scaled_ ? "every row with the scale 1" : "every row");
     for (Finding& finding : tally_.findings) {
-      finding.diagnosis = fmt::format("On {} this matches {}.",
-                                      has_every_input ? "every input"
-                                      : is_scaled_    ? "every row with the scale 1"
-                                                      : "every row",
-                                      hypothesis);
+      if (!cause.empty()) finding.diagnosis = cause;
     }
   }
 
@@ -184,8 +180,8 @@ class ElementRowJudge : public RowJudge {
 
 }  // namespace
 
-std::unique_ptr<RowJudge> element_row_judge(const Operation& operation, Tally& tally) {
-  return std::make_unique<ElementRowJudge>(operation, tally);
+RowJudge element_row_judge(const Operation& operation, Tally& tally) {
+  return row_judge_of<ElementRowJudge>(operation, tally);
 }
 
 }  // namespace mxconform

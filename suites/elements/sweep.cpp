@@ -1,5 +1,4 @@
-#include "suites/elements/sweep.hpp"
-
+// Every input of an element operation, in order.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "suites/elements/call.hpp"
 #include "suites/elements/inputs.hpp"
 #include "suites/elements/repeated_faults.hpp"
+#include "suites/elements/suite.hpp"
 #include "suites/elements/sweep_loop.hpp"
 
 namespace mxconform {

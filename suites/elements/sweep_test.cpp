@@ -1,5 +1,3 @@
-#include "suites/elements/sweep.hpp"
-
 #include <gmock/gmock.h>
 
 #include <functional>
@@ -7,6 +5,7 @@
 #include "suites/core/map_recorder.hpp"
 #include "suites/core/random.hpp"
 #include "suites/elements/judge.hpp"
+#include "suites/elements/suite.hpp"
 
 namespace mxconform {
 namespace {

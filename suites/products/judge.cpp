@@ -12,7 +12,6 @@
 #include "oracle/notation.hpp"
 #include "oracle/typical_error.hpp"
 #include "suites/core/digest.hpp"
-#include "suites/diagnosis/product_hypotheses.hpp"
 #include "suites/diagnosis/product_pattern.hpp"
 #include "suites/products/dense_errors.hpp"
 #include "suites/products/range.hpp"
@@ -180,8 +179,7 @@ ProductJudge::Ruling ProductJudge::rule_on(const DotRow& row, const Estimate& es
   const bool has_typical = declared_.has_typical_error() && std::isfinite(estimate.sum);
   wants_sample &= has_typical && estimate.terms >= kFewestDenseTerms && format.is_finite(result);
   TypicalError typical;
-  if (wants_sample || (has_typical && range == Range::kSafe &&
-                       std::cmp_greater(estimate.terms, kMostTermsOfShortSum)))
+  if (wants_sample || (has_typical && range == Range::kSafe && is_long(declared_, estimate)))
     typical = typical_error(operation_, declared_, row);
   const auto in_full = [unit = as_double(typical.unit)](std::int64_t count) {
     return static_cast<double>(count) * unit;

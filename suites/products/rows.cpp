@@ -45,7 +45,7 @@ Bits mask_of_range(const Format& format, const PermittedSums& sums) {
 }
 
 // It also tries every model on each row.
-class ProductRowJudge : public RowJudge {
+class ProductRowJudge {
  public:
   ProductRowJudge(const Operation& operation, Tally& tally)
       : operation_(operation),
@@ -58,7 +58,7 @@ class ProductRowJudge : public RowJudge {
     }
   }
 
-  void judge(const Rows& rows) override {
+  void judge(const Rows& rows) {
     for (std::size_t first = 0; first < rows.count;) {
       const ProductBatch batch = products_in(operation_, rows, first);
       const auto outputs = std::span(rows["output"].items).subspan(first, batch.shape.results());
@@ -77,7 +77,7 @@ class ProductRowJudge : public RowJudge {
     }
   }
 
-  void finish(bool /*holds_tier_full*/) override {
+  void finish(bool /*holds_tier_full*/) {
     dense_.finish();
     note_worst_error(tally_);
     std::vector<std::string_view> complete;
@@ -146,8 +146,8 @@ void answer_products(const Operation& operation, Sheet& sheet) {
 
 }  // namespace
 
-std::unique_ptr<RowJudge> product_row_judge(const Operation& operation, Tally& tally) {
-  return std::make_unique<ProductRowJudge>(operation, tally);
+RowJudge product_row_judge(const Operation& operation, Tally& tally) {
+  return row_judge_of<ProductRowJudge>(operation, tally);
 }
 
 Rows product_rows(const Operation& operation) {

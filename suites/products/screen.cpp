@@ -5,9 +5,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <utility>
-
-#include "oracle/typical_error.hpp"
 
 namespace mxconform {
 namespace {
@@ -148,10 +145,6 @@ double rounding_reach(const Format& format, std::optional<Rounding> rounding, Bi
 // The relative size of the roundings that can touch one term, times their number.
 double worst_roundings(const Operation& operation, int bits, int terms) {
   return static_cast<double>(most_roundings(operation, terms)) * power_of_two(1 - bits);
-}
-
-bool is_long(const Accumulator& accumulator, const Estimate& estimate) {
-  return accumulator.has_typical_error() && std::cmp_greater(estimate.terms, kMostTermsOfShortSum);
 }
 
 }  // namespace

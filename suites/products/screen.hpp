@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "oracle/typical_error.hpp"
 #include "suites/products/batch.hpp"
 
 namespace mxconform {
@@ -34,6 +35,10 @@ struct Estimate {
   int last_bit;
   int terms;
 };
+
+inline bool is_long(const Accumulator& accumulator, const Estimate& estimate) {
+  return accumulator.has_typical_error() && estimate.terms > static_cast<int>(kMostTermsOfShortSum);
+}
 
 // One for each result.
 std::vector<Estimate> estimate(const Operation& operation, const ProductBatch& batch);
