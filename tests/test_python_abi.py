@@ -7,11 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = ROOT / "adapters/include/mxconform/adapter.h"
 sys.path.insert(0, str(ROOT / "python"))
 
-from mxconform import Limits, abi
+from mxconform import Format, Limits, abi
+from mxconform.formats import formats_in
+from mxconform.operands import operands_of
 
 STRUCTURES = {
     f"mxconform_{name.lower()}": value
@@ -21,8 +25,9 @@ STRUCTURES = {
 
 
 def expectations():
-    for name in ("ABI_VERSION", "MAX_OPERANDS", "U8", "U16", "U32", "F32", "F64"):
-        yield f"MXCONFORM_{name}", getattr(abi, name)
+    for name, value in vars(abi).items():
+        if name.isupper() and not name.startswith("_") and isinstance(value, int):
+            yield f"MXCONFORM_{name}", value
     for name, structure in STRUCTURES.items():
         yield f"sizeof({name})", ctypes.sizeof(structure)
         for field, _ in structure._fields_:
@@ -52,3 +57,53 @@ def test_every_constant_size_and_offset_matches_the_header():
 def test_only_the_structures_of_device_sweeps_have_no_mirror():
     declared = set(re.findall(r"typedef struct (\w+)", HEADER.read_text()))
     assert declared - {*STRUCTURES, "mxconform_limits"} == {"mxconform_step", "mxconform_sweep"}
+
+
+def request_with_a_format(version):
+    formats = (abi.Format * 1)(abi.Format(b"ue3m2", 3, 2, -4, abi.UNSIGNED, 1, 1, 0))
+    return abi.Request(version, 0, b"", 0, None, 1, formats)
+
+
+def test_python_reads_formats_only_from_a_request_that_has_them():
+    assert formats_in(request_with_a_format(abi.ABI_VERSION)) == {}
+    assert formats_in(abi.Request(abi.REQUEST_WITH_FORMATS)) == {}
+    formats = formats_in(request_with_a_format(abi.REQUEST_WITH_FORMATS))
+    assert formats == {
+        "ue3m2": Format(
+            name="ue3m2",
+            exponent_bits=3,
+            mantissa_bits=2,
+            bias=-4,
+            sign="unsigned",
+            nan_magnitudes=1,
+            has_infinity=True,
+            minus_zero_is_nan=False,
+        )
+    }
+    assert formats["ue3m2"].bits == 5
+
+
+@pytest.mark.parametrize(("version", "facts"), [(1, []), (2, [(b"ue3m2", b"-4")])])
+def test_the_cpp_header_reads_formats_only_from_a_request_that_has_them(tmp_path, version, facts):
+    source = """#include <mxconform/adapter.hpp>
+        MXCONFORM_ADAPTER(lib, "mine", "1") {
+          for (const auto& format : lib.formats()) lib.fact(format.name, std::to_string(format.bias));
+        }"""
+    library = tmp_path / "mine.so"
+    flags = ["-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", f"-I{HEADER.parent.parent}"]
+    subprocess.run(
+        ["c++", *flags, "-x", "c++", "-", "-o", library], input=source, text=True, check=True
+    )
+    entry = abi.Entry(("mxconform_entry", ctypes.CDLL(str(library))))
+    adapter = abi.Adapter.from_address(entry(request_with_a_format(version)))
+    assert [(fact.key, fact.value) for fact in adapter.facts[: adapter.fact_count]] == facts
+    assert adapter.abi_version == 1
+
+
+def test_a_float_scale_is_shown_in_its_own_type_and_as_a_table():
+    name = "gemm/e4m3/e4m3/f16:a-block=row:a-scale-type=bf16:b-block=tensor:b-scale-type=f32"
+    a_scales, _, b_scales, _ = operands_of(name).inputs
+    rows = abi.Tensor(rows=5, columns=1, row_stride=1, column_stride=1, type=abi.U16)
+    whole = abi.Tensor(rows=1, columns=1, row_stride=1, column_stride=1, type=abi.F32)
+    assert (a_scales.type_name(rows), a_scales.geometry(rows)[0]) == ("bfloat16", (5, 1))
+    assert (b_scales.type_name(whole), b_scales.geometry(whole)[0]) == ("float32", (1, 1))

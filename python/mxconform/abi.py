@@ -1,12 +1,14 @@
 """The structures of mxconform/adapter.h, field for field."""
 
 import ctypes
-from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_size_t, c_uint32, c_void_p
+from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
 
 ABI_VERSION = 1
+REQUEST_WITH_FORMATS = 2
 MAX_OPERANDS = 8
 
 U8, U16, U32, F32, F64 = range(5)
+SIGN_MAGNITUDE, UNSIGNED, TWOS_COMPLEMENT = range(3)
 
 
 class Tensor(Structure):
@@ -86,6 +88,19 @@ class Adapter(Structure):
     )
 
 
+class Format(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("exponent_bits", c_int32),
+        ("mantissa_bits", c_int32),
+        ("bias", c_int32),
+        ("sign", c_uint32),
+        ("nan_magnitudes", c_uint32),
+        ("has_infinity", c_uint32),
+        ("minus_zero_is_nan", c_uint32),
+    )
+
+
 class Request(Structure):
     _fields_ = (
         ("abi_version", c_uint32),
@@ -93,6 +108,8 @@ class Request(Structure):
         ("variant", c_char_p),
         ("wanted_count", c_size_t),
         ("wanted", POINTER(c_char_p)),
+        ("format_count", c_size_t),
+        ("formats", POINTER(Format)),
     )
 
 

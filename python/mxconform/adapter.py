@@ -8,6 +8,7 @@ from typing import Any, ClassVar, SupportsFloat, TypeVar
 
 from mxconform import abi
 from mxconform.backend import Backend
+from mxconform.formats import Format
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A multiple, or (multiple, most).
@@ -61,6 +62,8 @@ class Adapter:
 
     # Which of the machine's devices this worker process has; the worker sets it.
     assigned_device: ClassVar[int] = 0
+    # The user's own formats, by name; the worker sets them too.
+    formats: ClassVar[dict[str, Format]] = {}
 
     def __init__(self, name: str, version: str, *, device: str | None = None) -> None:
         self.name = str(name)

@@ -106,7 +106,8 @@ def _product(fields: list[str], options: dict[str, str], *, flat: bool) -> Opera
 
 def _scales(options: dict[str, str], prefix: str) -> Operand:
     key = f"{prefix}scales"
-    return Operand(key.replace("-", "_"), flat=options.get(key, "linear") != "linear")
+    # No other type of scale has 16 bits.
+    return Operand(key.replace("-", "_"), options.get(key, "linear") != "linear", "bf16")
 
 
 def _tensor_scales(options: dict[str, str], *prefixes: str) -> list[Operand]:

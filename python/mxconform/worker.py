@@ -15,6 +15,7 @@ from mxconform import abi, loaded_code, target
 from mxconform.adapter import Adapter, Offer, ScaleOffset
 from mxconform.backend import Backend
 from mxconform.calls import Caller
+from mxconform.formats import formats_in
 from mxconform.operands import operands_of
 
 # Every callback catches BaseException: ctypes would turn an escaping one into "no error".
@@ -86,6 +87,7 @@ def publish(path: Path, request: abi.Request) -> abi.Adapter:
     """The file's adapter, or one that says why it is unavailable."""
     try:
         Adapter.assigned_device = request.device
+        Adapter.formats = formats_in(request)
         return _describe(target.load(path))
     except BaseException as error:  # noqa: BLE001
         return abi.Adapter(

@@ -12,9 +12,11 @@ extern "C" {
 #endif
 
 #define MXCONFORM_ABI_VERSION 1
+/* The `abi_version` of a request that has `formats`. An adapter's own does not change with it. */
+#define MXCONFORM_REQUEST_WITH_FORMATS 2
 #define MXCONFORM_MAX_OPERANDS 8
 
-/* Codes travel as U8, f16 and bf16 as their bits in U16, random words as U32. */
+/* Codes travel as U8, f16 and bf16 (a scale too) as their bits in U16, random words as U32. */
 enum { MXCONFORM_U8, MXCONFORM_U16, MXCONFORM_U32, MXCONFORM_F32, MXCONFORM_F64 };
 
 /* Item (r, c) is data[r * row_stride + c * column_stride]; strides count items, not bytes. */
@@ -110,7 +112,8 @@ typedef struct mxconform_operation {
   /* Both return NULL, or an error message that stays valid until the next call. */
   const char* (*run)(void* context, const mxconform_call* call);
   const char* (*sweep)(void* context, mxconform_sweep* sweep); /* optional */
-  /* For `:scales=own`: where the scale of a row's block lies, among `rows` x `blocks` scales. */
+  /* For `:scales=own`: the item that holds the scale of a row's block, among `rows` x `blocks`
+   * scales. Under tiles, `row` and `rows` count rows of tiles. */
   size_t (*scale_offset)(void* context, size_t row, size_t block, size_t rows, size_t blocks);
 } mxconform_operation;
 
@@ -137,6 +140,21 @@ typedef struct mxconform_adapter {
   const mxconform_pair* variants;
 } mxconform_adapter;
 
+enum { MXCONFORM_SIGN_MAGNITUDE, MXCONFORM_UNSIGNED, MXCONFORM_TWOS_COMPLEMENT };
+
+/* A format from the user's `--formats` file. A code is the sign bit, unless it is unsigned, the
+ * exponent and the mantissa: 3 to 8 bits in all. Exponent field 0 is subnormal. */
+typedef struct mxconform_format {
+  const char* name;
+  int32_t exponent_bits;
+  int32_t mantissa_bits;
+  int32_t bias;
+  uint32_t sign;           /* two's complement has one exponent bit, bias 1 and no specials */
+  uint32_t nan_magnitudes; /* so many of the top magnitudes are NaN */
+  uint32_t has_infinity;   /* the magnitude just below those is Inf */
+  uint32_t minus_zero_is_nan;
+} mxconform_format;
+
 typedef struct mxconform_request {
   uint32_t abi_version;
   uint32_t device;
@@ -144,6 +162,9 @@ typedef struct mxconform_request {
   /* Operations that the user named in full, for an adapter that can offer more than it lists. */
   size_t wanted_count;
   const char* const* wanted;
+  /* The request ends here unless `abi_version` is MXCONFORM_REQUEST_WITH_FORMATS or more. */
+  size_t format_count;
+  const mxconform_format* formats;
 } mxconform_request;
 
 /* Called once in each worker process, and never from two threads. The result must stay valid. */

@@ -20,6 +20,9 @@
 
 namespace mxconform {
 
+// One of the user's own formats.
+using Format = mxconform_format;
+
 // One registered operation. Its setters chain: lib.add(...).rows(16).contiguous().
 class Offer {
  public:
@@ -122,7 +125,11 @@ class Library {
         version_(std::move(version)),
         variant_(request.variant),
         wanted_(request.wanted, request.wanted + request.wanted_count),
-        device_(request.device) {}
+        device_(request.device) {
+    if (request.abi_version < MXCONFORM_REQUEST_WITH_FORMATS) return;
+    formats_.assign(request.formats, request.formats + request.format_count);
+    for (Format& format : formats_) format.name = keep(format.name, "").key;
+  }
 
   // `function` takes one of the forms in forms.hpp.
   template <class F>
@@ -152,6 +159,7 @@ class Library {
 
   const std::string& variant() const { return variant_; }
   const std::vector<std::string>& wanted() const { return wanted_; }
+  const std::vector<Format>& formats() const { return formats_; }
   std::uint32_t device() const { return device_; }
 
   // An exception from `define` makes the target unavailable, with its message as the reason.
@@ -181,6 +189,7 @@ class Library {
   std::string version_;
   std::string variant_;
   std::vector<std::string> wanted_;
+  std::vector<Format> formats_;
   std::uint32_t device_;
   std::string unavailable_;
   // Deques, since the C structures point into them.
