@@ -58,6 +58,8 @@ FAULTS = {
         long-sum-negated long-sum-loses-block long-sum-grows long-sum-shrinks
         long-sum-shrinks-slightly long-sum-biased long-sum-runs-in-result small-tensor-scales-lost
         addend-through-f16
+        float-scale-cut-to-bf16 scale-cut-to-power-of-two scale-divides tile-scales-transposed
+        neighbouring-row-scale amax-misses-last-row amax-misses-ragged-edge
     """,
     "convention": "minus-zero-lost minus-zero-decodes-positive dequantize-minus-zero-lost",
 }
@@ -116,6 +118,11 @@ CHOICES = {
     "own-layout": None,
     "declared-shapes": None,
     "result-rounded": None,
+    "unsigned-negatives-zero": None,
+    "unsigned-negatives-nan": None,
+    "float-scale-by-reciprocals": None,
+    "float-scale-by-ratio": None,
+    "float-scale-amax-floor": None,
 }
 # Legal, but against a "should" or a convention.
 WARNED = {

@@ -1,6 +1,6 @@
 add_library(faulty_variants OBJECT
   accumulator_faults.cpp batch_faults.cpp block_faults.cpp element_faults.cpp layout_faults.cpp planted_faults.cpp
-  product_faults.cpp)
+  product_faults.cpp tile_faults.cpp)
 target_link_libraries(faulty_variants PUBLIC reference_kernels)
 # Their time goes in the reference's loops; only the search for a planted input has to vectorise.
 target_compile_options(faulty_variants PRIVATE -Og)

@@ -57,13 +57,6 @@ Number grown(const Number& sum, const Factors& /*factors*/) {
   return rounded(sum, kF32) * Number::of(((1000 + kThousandths) << 20) / 1000, -20);
 }
 
-Number plus(const Number& sum, const Number& term) {
-  ExactSum both;
-  both.add(sum);
-  both.add(term);
-  return both.take();
-}
-
 }  // namespace
 
 Variants accumulator_faults() {
@@ -214,7 +207,7 @@ Variants accumulator_faults() {
       {"long-sum-biased",
        "A long dense sum is too high by 2^-6, which is 1% of a typical one",
        {kDot},
-       when_long([](const Number& sum, const Factors&) { return plus(sum, Number{1, -6}); })},
+       when_long([](const Number& sum, const Factors&) { return sum + Number{1, -6}; })},
   };
 }
 

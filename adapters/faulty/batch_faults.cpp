@@ -12,6 +12,11 @@ constexpr const char* kEncode = "encode/f32/e4m3/sat";
 constexpr const char* kDecode = "decode/e2m1/f32";
 constexpr const char* kScaledEncode = "scaled-encode/bf16/e2m1/sat";
 
+bool converts_values(const Operation& operation) {
+  return operation.kind == Kind::kEncode || operation.kind == Kind::kDecode ||
+         operation.kind == Kind::kScaledEncode;
+}
+
 Change after_calls(void (*spoil)(const Items& results)) {
   return around_calls([spoil](const Call& call, const Kernel& kernel) {
     kernel(call);
@@ -72,7 +77,8 @@ Variants batch_faults() {
       {"pair-swapped",
        "The halves of each pair change places",
        {kEncode, kDecode, kScaledEncode},
-       after_calls(swap_pairs)},
+       after_calls(swap_pairs),
+       converts_values},
       {"stale-output",
        "The last result is that of the call before",
        {kEncode, kDecode},
@@ -80,7 +86,8 @@ Variants batch_faults() {
       {"tail-skipped",
        "Converts whole vectors of 16 only",
        {kEncode, kDecode, kScaledEncode},
-       around_calls(skip_tail)},
+       around_calls(skip_tail),
+       converts_values},
       {"long-batch-remainder",
        "Splits a long batch among four threads and loses the remainder",
        {kEncode, kDecode},

@@ -16,7 +16,7 @@ constexpr const char* kDequantizeE4m3 = "dequantize/e4m3/f32";
 
 Change scale_decodes_as(u8 scale, Number value) {
   return with_decoding([scale, value](u64 code, const Format& format) {
-    return format.sign == Sign::kNone && code == scale ? value : decode(code, format);
+    return format.is_e8m0() && code == scale ? value : decode(code, format);
   });
 }
 
@@ -24,7 +24,7 @@ Change scale_decodes_as(u8 scale, Number value) {
 Change with_amax(u32 (*measure)(const Block&)) {
   return with_scales([measure](const Operation& operation, const Block& block) {
     if (block.amax == 0 || block.amax >= kInfinity) return;
-    block.scale = scale_under(operation.rule, operation.a.element, measure(block));
+    block.scale = scale_for(operation, block, measure(block));
   });
 }
 
@@ -39,14 +39,6 @@ void choose_scale_from_ratio(const Operation& operation, const Block& block) {
   const Format& element = operation.a.element;
   const Number ratio = decode(block.amax, kF32) / decode(element.largest_code, element);
   block.scale = std::clamp(ratio.floor_log2() + 127, 0, 254);
-}
-
-// Encodes each value times `factor`, which stands in for the reciprocal of the scale.
-void multiply_block(const Operation& operation, const Block& block, const Number& factor) {
-  for (size_t i = 0; i < block.codes.size(); ++i) {
-    block.codes[i] =
-        encode(operation.encoder, round_to(decode(block.values[i], kF32) * factor, kF32));
-  }
 }
 
 Change reciprocal_is(Number factor, bool (*is_affected)(const Block&)) {
@@ -92,8 +84,8 @@ Change scale_moved(int binades) {
   return with_scales([binades](const Operation& operation, const Block& block) {
     if (block.amax == 0 || block.amax >= kInfinity) return;
     const Format& format = operation.a.scale;
-    block.scale = std::clamp<int>(block.scale + binades * (1 << format.mantissa_bits), 0,
-                                  format.largest_code);
+    block.scale = std::clamp<i128>(i128{block.scale} + binades * (i128{1} << format.mantissa_bits),
+                                   0, format.largest_code);
   });
 }
 
@@ -166,7 +158,8 @@ Variants dequantize_faults() {
        "NVFP4's tensor scale is left out",
        {"dequantize/nvfp4/f32:tensor-scale=f32", "quantize/f32/nvfp4/nearest:tensor-scale=f32",
         "dot/nvfp4/nvfp4/f32:tensor-scale=f32"},
-       [](Implementation& self) { self.has_tensor_scale = false; }},
+       [](Implementation& self) { self.has_tensor_scale = false; },
+       [](const Operation& operation) { return operation.has_tensor_scale; }},
   };
 }
 
@@ -194,7 +187,8 @@ Variants scale_faults() {
          for (const u32 value : block.values)
            largest = std::max(largest, value < kSignBit ? value : 0);
          return largest == 0 ? block.amax : largest;
-       })},
+       }),
+       quantizes},
       {"amax-skips-lane",
        "One element of the block is left out of amax",
        {kQuantizeE4m3},
@@ -245,7 +239,7 @@ Variants scale_faults() {
        {kQuantizeE4m3},
        with_scales([](const Operation& operation, const Block& block) {
          if (block.amax != 0 && block.scale == 0)
-           block.scale = (block.amax >> 23) - operation.a.element.emax();
+           block.scale = ((block.amax >> 23) - operation.a.element.emax()) & 0xFF;
        })},
       {"nan-swallowed",
        "amax skips NaN, and the element has no NaN to show it",
@@ -276,7 +270,8 @@ Variants scale_faults() {
       {"scale-one-step-low",
        "Every scale is half of what it should be, which clips every amax",
        {"quantize/bf16/e2m1/any", kQuantizeAny, "quantize/bf16/nvfp4/any"},
-       scale_moved(-1)},
+       scale_moved(-1),
+       quantizes},
       {"amax-of-half-block",
        "amax is that of the first half of the block, though never below half of the true one",
        {"quantize/bf16/e2m1/any", kQuantizeAny},
@@ -288,13 +283,17 @@ Variants scale_faults() {
       {"scale-two-steps-low",
        "Every scale is 4 times too small",
        {"quantize/bf16/e2m1/any", kQuantizeAny, "quantize/bf16/nvfp4/any"},
-       scale_moved(-2)},
+       scale_moved(-2),
+       quantizes},
       {"zero-block-nan-scale",
        "A block of zeros gets the NaN scale",
        {kQuantizeE2m1, kQuantizeAny, kQuantizeNvfp4},
        with_scales([](const Operation& operation, const Block& block) {
          if (block.amax == 0) block.scale = operation.a.scale.nan_code;
-       })},
+       }),
+       [](const Operation& operation) {
+         return quantizes(operation) && operation.a.scale.nan_code != 0;
+       }},
       {"infinity-block-erased",
        "A block with Inf gets the smallest scale",
        {kQuantizeE2m1, kQuantizeNvfp4},
@@ -346,7 +345,8 @@ Variants scaled_element_faults() {
        "Gives the right scale, and zero for every element",
        {kQuantizeE2m1},
        with_block_codes(
-           [](const Operation&, const Block& block) { std::ranges::fill(block.codes, 0); })},
+           [](const Operation&, const Block& block) { std::ranges::fill(block.codes, 0); }),
+       quantizes},
       {"zero-block-stale",
        "Skips a block of zeros, whose codes keep what they held",
        {kQuantizeE4m3, kQuantizeE2m1},
@@ -366,7 +366,10 @@ Variants scaled_element_faults() {
       {"block-ties-away",
        "Scaled elements round ties away from zero",
        {kQuantizeE2m1, kQuantizeAny, "scaled-encode/f32/e2m1/sat", "quantize/bf16/nvfp4/nearest"},
-       ties_away()},
+       ties_away(),
+       [](const Operation& operation) {
+         return operation.kind != Kind::kEncode && rounds_ties_to_even(operation);
+       }},
       {"nvfp4-scale-unrounded",
        "Elements are divided by amax / 6, not by the scale that is stored",
        {kQuantizeNvfp4},

@@ -75,7 +75,11 @@ Variants encoding_faults() {
        "One bit in the middle of the mantissa never breaks a tie",
        {kE4m3Sat, "quantize/f32/e4m3/floor", "quantize/f32/e2m1/floor"},
        with_inputs([](u32 value) { return is_nan(value) ? value : value & ~0x800U; })},
-      {"truncates", "Always rounds toward zero", {kE4m3Sat}, rounding(Rounding::kTowardZero)},
+      {"truncates",
+       "Always rounds toward zero",
+       {kE4m3Sat},
+       rounding(Rounding::kTowardZero),
+       rounds_ties_to_even},
       {"upward-by-magnitude",
        "Rounds negative values away from zero when asked to round upward",
        {"encode/f32/e3m2/sat:round=upward"},
@@ -292,7 +296,8 @@ Variants decoding_faults() {
            static_cast<mxconform::Limits*>(call.outputs[0].data)->largest =
                std::bit_cast<double>(round_to(decode(format.largest_code - 1, format), kF64));
          };
-       }},
+       },
+       [](const Operation& operation) { return operation.kind == Kind::kLimits; }},
   };
 }
 

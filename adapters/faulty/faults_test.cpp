@@ -129,6 +129,39 @@ TEST(Faults, QuantizingFaultsGiveTheirWrongBlocks) {
   }
 }
 
+TEST(Faults, FloatScaleFaultsGiveTheirWrongValues) {
+  const auto under = [](float scale) {
+    return [=](const Trial& trial, const char*) {
+      return trial.dequantize("dequantize/e4m3/f32:scale-type=f32", scale, 0x38);
+    };
+  };
+  expect_values("float-scale-cut-to-bf16", 0x1.02p0F, 0x1.03Fp0F, under(0x1.03Fp0F));
+  expect_values("scale-cut-to-power-of-two", 2, 3, under(3));
+  expect_values("scale-divides", 0.25, 4, under(4));
+}
+
+TEST(Faults, TileFaultsGiveTheirWrongScales) {
+  // Each row holds 6 x its number at its start, and ten times that in its ragged block.
+  std::vector<float> values;
+  for (const float first : {6.0F, 12.0F, 18.0F, 24.0F})
+    values.insert(values.end(), {first, 0, 0, 0, 0, 0, 0, 0, 10 * first});
+  const auto scales = [&](const Trial& trial, const std::string& block, size_t rows,
+                          size_t columns) {
+    return trial
+        .quantize("quantize/f32/e2m1/nearest:scale-type=f32:block=" + block, values, 4, rows,
+                  columns)
+        .first;
+  };
+  using Floats = std::vector<float>;
+  constexpr float kLeast = std::numeric_limits<float>::denorm_min();
+  EXPECT_EQ(scales(kRight, "2x8", 2, 2), (Floats{2, 20, 4, 40}));
+  EXPECT_EQ(scales(fault("tile-scales-transposed").wrong, "2x8", 2, 2), (Floats{2, 4, 20, 40}));
+  EXPECT_EQ(scales(fault("amax-misses-last-row").wrong, "2x8", 2, 2), (Floats{1, 10, 3, 30}));
+  EXPECT_EQ(scales(fault("amax-misses-ragged-edge").wrong, "2x8", 2, 2),
+            (Floats{2, kLeast, 4, kLeast}));
+  EXPECT_EQ(scales(fault("neighbouring-row-scale").wrong, "row", 4, 1), (Floats{20, 10, 40, 30}));
+}
+
 // The value that the first element of `row` has after quantizing a view of `values`.
 auto requantized(const std::vector<float>& values, size_t length, size_t row) {
   return [=](const Trial& trial, const char* operation) {

@@ -112,7 +112,11 @@ Variants layout_faults() {
        "The even element goes in the high nibble",
        {"pack/e2m1", "unpack/e2m1", "quantize/f32/e2m1/floor:pack=low-first",
         "dequantize/e2m1/f32:pack=low-first"},
-       with_packing(Packing::kHighFirst)},
+       with_packing(Packing::kHighFirst),
+       [](const Operation& operation) {
+         return operation.a.element.bits == 4 && operation.a.packing == Packing::kLowFirst &&
+                !operation.is_product();
+       }},
       {"fp6-bytes-reversed",
        "Each three bytes of dense FP6 come in the other order",
        {"pack/e2m3"},
@@ -222,7 +226,11 @@ Variants layout_faults() {
        around_calls([](Call call, const Kernel& kernel) {
          call.inputs[0].column_stride = 0;
          kernel(call);
-       })},
+       }),
+       [](const Operation& operation) {
+         return reads_scales(operation) && operation.a.layout == ScaleLayout::kLinear &&
+                !operation.a.transposed && operation.a.block_length != Operand::kWhole;
+       }},
   };
 }
 

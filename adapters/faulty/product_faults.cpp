@@ -63,7 +63,7 @@ Change with_length(size_t (*shorten)(size_t length)) {
 Change with_elements(Number (*replace)(const Number&, const Format&)) {
   return with_decoding([replace](u64 code, const Format& format) {
     const Number value = decode(code, format);
-    return format.sign == Sign::kNone ? value : replace(value, format);
+    return format.is_e8m0() ? value : replace(value, format);
   });
 }
 
@@ -133,7 +133,8 @@ Variants product_faults() {
       {"ragged-tail-dropped",
        "The elements after the last whole block are left out",
        {kGemm, kDot},
-       with_length([](size_t length) { return length > 32 ? length / 32 * 32 : length; })},
+       with_length([](size_t length) { return length > 32 ? length / 32 * 32 : length; }),
+       [](const Operation& operation) { return operation.is_product(); }},
       {"long-k-cut", "Stops after 1,024 elements", {kGemm}, with_length([](size_t length) {
          return std::min<size_t>(length, 1024);
        })},
@@ -148,7 +149,8 @@ Variants product_faults() {
        {kDot},
        with_terms([](const Factors& factors, size_t k) {
          return k % 32 == 21 ? Number{} : factors.scaled_product(k);
-       })},
+       }),
+       [](const Operation& operation) { return operation.is_product(); }},
       {"one-operand-swapped",
        "B's nibbles are read in the other order",
        {"dot/e4m3/e2m1/f32:b-pack=low-first"},
@@ -164,7 +166,10 @@ Variants product_faults() {
       {"addend-ignored",
        "The addend is left out",
        {"dot/e4m3/e4m3/f32:addend=f32", "dot/e2m1/e2m1/bf16:addend=bf16"},
-       [](Implementation& self) { self.addend.reset(); }},
+       [](Implementation& self) { self.addend.reset(); },
+       [](const Operation& operation) {
+         return operation.addend.has_value() && !operation.has_tensor_scale;
+       }},
       {"dot-subnormals-flushed",
        "Subnormal elements multiply as zero",
        {kDot},
@@ -188,7 +193,7 @@ Variants product_faults() {
        "Scale code 255 multiplies as 2^128",
        {kDot, kGemm},
        with_decoding([](u64 code, const Format& format) {
-         return format.sign == Sign::kNone && code == 255 ? Number{1, 128} : decode(code, format);
+         return format.is_e8m0() && code == 255 ? Number{1, 128} : decode(code, format);
        })},
       {"dot-scale-0-is-zero",
        "Scale code 0 multiplies as zero",

@@ -57,8 +57,8 @@ void search_for_least_error(const Operation& operation, const Block& block) {
   const int reach = 3 << format.mantissa_bits;
   const int last = std::min<int>(block.scale + reach, format.largest_code);
   double least = std::numeric_limits<double>::infinity();
-  for (int scale = std::max(block.scale - reach, operation.a.is_nvfp4() ? 1 : 0); scale <= last;
-       ++scale) {
+  for (int scale = std::max(static_cast<int>(block.scale) - reach, format.is_e8m0() ? 0 : 1);
+       scale <= last; ++scale) {
     const double error = error_under(scale);
     if (error <= least) block.scale = scale;
     least = std::min(least, error);
@@ -117,6 +117,12 @@ void accept_only_tiles(Implementation& self) {
   };
 }
 
+bool leaves_rule_open(const Operation& operation) {
+  return quantizes(operation) && operation.rule == Rule::kAny && operation.a.scale.is_e8m0();
+}
+
+bool dequantizes(const Operation& operation) { return operation.kind == Kind::kDequantize; }
+
 Variants rule_choices() {
   constexpr const char* kAny = "quantize/f32/e4m3/any";
   return {
@@ -127,15 +133,18 @@ Variants rule_choices() {
       {"rule-ceil",
        "The scale rule `ceil`, declared and not",
        {"quantize/f32/e2m1/ceil", "quantize/bf16/int8/ceil", kAny},
-       with_rule(Rule::kCeil)},
+       with_rule(Rule::kCeil),
+       leaves_rule_open},
       {"rule-even",
        "The scale rule `even`, declared and not",
        {"quantize/f32/e2m1/even", "quantize/bf16/e5m2/even", kAny},
-       with_rule(Rule::kEven)},
+       with_rule(Rule::kEven),
+       leaves_rule_open},
       {"rule-rceil",
        "The scale rule `rceil`, declared and not",
        {"quantize/f32/e2m3/rceil", "quantize/f16/e2m1/rceil", kAny},
-       with_rule(Rule::kRceil)},
+       with_rule(Rule::kRceil),
+       leaves_rule_open},
       {"rule-rceil-f32",
        "`rceil` computed as amax x (1 / largest) in float32",
        {"quantize/f32/e4m3/rceil", "quantize/f32/e2m1/rceil", "quantize/f32/int8/rceil", kAny},
@@ -189,11 +198,12 @@ Variants special_block_choices() {
        both(with_scales(scale_by_finite_values), with_block_codes(keep_infinities))},
       {"nan-block-any-codes", "The elements under a NaN scale are arbitrary", kFloor,
        with_block_codes([](const Operation& operation, const Block& block) {
-         if (block.scale != 0xFF) return;
+         if (decode(block.scale, operation.a.scale).kind != Number::kNan) return;
          for (size_t i = 0; i < block.codes.size(); ++i) {
            block.codes[i] = noise_of(block.values[i] + i) >> (8 - operation.a.element.bits);
          }
-       })},
+       }),
+       quantizes},
       {"nan-saturates",
        "amax skips NaN, which gives the largest FP4 value, as NVIDIA's instruction does",
        {"quantize/bf16/e2m1/floor"},
@@ -211,7 +221,7 @@ Variants special_block_choices() {
        "An NVFP4 scale is at least 2^-6",
        {"quantize/f32/nvfp4/nearest", "quantize/bf16/nvfp4/nearest:tensor-scale=f32"},
        with_scales([](const Operation&, const Block& block) {
-         block.scale = std::max<u8>(block.scale, 8);
+         block.scale = std::max<u32>(block.scale, 8);
        })},
       {"zero-block-unit-scale", "A block of zeros gets the scale 1", kFloor,
        with_scales([](const Operation&, const Block& block) {
@@ -235,23 +245,22 @@ Variants tensor_choices() {
        "A product that the result cannot hold is cut, or gives the largest value", kNarrowResults,
        with_result_rounding([](const Number& product, const Format& format) {
          return round_to(product, format, Rounding::kTowardZero);
-       })},
+       }),
+       dequantizes},
       {"products-away-from-zero",
        "A product that the result cannot hold gives the larger neighbour", kNarrowResults,
        with_result_rounding([](const Number& product, const Format& format) {
          return round_to(product, format,
                          product.negative ? Rounding::kDownward : Rounding::kUpward);
-       })},
+       }),
+       dequantizes},
       {"nvfp4-by-reciprocal",
        "NVFP4 elements are multiplied by a float32 reciprocal",
        {"quantize/f32/nvfp4/nearest", "quantize/bf16/nvfp4/any"},
        with_block_codes([](const Operation& operation, const Block& block) {
-         const Number reciprocal = rounded(Number{1} / decode(block.scale, kE4m3), kF32);
-         if (!reciprocal.is_finite()) return;
-         for (size_t i = 0; i < block.codes.size(); ++i) {
-           block.codes[i] = encode(operation.encoder,
-                                   round_to(decode(block.values[i], kF32) * reciprocal, kF32));
-         }
+         const Number reciprocal =
+             rounded(Number{1} / decode(block.scale, operation.a.scale), kF32);
+         if (reciprocal.is_finite()) multiply_block(operation, block, reciprocal);
        })},
       {"nvfp4-scales-combined",
        "The block's scale times the tensor's is rounded to the result's type",

@@ -26,6 +26,8 @@ Change e8m0_gives_nan(bool (*is_affected)(u32 value)) {
   });
 }
 
+u32 without_negatives(u32 value) { return value >= kSignBit && !is_nan(value) ? 0 : value; }
+
 Variants special_value_choices() {
   return {
       {"nan-positive", "Every NaN is 0x7F", kWithNan,
@@ -57,7 +59,12 @@ Variants special_value_choices() {
        "INT8 leaves -2 unused",
        {"encode/f32/int8/sat", "encode/bf16/int8/sat:round=downward", "scaled-encode/f16/int8/sat",
         "quantize/f32/int8/floor"},
-       with_codes([](const Encoder&, u32, u8 code) { return code == 0x80 ? 0x81 : code; })},
+       with_codes([](const Encoder& encoder, u32, u8 code) {
+         return code + (code == encoder.element.sign_bit());
+       }),
+       [](const Operation& operation) {
+         return rounds_ties_to_even(operation) && operation.a.element.sign == Sign::kTwosComplement;
+       }},
       {"follows-host-rounding",
        "Rounds as the host's rounding mode says",
        {"encode/f32/e4m3/sat"},
@@ -112,7 +119,26 @@ Variants e8m0_choices() {
       {"e8m0-negatives-smallest",
        "Negative values give the smallest scale",
        {kUpward, kTowardZero},
-       with_inputs([](u32 value) { return value >= kSignBit && !is_nan(value) ? 0 : value; })},
+       with_inputs(without_negatives)},
+  };
+}
+
+bool encodes_unsigned(const Operation& operation) {
+  const Format& format = operation.a.element;
+  return operation.kind == Kind::kEncode && format.sign == Sign::kNone && !format.is_e8m0();
+}
+
+Variants unsigned_choices() {
+  const std::initializer_list<const char*> operations = {"encode/f32/ue4m3/sat",
+                                                         "encode/bf16/ue5m3/ovf"};
+  return {
+      {"unsigned-negatives-zero", "Negative values give 0 in a format without a sign", operations,
+       with_inputs(without_negatives), encodes_unsigned},
+      {"unsigned-negatives-nan", "Values below zero give NaN in a format without a sign",
+       operations, with_inputs([](u32 value) { return value > kSignBit ? kQuietNan : value; }),
+       [](const Operation& operation) {
+         return encodes_unsigned(operation) && operation.a.element.nan_code != 0;
+       }},
   };
 }
 
@@ -150,7 +176,8 @@ Variants stochastic_choices() {
 }  // namespace
 
 Variants element_choices() {
-  return joined({special_value_choices(), e8m0_choices(), stochastic_choices()});
+  return joined(
+      {special_value_choices(), e8m0_choices(), unsigned_choices(), stochastic_choices()});
 }
 
 }  // namespace reference

@@ -11,16 +11,13 @@ constexpr const char* kDeclared = "dot/e5m2/e4m3/f32:accumulate=f32";
 
 // Dequantizes both operands to float32 and multiplies there, as most software does.
 Number sum_dequantized(const Operation& /*operation*/, const Factors& factors) {
-  static ExactSum exact;
   Number sum = factors.addend;
   for (size_t k = 0; k < factors.a.size(); ++k) {
     const size_t block = k / factors.block_length();
     const Number product = rounded(factors.a[k] * factors.a_scales[block], kF32) *
                            rounded(factors.b[k] * factors.b_scales[block], kF32);
     if (product.is_zero()) continue;
-    exact.add(sum);
-    exact.add(rounded(product, kF32));
-    sum = rounded(exact.take(), kF32);
+    sum = rounded(sum + rounded(product, kF32), kF32);
   }
   return sum;
 }
@@ -43,6 +40,10 @@ Change split_16_ways(const Format& format) {
 
 }  // namespace
 
+bool may_add_in_f32(const Operation& operation) {
+  return operation.is_product() && (operation.accumulate.empty() || operation.accumulate == "f32");
+}
+
 Variants product_choices() {
   return {
       {"sum-exact",
@@ -52,11 +53,13 @@ Variants product_choices() {
       {"sum-sequential",
        "Adds in float32, from first to last",
        {kUndeclared, kDeclared, "gemm/e4m3/e2m1/bf16:addend=f32:accumulate=f32"},
-       with_sum(FloatAccumulator{})},
+       with_sum(FloatAccumulator{}),
+       may_add_in_f32},
       {"sum-pairwise",
        "Adds in float32, in a tree",
        {kUndeclared, kDeclared},
-       with_sum(FloatAccumulator{kF32, Order::kPairwise})},
+       with_sum(FloatAccumulator{kF32, Order::kPairwise}),
+       may_add_in_f32},
       {"sum-backward-truncated",
        "Adds in float32 from last to first, rounding toward zero",
        {kUndeclared, kDeclared},
@@ -64,7 +67,8 @@ Variants product_choices() {
       {"sum-dequantized",
        "Dequantizes to float32 first",
        {kUndeclared, kDeclared},
-       with_sum(sum_dequantized)},
+       with_sum(sum_dequantized),
+       may_add_in_f32},
       {"sum-f16",
        "Adds each block in f16",
        {"dot/e4m3/e4m3/f32:accumulate=f16", "dot/e4m3/e2m1/f32:accumulate=f16"},

@@ -7,10 +7,7 @@ namespace {
 
 Number add(const FloatAccumulator& accumulator, const Number& a, const Number& b) {
   if (a.is_zero() && b.is_zero()) return {};
-  static ExactSum sum;
-  sum.add(a);
-  sum.add(b);
-  return rounded(sum.take(), accumulator.format, accumulator.rounding);
+  return rounded(a + b, accumulator.format, accumulator.rounding);
 }
 
 Number add_up(const FloatAccumulator& accumulator, std::span<const Number> terms) {

@@ -8,33 +8,56 @@
 namespace reference {
 namespace {
 
-// Looks each value up in a table for its scale, which is made when that scale is first met.
+// Under a scale of one byte, looks each value up in a table that is made when that scale is first
+// met.
 template <class Bits>
 class Dequantizer {
  public:
-  explicit Dequantizer(const Implementation& self) : self_(self) {}
+  explicit Dequantizer(const Implementation& self) : self_(self) {
+    for (u64 code = 0; code >> self.a.element.bits == 0; ++code)
+      elements_.push_back(self.decode(code, self.a.element));
+  }
 
   void operator()(const Call& call) {
     if (self_.has_tensor_scale) set_tensor_scale(Items(call.inputs[2]).get(0));
     const Operand& operand = self_.a;
-    const Codes packed(call.inputs[1], operand);
+    Codes packed(call.inputs[1], operand, call.length);
     const Scales scales(call.inputs[0], operand, packed.rows(), call.length);
     const Items results(call.outputs[0], operand.transposed);
-    const u8 mask = (1U << operand.element.bits) - 1;
+    codes_.resize(operand.block_width(call.length));
+    values_.resize(codes_.size());
     for_each_block(operand, packed.rows(), call.length,
                    [&](size_t row, size_t block, size_t count) {
-                     std::array<u8, 32> codes{};
-                     std::array<Bits, 32> values;
-                     packed.read(row, block, count, codes.data());
-                     const Bits* table = table_for(scales(row, block));
-
-#pragma GCC unroll 32
-                     for (size_t i = 0; i < codes.size(); ++i) values[i] = table[codes[i] & mask];
-                     results.write(row, block * operand.block_length, count, values.data());
+                     packed.read(row, block, count, codes_.data());
+                     multiply(scales.get(row, block), count);
+                     results.write(row, block * operand.block_length, count, values_.data());
                    });
   }
 
  private:
+  void multiply(u32 scale_bits, size_t count) {
+    const u8 mask = elements_.size() - 1;
+    const u8* codes = codes_.data();
+    Bits* values = values_.data();
+    if (self_.a.scale.bits > 8) {
+      const Number scale = scale_of(scale_bits);
+      for (size_t i = 0; i < count; ++i) values[i] = product(scale, elements_[codes[i] & mask]);
+      return;
+    }
+    const Bits* table = table_for(scale_bits);
+    for (size_t first = 0; first < count; first += 8) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 8; ++i) values[first + i] = table[codes[first + i] & mask];
+    }
+  }
+
+  Number scale_of(u32 bits) const {
+    return self_.decode(bits, self_.a.scale) * decode(tensor_scale_, kF32);
+  }
+  Bits product(const Number& scale, const Number& element) const {
+    return self_.round(scale * element, self_.values);
+  }
+
   void set_tensor_scale(u32 scale) {
     if (scale == tensor_scale_) return;
     tensor_scale_ = scale;
@@ -44,16 +67,18 @@ class Dequantizer {
   const Bits* table_for(u8 scale_code) {
     std::vector<Bits>& table = tables_[scale_code];
     if (!table.empty()) return table.data();
-    const Number scale = self_.decode(scale_code, self_.a.scale) * decode(tensor_scale_, kF32);
-    for (u64 code = 0; code >> self_.a.element.bits == 0; ++code) {
-      table.push_back(self_.round(scale * self_.decode(code, self_.a.element), self_.values));
-    }
+    const Number scale = scale_of(scale_code);
+    for (const Number& element : elements_) table.push_back(product(scale, element));
     return table.data();
   }
 
   Implementation self_;
+  std::vector<Number> elements_;
   u32 tensor_scale_ = bits_of(1);
   std::vector<std::vector<Bits>> tables_{256};
+  // One row of a block.
+  std::vector<u8> codes_;
+  std::vector<Bits> values_;
 };
 
 }  // namespace
@@ -68,8 +93,8 @@ Kernel packing_kernel(const Implementation& implementation) {
   Operand to = implementation.a;
   (implementation.kind == Kind::kPack ? from : to).packing = Packing::kBytes;
   return [from, to](const Call& call) {
-    const Codes source(call.inputs[0], from);
-    const Codes results(call.outputs[0], to);
+    Codes source(call.inputs[0], from, call.length);
+    Codes results(call.outputs[0], to, call.length);
     for_each_block(from, source.rows(), call.length, [&](size_t row, size_t block, size_t count) {
       std::array<u8, 32> codes{};
       source.read(row, block, count, codes.data());

@@ -15,7 +15,7 @@ constexpr size_t kChunk = 2048;
 
 void divide_by_scale(ScaleType type, u32 scale, u32* values, size_t count) {
   if (type == ScaleType::kF32) return divide(values, count, std::array{decode(scale, kF32)});
-  const u8 code = type == ScaleType::kE8m0 ? scale : scale >> 23;
+  const u32 code = type == ScaleType::kE8m0 ? scale : scale >> 23 & 0xFF;
   divide_by_e8m0(values, count, {&code, 1});
 }
 
@@ -53,7 +53,8 @@ double as_double(const Number& number) { return std::bit_cast<double>(round_to(n
 
 void publish_limits(const Format& format, mxconform::Limits& limits) {
   const auto value_of = [&](u64 code) { return as_double(decode(code, format)); };
-  const bool is_scale = format.sign == Sign::kNone;
+  const bool is_signed = format.sign != Sign::kNone;
+  const int emin = format.emin() - format.is_e8m0();
   limits.bits = format.bits;
   limits.emax = format.emax();
   limits.largest = value_of(format.largest_code);
@@ -66,14 +67,14 @@ void publish_limits(const Format& format, mxconform::Limits& limits) {
     limits.lowest = value_of(format.sign_bit());
     return;
   }
-  limits.exponent_bits = format.bits - format.mantissa_bits - !is_scale;
+  limits.exponent_bits = format.bits - format.mantissa_bits - is_signed;
   limits.mantissa_bits = format.mantissa_bits;
   limits.bias = format.bias;
-  limits.emin = format.emin() - is_scale;
+  limits.emin = emin;
   limits.epsilon = as_double({1, -format.mantissa_bits});
-  limits.smallest_normal = as_double({1, format.emin() - is_scale});
-  limits.lowest = is_scale ? value_of(0) : -limits.largest;
-  if (!is_scale) limits.smallest_subnormal = value_of(1);
+  limits.smallest_normal = as_double({1, emin});
+  limits.lowest = is_signed ? -limits.largest : value_of(0);
+  if (!format.is_e8m0()) limits.smallest_subnormal = value_of(1);
 }
 
 }  // namespace

@@ -14,15 +14,20 @@ namespace reference {
 using mxconform::Call;
 using Kernel = std::function<void(const Call&)>;
 
-// One block of a quantization. A ragged block is filled up with zeros.
+// One block of a quantization, row after row. A ragged block is filled up with zeros.
 struct Block {
   std::span<const u32> values;
   u32& amax;
-  u8& scale;
+  u32& scale;  // its code, or a float's bits
   std::span<u8> codes;
+  size_t width;  // from one row to the next
+  size_t rows;   // these two are of the part that lies in the tensor
+  size_t length;
+  const Number& tensor_scale;
 };
 
 // The operands of one result of dot or gemm, decoded and filled up to whole blocks with zeros.
+// A block is here a run of 8, 16 or 32 elements in which neither operand's scale changes.
 struct Factors {
   std::span<const Number> a;
   std::span<const Number> b;
@@ -68,5 +73,7 @@ Kernel product_kernel(const Implementation& implementation);
 
 // The E8M0 code that a rule gives for a finite amax.
 u8 scale_under(Rule rule, const Format& element, u32 amax);
+// The scale that an operation gives a block for another amax than its own.
+u32 scale_for(const Operation& operation, const Block& block, u32 amax);
 
 }  // namespace reference

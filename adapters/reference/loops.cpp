@@ -63,6 +63,8 @@ Grid grid_of(const Encoder& encoder) {
     default:
       break;
   }
+  // An unsigned format takes the magnitude before it rounds, as CUDA's UE5M3 does.
+  if (format.sign == Sign::kNone) grid.negative_addend = grid.positive_addend;
   return grid;
 }
 
@@ -103,9 +105,9 @@ template <Sign kSign>
 REFERENCE_INLINED u32 with_sign(const Grid& grid, u32 value, u32 code) {
   const u32 minus = static_cast<int>(value) >> 31;
   if constexpr (kSign == Sign::kNoMinusZero) {
-    code |= minus & grid.sign_bit & (code + 0x7F);
+    code |= minus & grid.sign_bit & (code + grid.sign_bit - 1);
   } else if constexpr (kSign == Sign::kTwosComplement) {
-    code = minus != 0 ? -code : least(code & 0xFF, 0x7FU);
+    code = minus != 0 ? -code & (2 * grid.sign_bit - 1) : least(code & 0xFF, grid.sign_bit - 1);
   }
   code = static_cast<int>(magnitude_of(value)) > static_cast<int>(kInfinity) ? grid.nan_code : code;
   return kSign == Sign::kTopBit ? code | (minus & grid.sign_bit) : code;
@@ -126,10 +128,16 @@ REFERENCE_INLINED void encode_elements(const Grid grid, const u32* __restrict va
   }
 }
 
+// A magnitude in the form of E8M0, which has no subnormals: an exponent code and 23 more bits.
+REFERENCE_INLINED u32 as_e8m0(u32 magnitude) {
+  if (magnitude >= kBinade) return magnitude;
+  return magnitude > kBinade / 2 ? 2 * magnitude - kBinade : 0;
+}
+
 // The sign is ignored, and whatever lies below the smallest scale gives that scale.
-REFERENCE_INLINED void encode_scales(const Grid grid, const u32* __restrict values,
-                                     const u32* __restrict random, u8* __restrict codes,
-                                     size_t count) {
+REFERENCE_INLINED void encode_e8m0(const Grid grid, const u32* __restrict values,
+                                   const u32* __restrict random, u8* __restrict codes,
+                                   size_t count) {
   for (size_t i = 0; i < count; ++i) {
     const u32 magnitude = magnitude_of(values[i]);
     const u32 code = round_off(grid, magnitude, random[i], as_e8m0(magnitude), 23);
@@ -137,19 +145,19 @@ REFERENCE_INLINED void encode_scales(const Grid grid, const u32* __restrict valu
   }
 }
 
-REFERENCE_CLONED void encode_on(const Grid& grid, Sign sign, const Batch& batch) {
+REFERENCE_CLONED void encode_on(const Grid& grid, const Format& format, const Batch& batch) {
   // Where no word is used, any will do, and one loop serves every rounding.
   const u32* random = grid.random_mask != 0 ? batch.random : batch.values;
   const auto [values, unused, codes, count] = batch;
-  switch (sign) {
+  if (format.is_e8m0()) return encode_e8m0(grid, values, random, codes, count);
+  switch (format.sign) {
     case Sign::kTopBit:
+    case Sign::kNone:  // its sign bit is 0
       return encode_elements<Sign::kTopBit>(grid, values, random, codes, count);
     case Sign::kNoMinusZero:
       return encode_elements<Sign::kNoMinusZero>(grid, values, random, codes, count);
     case Sign::kTwosComplement:
       return encode_elements<Sign::kTwosComplement>(grid, values, random, codes, count);
-    case Sign::kNone:
-      return encode_scales(grid, values, random, codes, count);
   }
 }
 
@@ -215,7 +223,7 @@ REFERENCE_INLINED u32 amax_of(const u32* values, size_t count) {
 }  // namespace
 
 void encode_batch(const Encoder& encoder, const Batch& batch) {
-  encode_on(grid_of(encoder), encoder.element.sign, batch);
+  encode_on(grid_of(encoder), encoder.element, batch);
 }
 
 u8 encode(const Encoder& encoder, u32 value) {
@@ -245,12 +253,12 @@ REFERENCE_CLONED void find_amax(const u32* values, size_t length, std::span<u32>
   }
 }
 
-REFERENCE_CLONED void divide_by_e8m0(u32* values, size_t length, std::span<const u8> scales) {
-  for (const u8 scale : scales) {
+REFERENCE_CLONED void divide_by_e8m0(u32* values, size_t length, std::span<const u32> scales) {
+  for (const u32 scale : scales) {
     if (scale == kE8m0.nan_code) {
       for (size_t i = 0; i < length; ++i) values[i] = kQuietNan;
     } else {
-      multiply_by_power(values, length, kE8m0.bias - scale);
+      multiply_by_power(values, length, kE8m0.bias - static_cast<int>(scale));
     }
     values += length;
   }

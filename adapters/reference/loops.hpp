@@ -34,14 +34,8 @@ void to_f32(const Format& source, const void* items, u32* values, size_t count);
 // In these, `values` holds one block of `length` for each of the other span's items.
 void find_amax(const u32* values, size_t length, std::span<u32> amax);
 // Quotients are rounded to odd and held to the normal range: no element can tell the difference.
-void divide_by_e8m0(u32* values, size_t length, std::span<const u8> scales);
+void divide_by_e8m0(u32* values, size_t length, std::span<const u32> scales);
 void divide(u32* values, size_t length, std::span<const Number> divisors);
-
-// A magnitude in the form of E8M0, which has no subnormals: an exponent code and 23 more bits.
-constexpr u32 as_e8m0(u32 magnitude) {
-  if (magnitude >= kBinade) return magnitude;
-  return magnitude > kBinade / 2 ? 2 * magnitude - kBinade : 0;
-}
 
 // clamp(round(value x scale + offset)) in float32. This one needs the default rounding mode.
 void map_affinely(const float* values, float scale, float offset, int lowest, u8* codes,

@@ -18,7 +18,7 @@ using Terms = std::span<const Term>;
 
 // The exponent field's value: a subnormal has that of the smallest normal.
 int exponent_in(const Format& format, const Number& value) {
-  const bool has_subnormals = format.sign == Sign::kTopBit || format.sign == Sign::kNoMinusZero;
+  const bool has_subnormals = format.sign != Sign::kTwosComplement && !format.is_e8m0();
   return has_subnormals ? std::max(value.floor_log2(), format.emin()) : value.floor_log2();
 }
 
@@ -56,20 +56,13 @@ std::vector<Term> alternate(Terms terms, size_t run, size_t half) {
   return chosen;
 }
 
-Number exact_sum(const Number& a, const Number& b) {
-  static ExactSum sum;
-  sum.add(a);
-  sum.add(b);
-  return sum.take();
-}
-
 // Cuts each term, and `carried`, to `bits` places below the largest exponent, and adds exactly.
 Term fuse(Terms terms, int bits, const Term& carried = {}) {
   int largest = carried.value.is_zero() ? INT_MIN : carried.exponent;
   Number special = carried.value.is_finite() ? Number{} : carried.value;
   for (const Term& term : terms) {
     if (!term.value.is_zero()) largest = std::max(largest, term.exponent);
-    if (!term.value.is_finite()) special = exact_sum(special, term.value);
+    if (!term.value.is_finite()) special = special + term.value;
   }
   if (largest == INT_MIN) return {{}, INT_MIN / 2};
   if (!special.is_finite()) return {special};
@@ -114,7 +107,7 @@ Number add_emulated(const Operation& operation, const Factors& factors) {
     const Terms step = part_of(products, first, 32);
     const Number total =
         kInstruction.add(alternate(step, 2, 1), kInstruction.add(alternate(step, 2, 0), {}));
-    sum = rounded(exact_sum(sum, total), kF32);
+    sum = rounded(sum + total, kF32);
   }
   return sum;
 }
@@ -144,13 +137,13 @@ Number add_pass(Terms partial_sums, const Number& running) {
   Term sum = partial_sums[0];
   for (const Term& next : partial_sums.subspan(1)) {
     const int larger = std::max(sum.exponent, next.exponent);
-    sum = {exact_sum(floored(sum.value, larger - 24), floored(next.value, larger - 24)), larger};
+    sum = {floored(sum.value, larger - 24) + floored(next.value, larger - 24), larger};
   }
   const Term c = as_addend(running);
   const int largest = running.is_zero() ? sum.exponent : std::max(sum.exponent, c.exponent);
   const bool drops_c = running.is_finite() && c.exponent < largest - 25;
-  const Number total = exact_sum(floored(sum.value, largest - 32),
-                                 drops_c ? Number{} : floored(running, largest - 24));
+  const Number total =
+      floored(sum.value, largest - 32) + (drops_c ? Number{} : floored(running, largest - 24));
   return rounded(floored(total, exponent_in(kF32, total) - 31), kF32);
 }
 
@@ -219,7 +212,7 @@ Adder in_parts(Adder adder, size_t (*elements)(const Operation&, const Factors&)
                                             factors.b.subspan(first * block, count * block),
                                             factors.a_scales.subspan(first, count),
                                             factors.b_scales.subspan(first, count)});
-      sum = rounded(exact_sum(sum, rounded(part, format)), format);
+      sum = rounded(sum + rounded(part, format), format);
     }
     return sum;
   };

@@ -52,17 +52,17 @@ Number operator/(const Number& a, const Number& b) {
 }
 
 Number decode(u64 code, const Format& format) {
-  if (format.sign == Sign::kNone) {
+  if (format.is_e8m0()) {
     return code == format.nan_code ? Number::nan()
                                    : Number{1, static_cast<int>(code) - format.bias};
   }
   const int places = format.mantissa_bits;
-  if (format.sign == Sign::kTwosComplement) {
-    return Number::of(static_cast<std::int8_t>(code), format.emin() - places);
-  }
-  if (format.sign == Sign::kNoMinusZero && code == format.nan_code) return Number::nan();
   const bool negative = (code & format.sign_bit()) != 0;
-  const u64 magnitude = code & (format.sign_bit() - 1);
+  const u64 magnitude = code & format.magnitude_mask();
+  if (format.sign == Sign::kTwosComplement) {
+    return Number::of(i128{magnitude} - (code & format.sign_bit()), format.emin() - places);
+  }
+  if (format.sign == Sign::kNoMinusZero && negative && magnitude == 0) return Number::nan();
   if (magnitude > format.largest_code) {
     const bool infinite = format.has_infinity && magnitude == format.largest_code + 1;
     return infinite ? Number::infinity(negative) : Number::nan();
@@ -141,6 +141,13 @@ Number ExactSum::take() {
   begin_ = kDigits;
   end_ = 0;
   return sum;
+}
+
+Number operator+(const Number& a, const Number& b) {
+  static ExactSum sum;
+  sum.add(a);
+  sum.add(b);
+  return sum.take();
 }
 
 }  // namespace reference

@@ -73,7 +73,7 @@ class ExactSum {
 
  private:
   static constexpr int kDigitBits = 32;
-  static constexpr int kDigits = 48;
+  static constexpr int kDigits = 64;
   static constexpr int kLowestExponent = -kDigitBits * kDigits / 2;
 
   void spread(const Number& term);
@@ -85,5 +85,8 @@ class ExactSum {
   int begin_ = kDigits;
   int end_ = 0;
 };
+
+// Rounded to odd, as ExactSum::take() is.
+Number operator+(const Number& a, const Number& b);
 
 }  // namespace reference

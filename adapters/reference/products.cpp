@@ -1,6 +1,7 @@
 // dot and gemm: the exact sum, rounded once.
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -11,77 +12,96 @@ namespace reference {
 namespace {
 
 constexpr std::int64_t kUncountable = 1;
+// So that a run's sum of products stays below 2^77.
+constexpr int kCountBits = 36;
+
+// The longest run, up to 32 elements, in which no scale changes and no promotion falls.
+size_t run_length_of(const Operation& operation) {
+  return std::gcd(std::gcd(operation.a.block_length, operation.b.block_length),
+                  std::gcd(round_up(operation.promote, 8), size_t{32}));
+}
 
 // One operand of a call, with some of its rows decoded.
 class Rows {
  public:
-  Rows(const Implementation& self, const Operand& operand, size_t block_length)
-      : operand_(operand), keeps_numbers_(self.sum != nullptr) {
-    operand_.block_length = block_length;
+  Rows(const Implementation& self, const Operand& operand)
+      : operand_(operand),
+        decode_(self.decode),
+        run_length_(run_length_of(self)),
+        keeps_numbers_(self.sum != nullptr) {
     for (size_t code = 0; code < 256; ++code) {
       scale_values_[code] = self.decode(code, operand.scale);
       const Number& value = values_[code] = self.decode(code, operand.element);
-      const bool countable = value.is_finite() && operand.element.bits <= 8;
-      code_counts_[code] = countable ? value.count_of(unit()) : kUncountable;
+      const bool countable = value.is_finite() && value.floor_log2() - unit() < kCountBits;
+      code_counts_[code] = countable && !is_wide() ? value.count_of(unit()) : kUncountable;
     }
   }
 
   // Takes this operand's tensors from the call, starting at input `next`.
   void bind(const Call& call, size_t& next) {
-    scale_tensor_ = operand_.layout == ScaleLayout::kNone ? nullptr : &call.inputs[next++];
+    scale_tensor_ = operand_.has_scales() ? &call.inputs[next++] : nullptr;
     tensor_ = &call.inputs[next++];
     length_ = call.length;
-    blocks_ = operand_.blocks_in(length_);
+    // A model may add 16 products at a time.
+    runs_ = round_up(length_, std::max<size_t>(run_length_, 16)) / run_length_;
+    stride_ = round_up(round_up(length_, operand_.block_width(length_)), 16) << is_wide();
   }
   void set_tensor_scale(const Number& scale) { tensor_scale_ = scale; }
 
   void load(size_t first, size_t rows) {
-    scales_.assign(rows * blocks_, Number{1});
-    codes_.assign(rows * blocks_, {});
-    const Codes packed(*tensor_, operand_);
-    const Items items(*tensor_, operand_.transposed);
+    scales_.assign(rows * runs_, Number{1});
+    codes_.assign(rows * stride_, 0);
+    Codes packed(*tensor_, operand_, length_);
     std::optional<Scales> scales;
     if (scale_tensor_ != nullptr) scales.emplace(*scale_tensor_, operand_, packed.rows(), length_);
+    const size_t width = operand_.block_width(length_);
+    const size_t runs_in_block = width / run_length_;
     for_each_block(operand_, rows, length_, [&](size_t row, size_t block, size_t count) {
-      const size_t index = row * blocks_ + block;
-      if (scales) scales_[index] = scale_values_[(*scales)(first + row, block)];
-      if (tensor_scale_) scales_[index] = scales_[index] * *tensor_scale_;
-      u8* codes = codes_[index].data();
-      if (operand_.element.bits == 16) {
-        items.read(first + row, block * operand_.block_length, count, codes);
-      } else {
-        packed.read(first + row, block, count, codes);
-        if (count < operand_.block_length) std::fill(codes + count, codes + 32, 0);
-      }
+      Number scale = scales ? scale_of(scales->get(first + row, block)) : Number{1};
+      if (tensor_scale_) scale = scale * *tensor_scale_;
+      const size_t run = block * runs_in_block;
+      std::fill_n(&scales_[row * runs_ + run], std::min(runs_in_block, runs_ - run), scale);
+      u8* codes = &codes_[row * stride_ + (block * width << is_wide())];
+      packed.read(first + row, block, count, codes);
+      if (!is_wide()) std::fill(codes + count, codes + width, 0);
     });
-    if (keeps_numbers_) decode_numbers();
+    if (keeps_numbers_) decode_numbers(rows);
   }
 
-  size_t blocks() const { return blocks_; }
-  size_t block_length() const { return operand_.block_length; }
+  size_t length() const { return length_; }
+  size_t run_length() const { return run_length_; }
   // Counts are even, even under a hook that decodes to one more place than the format has.
   int unit() const { return operand_.element.emin() - operand_.element.mantissa_bits - 2; }
-  // An element as a whole number of 2^unit(), or kUncountable: for Inf, NaN and 16-bit operands.
-  std::int64_t count(size_t index, size_t i) const { return code_counts_[codes_[index][i]]; }
-  Number element(size_t index, size_t i) const {
-    const auto& codes = codes_[index];
-    if (operand_.element.bits <= 8) return values_[codes[i]];
-    return decode(codes[2 * i] | codes[2 * i + 1] << 8, operand_.element);
+  const u8* codes(size_t row) const { return codes_.data() + row * stride_; }
+  // An element as a whole number of 2^unit(), or kUncountable: for Inf, NaN, very large values and
+  // 16-bit operands.
+  std::int64_t count(u8 code) const { return code_counts_[code]; }
+  Number element(size_t row, size_t k) const {
+    const u8* bytes = codes(row);
+    if (!is_wide()) return values_[bytes[k]];
+    return decode(bytes[2 * k] | bytes[2 * k + 1] << 8, operand_.element);
   }
-  std::span<const Number> scales(size_t row) const { return {&scales_[row * blocks_], blocks_}; }
+  std::span<const Number> scales(size_t row) const { return {&scales_[row * runs_], runs_}; }
   std::span<const Number> numbers(size_t row) const {
-    return {&numbers_[row * blocks_ * block_length()], blocks_ * block_length()};
+    return {&numbers_[row * runs_ * run_length_], runs_ * run_length_};
   }
 
  private:
-  void decode_numbers() {
+  bool is_wide() const { return operand_.element.bits > 8; }
+  Number scale_of(u32 bits) const {
+    return operand_.scale.bits <= 8 ? scale_values_[bits] : decode_(bits, operand_.scale);
+  }
+
+  void decode_numbers(size_t rows) {
     numbers_.clear();
-    for (size_t index = 0; index < codes_.size(); ++index) {
-      for (size_t i = 0; i < block_length(); ++i) numbers_.push_back(element(index, i));
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t k = 0; k < runs_ * run_length_; ++k) numbers_.push_back(element(row, k));
     }
   }
 
   Operand operand_;
+  decltype(Implementation::decode) decode_;
+  size_t run_length_;
   bool keeps_numbers_;
   std::array<Number, 256> values_;
   std::array<Number, 256> scale_values_;
@@ -90,17 +110,18 @@ class Rows {
   const mxconform_tensor* scale_tensor_ = nullptr;
   std::optional<Number> tensor_scale_;
   size_t length_ = 0;
-  size_t blocks_ = 0;
-  // One item for each block of the rows that are loaded.
-  std::vector<Number> scales_;
-  std::vector<std::array<u8, 64>> codes_;
+  size_t runs_ = 0;    // in a row
+  size_t stride_ = 0;  // bytes from one row of codes to the next
+  // Of the rows that are loaded.
+  std::vector<Number> scales_;  // one for each run
+  std::vector<u8> codes_;
   std::vector<Number> numbers_;
 };
 
 class Multiplier {
  public:
   explicit Multiplier(const Implementation& self)
-      : self_(self), a_(self, self.a, block_length()), b_(self, self.b, block_length()) {}
+      : self_(self), a_(self, self.a), b_(self, self.b) {}
 
   void operator()(const Call& call) {
     size_t next = 0;
@@ -133,36 +154,47 @@ class Multiplier {
  private:
   static constexpr size_t kRowsAtOnce = 16;
 
-  size_t block_length() const { return std::min(self_.a.block_length, self_.b.block_length); }
-
   Number sum(size_t a_row, size_t b_row, const Number& addend) {
     const auto a_scales = a_.scales(a_row);
     const auto b_scales = b_.scales(b_row);
     if (self_.sum)
       return self_.sum({a_.numbers(a_row), b_.numbers(b_row), a_scales, b_scales, addend});
     exact_.add(addend);
-    for (size_t block = 0; block < a_.blocks(); ++block) {
-      add_block(a_row * a_.blocks() + block, b_row * b_.blocks() + block,
-                a_scales[block] * b_scales[block]);
+    for (size_t run = 0; run * a_.run_length() < a_.length(); ++run) {
+      add_run(a_row, b_row, run * a_.run_length(), a_scales[run] * b_scales[run]);
     }
     return exact_.take();
   }
 
-  void add_block(size_t a_index, size_t b_index, const Number& scale) {
+  void add_run(size_t a_row, size_t b_row, size_t first, const Number& scale) {
+    const size_t end = first + a_.run_length();
+    const u8* a_codes = a_.codes(a_row);
+    const u8* b_codes = b_.codes(b_row);
     i128 total = 0;
     std::int64_t seen = 0;
+    for (size_t k = first; k < end; k += 8) {
 #pragma GCC unroll 8
-    for (size_t i = 0; i < 32; ++i) {
-      const std::int64_t a = a_.count(a_index, i);
-      const std::int64_t b = b_.count(b_index, i);
-      seen |= a | b;
-      total += i128{a} * b;
+      for (size_t i = 0; i < 8; ++i) {
+        const std::int64_t a = a_.count(a_codes[k + i]);
+        const std::int64_t b = b_.count(b_codes[k + i]);
+        seen |= a | b;
+        total += i128{a} * b;
+      }
     }
-    if ((seen & kUncountable) == 0)
-      return exact_.add(Number::of(total, a_.unit() + b_.unit()) * scale);
-    for (size_t i = 0; i < a_.block_length(); ++i) {
-      exact_.add(a_.element(a_index, i) * b_.element(b_index, i) * scale);
+    if ((seen & kUncountable) == 0 && scale.kind != Number::kInfinite)
+      return add_scaled(total, scale);
+    for (size_t k = first; k < std::min(end, a_.length()); ++k) {
+      exact_.add(a_.element(a_row, k) * b_.element(b_row, k) * scale);
     }
+  }
+
+  void add_scaled(i128 total, const Number& scale) {
+    const int unit = a_.unit() + b_.unit();
+    if (scale.significand >> 48 == 0) return exact_.add(Number::of(total, unit) * scale);
+    // In two parts, since the whole product would outgrow a significand.
+    constexpr int kLowBits = 40;
+    exact_.add(Number::of(total >> kLowBits, unit + kLowBits) * scale);
+    exact_.add(Number::of(total & ((i128{1} << kLowBits) - 1), unit) * scale);
   }
 
   Implementation self_;

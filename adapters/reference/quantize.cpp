@@ -1,6 +1,7 @@
 // quantize and affine.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cfenv>
 #include <cstring>
 #include <vector>
@@ -14,134 +15,182 @@ namespace {
 // Added to amax, this carries into the exponent just where the rule steps up.
 u32 carry_of(Rule rule, const Format& element) {
   const int dropped_bits = 23 - element.mantissa_bits;
+  const u32 half_step = 1U << (dropped_bits - 1);
+  const u32 past_largest = kMantissa - (element.largest_code << dropped_bits & kMantissa);
   switch (rule) {
     case Rule::kCeil:
       return kMantissa;
     case Rule::kEven:
-      return 1U << (dropped_bits - 1);
+      return half_step;
     case Rule::kRceil:
-      return kMantissa - (element.largest_code << dropped_bits & kMantissa);
+      return past_largest;
+    case Rule::kVersion11:  // the tie above an odd largest element rounds up
+      return past_largest - half_step + (element.largest_code & 1);
     default:
       return 0;
   }
 }
 
+u8 scale_with(u32 carry, int emax, u32 amax) {
+  if (amax == 0) return 0;
+  const int shift = amax < kBinade ? std::countl_zero(amax) - 8 : 0;
+  const int binade = static_cast<int>(((amax << shift) + carry) >> 23) - shift;
+  return std::clamp<int>(binade - emax, 0, kE8m0.largest_code);
+}
+
+constexpr size_t kMostBlocks = 32;
+
+// Of at most kMostBlocks blocks.
+void choose_scales(const Operation& operation, const Number& tensor_scale,
+                   std::span<const u32> amax, u32* scales) {
+  const Format& element = operation.a.element;
+  const Format& format = operation.a.scale;
+  const Number unit = decode(element.largest_code, element) * tensor_scale;
+  if (format.is_e8m0()) {
+    const u32 carry = carry_of(operation.rule, element);
+    const int emax = element.emax();
+    for (size_t i = 0; i < amax.size(); ++i) scales[i] = scale_with(carry, emax, amax[i]);
+  } else if (format.bits <= 8) {
+    std::array<u8, kMostBlocks> codes;
+    std::ranges::copy(amax, scales);
+    divide(scales, amax.size(), {&unit, 1});
+    encode_batch({format}, {scales, nullptr, codes.data(), amax.size()});
+    std::copy_n(codes.begin(), amax.size(), scales);
+  } else {
+    for (size_t i = 0; i < amax.size(); ++i) {
+      scales[i] =
+          std::clamp<u64>(round_to(decode(amax[i], kF32) / unit, format), 1, format.largest_code);
+    }
+  }
+  const u32 special = format.nan_code != 0 ? format.nan_code : format.largest_code;
+  for (size_t i = 0; i < amax.size(); ++i) {
+    if (amax[i] >= kInfinity) scales[i] = special;
+  }
+}
+
+// Room for a chunk's elements, kept from one call to the next.
+struct Chunk {
+  std::vector<u32> items;
+  std::vector<u32> values;
+  std::vector<u8> codes;
+};
+
 // One call. Blocks are gathered into a chunk, so that each loop runs over many of them.
 class Quantization {
  public:
-  Quantization(const Implementation& self, const Call& call)
+  Quantization(const Implementation& self, const Call& call, Chunk& chunk)
       : self_(self),
         call_(call),
-        length_(self.a.block_length),
+        chunk_(chunk),
         source_(call.inputs[0], self.a.transposed),
         scale_tensor_(call.outputs[0], self.a, source_.rows(), call.length),
-        code_tensor_(call.outputs[1], self.a) {
+        code_tensor_(call.outputs[1], self.a, call.length),
+        width_(self.a.block_width(call.length)),
+        size_(width_ * std::clamp<size_t>(source_.rows(), 1, self.a.block_rows)),
+        capacity_(std::clamp<size_t>(32 * kMostBlocks / size_, 1, kMostBlocks)) {
     if (self.has_tensor_scale) tensor_scale_ = decode(Items(call.inputs[1]).get(0), kF32);
+    chunk.items.resize(capacity_ * size_);
+    chunk.values.resize(capacity_ * size_);
+    chunk.codes.resize(capacity_ * size_);
   }
 
   void run() {
     if (self_.fills_padding) scale_tensor_.clear_padding();
     const size_t item_bytes = self_.values.bits / 8;
-    for_each_block(
-        self_.a, source_.rows(), call_.length, [&](size_t row, size_t block, size_t count) {
-          u8* items = reinterpret_cast<u8*>(items_.data()) + blocks_ * length_ * item_bytes;
-          if (count < length_) std::fill_n(items, length_ * item_bytes, 0);
-          source_.read(row, block * length_, count, items);
-          places_[blocks_++] = {row, block, count};
-          if (blocks_ == kBlocks) finish_chunk();
-        });
+    const size_t block_rows = self_.a.block_rows;
+    const auto gather = [&](size_t row, size_t block, size_t count) {
+      const size_t rows = std::min(block_rows, source_.rows() - row);
+      u8* items = reinterpret_cast<u8*>(chunk_.items.data()) + blocks_ * size_ * item_bytes;
+      if (rows * count < size_) std::fill_n(items, size_ * item_bytes, 0);
+      for (size_t i = 0; i < rows; ++i)
+        source_.read(row + i, block * width_, count, items + i * width_ * item_bytes);
+      places_[blocks_++] = {row, block, rows, count};
+      if (blocks_ == capacity_) finish_chunk();
+    };
+    for_each_block(self_.a, source_.rows(), call_.length, gather, block_rows);
     finish_chunk();
   }
 
  private:
-  static constexpr size_t kBlocks = 32;
-  static constexpr size_t kElements = 32 * kBlocks;
-
   struct Place {
     size_t row;
     size_t block;
+    size_t rows;
     size_t count;
   };
 
   void finish_chunk() {
-    const size_t count = blocks_ * length_;
-    to_f32(self_.values, items_.data(), values_.data(), count);
-    find_amax(values_.data(), length_, {amax_.data(), blocks_});
-    choose_scales();
+    const size_t count = blocks_ * size_;
+    u32* values = chunk_.values.data();
+    to_f32(self_.values, chunk_.items.data(), values, count);
+    find_amax(values, size_, {amax_.data(), blocks_});
+    choose_scales(self_, tensor_scale_, {amax_.data(), blocks_}, scales_.data());
     amend(self_.amend_scale);
-    divide_by_scales();
-    self_.encode(self_.encoder, {values_.data(), nullptr, codes_.data(), count});
+    divide_by_scales(values);
+    self_.encode(self_.encoder, {values, nullptr, chunk_.codes.data(), count});
     // That hook wants the values as they were before the division.
-    if (self_.amend_codes) to_f32(self_.values, items_.data(), values_.data(), count);
+    if (self_.amend_codes) to_f32(self_.values, chunk_.items.data(), values, count);
     amend(self_.amend_codes);
     for (size_t i = 0; i < blocks_; ++i) store(i);
     blocks_ = 0;
   }
 
-  void choose_scales() {
-    if (self_.a.is_nvfp4()) {
-      std::array<u32, kBlocks> ideal = amax_;
-      const Number largest = decode(self_.a.element.largest_code, self_.a.element);
-      divide(ideal.data(), blocks_, std::array{largest * tensor_scale_});
-      encode_batch({self_.a.scale}, {ideal.data(), nullptr, scales_.data(), blocks_});
-    } else {
-      const Format element = self_.a.element;
-      const Rule rule = self_.rule;
-      for (size_t i = 0; i < kBlocks; ++i) scales_[i] = scale_under(rule, element, amax_[i]);
-    }
-    for (size_t i = 0; i < blocks_; ++i) {
-      if (amax_[i] >= kInfinity) scales_[i] = self_.a.scale.nan_code;
-    }
-  }
-
-  void divide_by_scales() {
-    if (!self_.a.is_nvfp4()) {
-      return divide_by_e8m0(values_.data(), length_, {scales_.data(), blocks_});
-    }
+  void divide_by_scales(u32* values) {
+    if (self_.a.scale.is_e8m0()) return divide_by_e8m0(values, size_, {scales_.data(), blocks_});
     constexpr Number kLeavesZeros{1, 1000};
-    std::array<Number, kBlocks> divisors;
+    std::array<Number, kMostBlocks> divisors;
     for (size_t i = 0; i < blocks_; ++i) {
       divisors[i] = decode(scales_[i], self_.a.scale) * tensor_scale_;
       if (divisors[i].is_zero()) divisors[i] = kLeavesZeros;
     }
-    divide(values_.data(), length_, {divisors.data(), blocks_});
+    divide(values, size_, {divisors.data(), blocks_});
   }
 
   void amend(const std::function<void(const Block&)>& hook) {
     if (!hook) return;
     for (size_t i = 0; i < blocks_; ++i) {
-      hook({{&values_[i * length_], length_},
+      hook({{&chunk_.values[i * size_], size_},
             amax_[i],
             scales_[i],
-            {&codes_[i * length_], length_}});
+            {&chunk_.codes[i * size_], size_},
+            width_,
+            places_[i].rows,
+            places_[i].count,
+            tensor_scale_});
     }
   }
 
   void store(size_t i) {
-    const auto [row, block, count] = places_[i];
-    scale_tensor_(row, block) = scales_[i];
-    code_tensor_.write(row, block, count, &codes_[i * length_]);
-    if (self_.returns_amax) Items(call_.outputs[2], self_.a.transposed).set(row, block, amax_[i]);
+    const auto [row, block, rows, count] = places_[i];
+    scale_tensor_.set(row, block, scales_[i]);
+    const u8* codes = &chunk_.codes[i * size_];
+    for (size_t r = 0; r < rows; ++r) code_tensor_.write(row + r, block, count, codes + r * width_);
+    if (self_.returns_amax) store_extra(2, i, amax_[i]);
     if (self_.returns_reciprocal) {
-      const u32 reciprocal = self_.round(Number{1} / decode(scales_[i], self_.a.scale), kF32);
-      Items(call_.outputs[2 + self_.returns_amax], self_.a.transposed).set(row, block, reciprocal);
+      store_extra(2 + self_.returns_amax, i,
+                  self_.round(Number{1} / decode(scales_[i], self_.a.scale), kF32));
     }
+  }
+
+  void store_extra(size_t output, size_t i, u32 bits) const {
+    Items(call_.outputs[output], self_.a.transposed)
+        .set(places_[i].row / self_.a.block_rows, places_[i].block, bits);
   }
 
   const Implementation& self_;
   const Call& call_;
-  size_t length_;
+  Chunk& chunk_;
   Items source_;
   Scales scale_tensor_;
   Codes code_tensor_;
+  size_t width_;     // of a block in the chunk
+  size_t size_;      // its elements
+  size_t capacity_;  // blocks in a full chunk
   Number tensor_scale_{1};
   size_t blocks_ = 0;
-  std::array<Place, kBlocks> places_;
-  std::array<u32, kBlocks> amax_{};
-  std::array<u8, kBlocks> scales_;
-  alignas(64) std::array<u32, kElements> items_;
-  alignas(64) std::array<u32, kElements> values_;
-  alignas(64) std::array<u8, kElements> codes_;
+  std::array<Place, kMostBlocks> places_;
+  std::array<u32, kMostBlocks> amax_;
+  std::array<u32, kMostBlocks> scales_;
 };
 
 void map_rows(const Implementation& self, const Call& call) {
@@ -165,12 +214,19 @@ void map_rows(const Implementation& self, const Call& call) {
 }  // namespace
 
 u8 scale_under(Rule rule, const Format& element, u32 amax) {
-  const int binade = (as_e8m0(amax) + carry_of(rule, element)) >> 23;
-  return std::clamp<int>(binade - element.emax(), 0, kE8m0.largest_code);
+  return scale_with(carry_of(rule, element), element.emax(), amax);
+}
+
+u32 scale_for(const Operation& operation, const Block& block, u32 amax) {
+  u32 scale = 0;
+  choose_scales(operation, block.tensor_scale, {&amax, 1}, &scale);
+  return scale;
 }
 
 Kernel quantize_kernel(const Implementation& implementation) {
-  return [implementation](const Call& call) { Quantization(implementation, call).run(); };
+  return [implementation, chunk = Chunk()](const Call& call) mutable {
+    Quantization(implementation, call, chunk).run();
+  };
 }
 
 Kernel affine_kernel(const Implementation& implementation) {

@@ -1,7 +1,7 @@
 // The target `reference`: a covering set of operations, and any other that is asked for by name.
-#include <algorithm>
 #include <mxconform/adapter.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "variant.hpp"
@@ -73,12 +73,5 @@ MXCONFORM_ADAPTER(lib, "reference", MXCONFORM_VERSION) {
   using namespace reference;
   std::vector<std::string> names = required_operations();
   names.insert(names.end(), std::begin(kOtherOperations), std::end(kOtherOperations));
-  names.insert(names.end(), lib.wanted().begin(), lib.wanted().end());
-  std::vector<Operation> offered;
-  for (const std::string& name : names) {
-    const std::optional<Operation> operation = parse_operation(name);
-    if (!operation || std::ranges::count(offered, *operation) != 0) continue;
-    offered.push_back(*operation);
-    offer(lib, name);
-  }
+  offer(lib, std::move(names), unchanged(), [](const Operation&) { return true; });
 }

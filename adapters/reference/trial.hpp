@@ -16,10 +16,10 @@ using Bytes = std::vector<u8>;
 class Trial {
  public:
   Trial() noexcept = default;
-  explicit Trial(Change change) : change_(std::move(change)) {}
+  explicit Trial(Change change, OwnFormats own = {}) : change_(std::move(change)), own_(own) {}
 
   void run(const std::string& operation, const Call& call) const {
-    kernel_of(implementation_of(operation, change_))(call);
+    kernel_of(implementation_of(operation, change_, own_))(call);
   }
 
   u8 encode(const std::string& operation, u32 value, u32 random = 0) const {
@@ -45,8 +45,9 @@ class Trial {
     return limits;
   }
 
-  float dequantize(const std::string& operation, u8 scale, u8 code) const {
-    Bytes scales{scale};
+  template <class Scale>
+  float dequantize(const std::string& operation, Scale scale, u8 code) const {
+    std::vector<Scale> scales{scale};
     Bytes codes{code};
     std::vector<float> values(1);
     run(operation, {1, 2, 1, {tensor_of(scales, 1), tensor_of(codes, 1)}, {tensor_of(values, 1)}});
@@ -55,7 +56,7 @@ class Trial {
 
   // One block: the scale, then a code for each of `bits`. The other elements are zero.
   Bytes quantize(const std::string& operation, const std::vector<u32>& bits) const {
-    std::vector<float> values(implementation_of(operation).a.block_length);
+    std::vector<float> values(implementation_of(operation, nullptr, own_).a.block_length);
     std::transform(bits.begin(), bits.end(), values.begin(), float_of);
     Bytes result(1);
     Bytes codes(values.size());
@@ -63,6 +64,20 @@ class Trial {
         {values.size(), 1, 2, {tensor_of(values, 1)}, {tensor_of(result, 1), tensor_of(codes, 1)}});
     result.insert(result.end(), codes.begin(), codes.begin() + bits.size());
     return result;
+  }
+
+  // Under float32 scales, of which the table has `table_rows` x `table_columns`.
+  std::pair<std::vector<float>, Bytes> quantize(const std::string& operation,
+                                                std::vector<float> values, size_t rows,
+                                                size_t table_rows, size_t table_columns) const {
+    std::vector<float> scales(table_rows * table_columns);
+    Bytes codes(values.size());
+    run(operation, {values.size() / rows,
+                    1,
+                    2,
+                    {tensor_of(values, rows)},
+                    {tensor_of(scales, table_rows), tensor_of(codes, rows)}});
+    return {scales, codes};
   }
 
   Bytes pack(const std::string& operation, Bytes codes, size_t byte_count) const {
@@ -73,7 +88,8 @@ class Trial {
 
   // The first result of an operand, in `rows` rows, times itself.
   float square(const std::string& operation, Bytes scales, Bytes codes, size_t rows = 1) const {
-    const bool is_linear = implementation_of(operation).a.layout == ScaleLayout::kLinear;
+    const bool is_linear =
+        implementation_of(operation, nullptr, own_).a.layout == ScaleLayout::kLinear;
     const mxconform_tensor s = tensor_of(scales, is_linear ? rows : scales.size());
     const mxconform_tensor a = tensor_of(codes, rows);
     std::vector<float> results(rows * rows);
@@ -83,6 +99,7 @@ class Trial {
 
  private:
   Change change_;
+  OwnFormats own_;
 };
 
 }  // namespace reference

@@ -8,10 +8,33 @@
 #include "tensors.hpp"
 
 namespace reference {
+namespace {
+
+void offer_one(mxconform::Library& lib, const std::string& operation, const Change& change) {
+  const Implementation implementation = implementation_of(operation, change, lib.formats());
+  const auto& [rows, length, columns, alignment, contiguous] = implementation.shapes;
+  // Tables are built on the first call: a worker runs few of the operations that it lists.
+  auto& offered = lib.add(operation, [implementation, kernel = Kernel()](const Call& call) mutable {
+    if (!kernel) kernel = kernel_of(implementation);
+    kernel(call);
+  });
+  offered.rows(rows.multiple, rows.most).length(length.multiple, length.most);
+  offered.columns(columns.multiple, columns.most).aligned(alignment);
+  if (contiguous != 0) offered.contiguous();
+  if (operation.find("scales=own") != std::string::npos) {
+    offered.scale_offset(std::bind_front(scale_offset, ScaleLayout::kOwn));
+  }
+}
+
+}  // namespace
 
 Variant::Variant(const char* name, const char* summary,
-                 std::initializer_list<const char*> operations, Change change)
-    : name(name), summary(summary), operations(operations), change(std::move(change)) {}
+                 std::initializer_list<const char*> operations, Change change, Reach reach)
+    : name(name),
+      summary(summary),
+      operations(operations),
+      change(std::move(change)),
+      reach(reach) {}
 
 Variants joined(std::initializer_list<Variants> lists) {
   Variants all;
@@ -30,13 +53,14 @@ const Variant* find_variant(const Variants& variants, std::string_view name) {
   return nullptr;
 }
 
-Implementation implementation_of(const std::string& operation, const Change& change) {
-  const std::optional<Operation> parsed = parse_operation(operation);
+Implementation implementation_of(const std::string& operation, const Change& change,
+                                 OwnFormats own) {
+  const std::optional<Operation> parsed = parse_operation(operation, own);
   if (!parsed) throw std::invalid_argument("the reference has no operation " + operation);
   Implementation implementation{*parsed};
   if (Adder model = model_named(parsed->accumulate))
     with_sum(parsed->promote != 0 ? promoted(std::move(model)) : std::move(model))(implementation);
-  if (parsed->kind == Kind::kDot || parsed->kind == Kind::kGemm) {
+  if (parsed->is_product()) {
     implementation.round = [rounding = parsed->encoder.rounding](const Number& sum,
                                                                  const Format& format) {
       return round_to(sum, format, rounding);
@@ -46,19 +70,18 @@ Implementation implementation_of(const std::string& operation, const Change& cha
   return implementation;
 }
 
-void offer(mxconform::Library& lib, const std::string& operation, const Change& change) {
-  const Implementation implementation = implementation_of(operation, change);
-  const auto& [rows, length, columns, alignment, contiguous] = implementation.shapes;
-  // Tables are built on the first call: a worker runs few of the operations that it lists.
-  auto& offered = lib.add(operation, [implementation, kernel = Kernel()](const Call& call) mutable {
-    if (!kernel) kernel = kernel_of(implementation);
-    kernel(call);
-  });
-  offered.rows(rows.multiple, rows.most).length(length.multiple, length.most);
-  offered.columns(columns.multiple, columns.most).aligned(alignment);
-  if (contiguous != 0) offered.contiguous();
-  if (operation.find("scales=own") != std::string::npos) {
-    offered.scale_offset(std::bind_front(scale_offset, ScaleLayout::kOwn));
+void offer(mxconform::Library& lib, std::vector<std::string> listed, const Change& change,
+           Reach reach) {
+  for (const std::string& name : lib.wanted()) {
+    const std::optional<Operation> operation = parse_operation(name, lib.formats());
+    if (operation && reach != nullptr && reach(*operation)) listed.push_back(name);
+  }
+  std::vector<std::optional<Operation>> offered;
+  for (const std::string& name : listed) {
+    const std::optional<Operation> operation = parse_operation(name, lib.formats());
+    if (std::find(offered.begin(), offered.end(), operation) != offered.end()) continue;
+    offered.push_back(operation);
+    offer_one(lib, name, change);
   }
 }
 
@@ -66,7 +89,28 @@ void offer_family(mxconform::Library& lib, const Variants& variants) {
   for (const Variant& variant : variants) lib.list_variant(variant.name, variant.summary);
   const Variant* chosen = find_variant(variants, lib.variant());
   if (chosen == nullptr) return;
-  for (const char* operation : chosen->operations) offer(lib, operation, chosen->change);
+  offer(lib, {chosen->operations.begin(), chosen->operations.end()}, chosen->change, chosen->reach);
+}
+
+bool quantizes(const Operation& operation) { return operation.kind == Kind::kQuantize; }
+
+bool rounds_ties_to_even(const Operation& operation) {
+  const bool encodes = operation.kind == Kind::kEncode || operation.kind == Kind::kScaledEncode;
+  return (encodes || quantizes(operation)) && operation.encoder.rounding == Rounding::kTiesToEven &&
+         !operation.a.element.is_e8m0();
+}
+
+bool has_scales_such_that(const Operation& operation, bool (*holds)(const Operand&)) {
+  const auto is_such = [&](const Operand& operand) {
+    return operand.has_scales() && holds(operand);
+  };
+  if (operation.is_product()) return is_such(operation.a) || is_such(operation.b);
+  return (quantizes(operation) || operation.kind == Kind::kDequantize) && is_such(operation.a);
+}
+
+bool reads_scales(const Operation& operation) {
+  return !quantizes(operation) &&
+         has_scales_such_that(operation, [](const Operand&) { return true; });
 }
 
 Change unchanged() { return nullptr; }
@@ -164,6 +208,14 @@ u32 amax_up_to(u32 limit, const Block& block) {
     if (magnitude_of(value) <= limit) amax = std::max(amax, magnitude_of(value));
   }
   return amax;
+}
+
+void multiply_block(const Operation& operation, const Block& block, const Number& factor) {
+  std::vector<u32> products;
+  products.reserve(block.values.size());
+  for (const u32 value : block.values)
+    products.push_back(round_to(decode(value, kF32) * factor, kF32));
+  encode_batch(operation.encoder, {products.data(), nullptr, block.codes.data(), products.size()});
 }
 
 }  // namespace reference

@@ -14,16 +14,19 @@ class Library;
 namespace reference {
 
 using Change = std::function<void(Implementation&)>;
+// Whether a variant is what it claims to be on an operation that it does not list.
+using Reach = bool (*)(const Operation&);
 
 struct Variant {
   // Out of line, so that a long list of variants compiles quickly.
   Variant(const char* name, const char* summary, std::initializer_list<const char*> operations,
-          Change change);
+          Change change, Reach reach = nullptr);
 
   const char* name;  // "wrong-at=BITS" stands for "wrong-at=" and any argument
   const char* summary;
   std::vector<const char*> operations;
   Change change;
+  Reach reach;
 };
 
 using Variants = std::vector<Variant>;
@@ -33,10 +36,19 @@ Variants joined(std::initializer_list<Variants> lists);
 const Variant* find_variant(const Variants& variants, std::string_view name);
 
 // Throws if the name cannot be parsed.
-Implementation implementation_of(const std::string& operation, const Change& change = nullptr);
-void offer(mxconform::Library& lib, const std::string& operation, const Change& change = nullptr);
+Implementation implementation_of(const std::string& operation, const Change& change = nullptr,
+                                 OwnFormats own = {});
+// Offers `listed`, and those operations within `reach` that the user has named in full.
+void offer(mxconform::Library& lib, std::vector<std::string> listed, const Change& change,
+           Reach reach);
 // Lists every variant, and offers the operations of the one that was asked for.
 void offer_family(mxconform::Library& lib, const Variants& variants);
+
+// The reaches that several variants have.
+bool quantizes(const Operation& operation);
+bool rounds_ties_to_even(const Operation& operation);  // to a format with a mantissa
+bool has_scales_such_that(const Operation& operation, bool (*holds)(const Operand&));
+bool reads_scales(const Operation& operation);
 
 // Changes of the forms that most variants take.
 Change unchanged();
@@ -60,5 +72,7 @@ Change around_calls(decltype(Implementation::around) around);
 constexpr u8 noise_of(u32 value) { return value * 0x9E3779B1 >> 24; }
 // The largest magnitude in a block, leaving out any above `limit`.
 u32 amax_up_to(u32 limit, const Block& block);
+// Encodes each value times `factor`, in float32, which stands in for the reciprocal of the scale.
+void multiply_block(const Operation& operation, const Block& block, const Number& factor);
 
 }  // namespace reference
