@@ -110,6 +110,29 @@ void add_scale_encoding(Library& lib, cudaRoundMode rounding, const std::string&
   }
 }
 
+#if CUDART_VERSION >= 13050
+void add_ue5m3_encoding(Library& lib) {
+  for (const auto& [rounding, option] : roundings()) {
+    for (const auto& [overflow, suffix] : kOverflowModes) {
+      const std::string one = std::string("ue5m3") + suffix + option;
+      const std::string two = one + ":as=x2";
+      add_function<__nv_cvt_double_to_ue5m3>(lib, kF64, one, overflow, rounding);
+      add_function<__nv_cvt_halfraw_to_ue5m3>(lib, kF16, one, overflow, rounding);
+      add_function<__nv_cvt_bfloat16raw_to_ue5m3>(lib, kBf16, one, overflow, rounding);
+      add_function<__nv_cvt_double2_to_ue5m3x2>(lib, kF64, two, overflow, rounding);
+      add_function<__nv_cvt_half2raw_to_ue5m3x2>(lib, kF16, two, overflow, rounding);
+      add_function<__nv_cvt_bfloat162raw_to_ue5m3x2>(lib, kBf16, two, overflow, rounding);
+      // Each rounding narrows f32 to bf16 in its own way, and downward as toward zero does.
+      if (overflow == __NV_SATFINITE && rounding != cudaRoundMinInf) {
+        add_function<__nv_cvt_float_to_ue5m3>(lib, kF32, one, overflow, rounding);
+      } else if (rounding == cudaRoundNearest) {
+        add_function<__nv_cvt_float2_to_ue5m3x2>(lib, kF32, two, overflow, rounding);
+      }
+    }
+  }
+}
+#endif
+
 // The classes for one, two and four codes. Their constructors saturate.
 template <class One, class Two, class Four, int kStride = 8>
 void add_classes(Library& lib, const std::string& element, const std::string& rounding = "") {
@@ -148,4 +171,8 @@ MXCONFORM_ADAPTER(lib, "cuda-host", dotted({CUDART_VERSION / 1000, CUDART_VERSIO
   add_classes<__nv_fp6_e3m2, __nv_fp6x2_e3m2, __nv_fp6x4_e3m2>(lib, "e3m2");
   add_classes<__nv_fp4_e2m1, __nv_fp4x2_e2m1, __nv_fp4x4_e2m1, 4>(lib, "e2m1");
   add_classes<__nv_fp8_e8m0, __nv_fp8x2_e8m0, __nv_fp8x4_e8m0>(lib, "e8m0", ":round=upward");
+#if CUDART_VERSION >= 13050
+  add_ue5m3_encoding(lib);
+  add_classes<__nv_fp8_ue5m3, __nv_fp8x2_ue5m3, __nv_fp8x4_ue5m3>(lib, "ue5m3");
+#endif
 }
