@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "cloned.hpp"
 #include "implementation.hpp"
 #include "tensors.hpp"
 
@@ -63,7 +64,7 @@ class Rows {
       std::fill_n(&scales_[row * runs_ + run], std::min(runs_in_block, runs_ - run), scale);
       u8* codes = &codes_[row * stride_ + (block * width << is_wide())];
       packed.read(first + row, block, count, codes);
-      if (!is_wide()) std::fill(codes + count, codes + width, 0);
+      if (count < width && !is_wide()) std::fill(codes + count, codes + width, 0);
     });
     if (keeps_numbers_) decode_numbers(rows);
   }
@@ -160,35 +161,41 @@ class Multiplier {
     if (self_.sum)
       return self_.sum({a_.numbers(a_row), b_.numbers(b_row), a_scales, b_scales, addend});
     exact_.add(addend);
-    for (size_t run = 0; run * a_.run_length() < a_.length(); ++run) {
-      add_run(a_row, b_row, run * a_.run_length(), a_scales[run] * b_scales[run]);
+    const size_t length = a_.run_length();
+    for (size_t run = 0, first = 0; first < a_.length(); ++run, first += length) {
+      const Number scale = a_scales[run] * b_scales[run];
+      if (length == 32) {
+        add_run<32>(a_row, b_row, first, scale);
+      } else if (length == 16) {
+        add_run<16>(a_row, b_row, first, scale);
+      } else {
+        add_run<8>(a_row, b_row, first, scale);
+      }
     }
     return exact_.take();
   }
 
+  template <size_t kLength>
   void add_run(size_t a_row, size_t b_row, size_t first, const Number& scale) {
-    const size_t end = first + a_.run_length();
-    const u8* a_codes = a_.codes(a_row);
-    const u8* b_codes = b_.codes(b_row);
+    const u8* a_codes = a_.codes(a_row) + first;
+    const u8* b_codes = b_.codes(b_row) + first;
     i128 total = 0;
     std::int64_t seen = 0;
-    for (size_t k = first; k < end; k += 8) {
 #pragma GCC unroll 8
-      for (size_t i = 0; i < 8; ++i) {
-        const std::int64_t a = a_.count(a_codes[k + i]);
-        const std::int64_t b = b_.count(b_codes[k + i]);
-        seen |= a | b;
-        total += i128{a} * b;
-      }
+    for (size_t i = 0; i < kLength; ++i) {
+      const std::int64_t a = a_.count(a_codes[i]);
+      const std::int64_t b = b_.count(b_codes[i]);
+      seen |= a | b;
+      total += i128{a} * b;
     }
     if ((seen & kUncountable) == 0 && scale.kind != Number::kInfinite)
       return add_scaled(total, scale);
-    for (size_t k = first; k < std::min(end, a_.length()); ++k) {
+    for (size_t k = first; k < std::min(first + kLength, a_.length()); ++k) {
       exact_.add(a_.element(a_row, k) * b_.element(b_row, k) * scale);
     }
   }
 
-  void add_scaled(i128 total, const Number& scale) {
+  REFERENCE_INLINED void add_scaled(i128 total, const Number& scale) {
     const int unit = a_.unit() + b_.unit();
     if (scale.significand >> 48 == 0) return exact_.add(Number::of(total, unit) * scale);
     // In two parts, since the whole product would outgrow a significand.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cfenv>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "implementation.hpp"
@@ -69,11 +70,10 @@ void choose_scales(const Operation& operation, const Number& tensor_scale,
 }
 
 // Room for a chunk's elements, kept from one call to the next.
-struct Chunk {
-  std::vector<u32> items;
-  std::vector<u32> values;
-  std::vector<u8> codes;
-};
+using Chunk = std::vector<u32>;
+
+// Starts each array of a chunk on a cache line, which halves the time of a call.
+constexpr size_t kLineWords = 16;
 
 // One call. Blocks are gathered into a chunk, so that each loop runs over many of them.
 class Quantization {
@@ -81,7 +81,6 @@ class Quantization {
   Quantization(const Implementation& self, const Call& call, Chunk& chunk)
       : self_(self),
         call_(call),
-        chunk_(chunk),
         source_(call.inputs[0], self.a.transposed),
         scale_tensor_(call.outputs[0], self.a, source_.rows(), call.length),
         code_tensor_(call.outputs[1], self.a, call.length),
@@ -89,9 +88,14 @@ class Quantization {
         size_(width_ * std::clamp<size_t>(source_.rows(), 1, self.a.block_rows)),
         capacity_(std::clamp<size_t>(32 * kMostBlocks / size_, 1, kMostBlocks)) {
     if (self.has_tensor_scale) tensor_scale_ = decode(Items(call.inputs[1]).get(0), kF32);
-    chunk.items.resize(capacity_ * size_);
-    chunk.values.resize(capacity_ * size_);
-    chunk.codes.resize(capacity_ * size_);
+    const size_t words = round_up(capacity_ * size_, kLineWords);
+    chunk.resize(3 * words + kLineWords);
+    void* start = chunk.data();
+    size_t bytes = chunk.size() * sizeof(u32);
+    values_ = static_cast<u32*>(
+        std::align(kLineWords * sizeof(u32), 3 * words * sizeof(u32), start, bytes));
+    items_ = reinterpret_cast<u8*>(values_ + words);
+    codes_ = reinterpret_cast<u8*>(values_ + 2 * words);
   }
 
   void run() {
@@ -100,7 +104,7 @@ class Quantization {
     const size_t block_rows = self_.a.block_rows;
     const auto gather = [&](size_t row, size_t block, size_t count) {
       const size_t rows = std::min(block_rows, source_.rows() - row);
-      u8* items = reinterpret_cast<u8*>(chunk_.items.data()) + blocks_ * size_ * item_bytes;
+      u8* items = items_ + blocks_ * size_ * item_bytes;
       if (rows * count < size_) std::fill_n(items, size_ * item_bytes, 0);
       for (size_t i = 0; i < rows; ++i)
         source_.read(row + i, block * width_, count, items + i * width_ * item_bytes);
@@ -121,38 +125,37 @@ class Quantization {
 
   void finish_chunk() {
     const size_t count = blocks_ * size_;
-    u32* values = chunk_.values.data();
-    to_f32(self_.values, chunk_.items.data(), values, count);
-    find_amax(values, size_, {amax_.data(), blocks_});
+    to_f32(self_.values, items_, values_, count);
+    find_amax(values_, size_, {amax_.data(), blocks_});
     choose_scales(self_, tensor_scale_, {amax_.data(), blocks_}, scales_.data());
     amend(self_.amend_scale);
-    divide_by_scales(values);
-    self_.encode(self_.encoder, {values, nullptr, chunk_.codes.data(), count});
+    divide_by_scales();
+    self_.encode(self_.encoder, {values_, nullptr, codes_, count});
     // That hook wants the values as they were before the division.
-    if (self_.amend_codes) to_f32(self_.values, chunk_.items.data(), values, count);
+    if (self_.amend_codes) to_f32(self_.values, items_, values_, count);
     amend(self_.amend_codes);
     for (size_t i = 0; i < blocks_; ++i) store(i);
     blocks_ = 0;
   }
 
-  void divide_by_scales(u32* values) {
-    if (self_.a.scale.is_e8m0()) return divide_by_e8m0(values, size_, {scales_.data(), blocks_});
+  void divide_by_scales() {
+    if (self_.a.scale.is_e8m0()) return divide_by_e8m0(values_, size_, {scales_.data(), blocks_});
     constexpr Number kLeavesZeros{1, 1000};
     std::array<Number, kMostBlocks> divisors;
     for (size_t i = 0; i < blocks_; ++i) {
       divisors[i] = decode(scales_[i], self_.a.scale) * tensor_scale_;
       if (divisors[i].is_zero()) divisors[i] = kLeavesZeros;
     }
-    divide(values, size_, {divisors.data(), blocks_});
+    divide(values_, size_, {divisors.data(), blocks_});
   }
 
   void amend(const std::function<void(const Block&)>& hook) {
     if (!hook) return;
     for (size_t i = 0; i < blocks_; ++i) {
-      hook({{&chunk_.values[i * size_], size_},
+      hook({{&values_[i * size_], size_},
             amax_[i],
             scales_[i],
-            {&chunk_.codes[i * size_], size_},
+            {&codes_[i * size_], size_},
             width_,
             places_[i].rows,
             places_[i].count,
@@ -163,7 +166,7 @@ class Quantization {
   void store(size_t i) {
     const auto [row, block, rows, count] = places_[i];
     scale_tensor_.set(row, block, scales_[i]);
-    const u8* codes = &chunk_.codes[i * size_];
+    const u8* codes = &codes_[i * size_];
     for (size_t r = 0; r < rows; ++r) code_tensor_.write(row + r, block, count, codes + r * width_);
     if (self_.returns_amax) store_extra(2, i, amax_[i]);
     if (self_.returns_reciprocal) {
@@ -179,13 +182,15 @@ class Quantization {
 
   const Implementation& self_;
   const Call& call_;
-  Chunk& chunk_;
   Items source_;
   Scales scale_tensor_;
   Codes code_tensor_;
   size_t width_;     // of a block in the chunk
   size_t size_;      // its elements
   size_t capacity_;  // blocks in a full chunk
+  u8* items_;
+  u32* values_;
+  u8* codes_;
   Number tensor_scale_{1};
   size_t blocks_ = 0;
   std::array<Place, kMostBlocks> places_;
