@@ -20,9 +20,6 @@
 
 namespace mxconform {
 
-// One of the user's own formats.
-using Format = mxconform_format;
-
 // One registered operation. Its setters chain: lib.add(...).rows(16).contiguous().
 class Offer {
  public:
@@ -128,7 +125,7 @@ class Library {
         device_(request.device) {
     if (request.abi_version < MXCONFORM_REQUEST_WITH_FORMATS) return;
     formats_.assign(request.formats, request.formats + request.format_count);
-    for (Format& format : formats_) format.name = keep(format.name, "").key;
+    for (mxconform_format& format : formats_) format.name = keep(format.name, "").key;
   }
 
   // `function` takes one of the forms in forms.hpp.
@@ -159,7 +156,7 @@ class Library {
 
   const std::string& variant() const { return variant_; }
   const std::vector<std::string>& wanted() const { return wanted_; }
-  const std::vector<Format>& formats() const { return formats_; }
+  const std::vector<mxconform_format>& formats() const { return formats_; }
   std::uint32_t device() const { return device_; }
 
   // An exception from `define` makes the target unavailable, with its message as the reason.
@@ -189,7 +186,7 @@ class Library {
   std::string version_;
   std::string variant_;
   std::vector<std::string> wanted_;
-  std::vector<Format> formats_;
+  std::vector<mxconform_format> formats_;
   std::uint32_t device_;
   std::string unavailable_;
   // Deques, since the C structures point into them.
