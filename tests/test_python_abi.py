@@ -87,7 +87,7 @@ def test_python_reads_formats_only_from_a_request_that_has_them():
 def test_the_cpp_header_reads_formats_only_from_a_request_that_has_them(tmp_path, version, facts):
     source = """#include <mxconform/adapter.hpp>
         MXCONFORM_ADAPTER(lib, "mine", "1") {
-          for (const auto& format : lib.formats()) lib.fact(format.name, std::to_string(format.bias));
+          for (const auto& own : lib.formats()) lib.fact(own.name, std::to_string(own.bias));
         }"""
     library = tmp_path / "mine.so"
     flags = ["-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", f"-I{HEADER.parent.parent}"]

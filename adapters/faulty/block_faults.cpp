@@ -24,7 +24,7 @@ Change scale_decodes_as(u8 scale, Number value) {
 Change with_amax(u32 (*measure)(const Block&)) {
   return with_scales([measure](const Operation& operation, const Block& block) {
     if (block.amax == 0 || block.amax >= kInfinity) return;
-    block.scale = scale_for(operation, block, measure(block));
+    block.scale = scale_for(operation, block, std::min<u32>(measure(block), kF32.largest_code));
   });
 }
 

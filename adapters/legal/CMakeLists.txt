@@ -1,4 +1,5 @@
-add_library(legal_variants OBJECT block_choices.cpp element_choices.cpp float_scale_choices.cpp product_choices.cpp)
+add_library(legal_variants OBJECT
+  block_choices.cpp element_choices.cpp float_scale_choices.cpp product_choices.cpp)
 target_link_libraries(legal_variants PUBLIC reference_kernels)
 # Their time goes in the reference's loops.
 target_compile_options(legal_variants PRIVATE -Og)
