@@ -31,7 +31,7 @@ std::vector<std::string> required_operations() {
   return names;
 }
 
-// Between them, these touch every other kind, source, rounding, rule, packing and layout.
+// Between them, these touch every other kind, format, rounding, rule, block, packing and layout.
 constexpr const char* kOtherOperations[] = {
     "encode/f64/e4m3/sat",
     "encode/f16/e2m3/sat:round=ties-away",
@@ -64,6 +64,26 @@ constexpr const char* kOtherOperations[] = {
     "gemm/e4m3/e2m1/f32:b-pack=low-first:a-scales=zz:b-scales=nn:accumulate=exact",
     "dot/e4m3/e5m2/f32:a-scales=none:b-scales=none:accumulate=hopper",
     "gemm/nvfp4/nvfp4/f16:b-axis=0:accumulate=exact",
+    "encode/f32/e3m4/ovf",
+    "encode/f32/int4/sat",
+    "encode/f32/ue4m3/sat",
+    "encode/f32/ue5m3/ovf",
+    "decode/e3m4/f32",
+    "decode/int4/f32",
+    "decode/ue4m3/f32",
+    "decode/ue5m3/f32",
+    "limits/e3m4",
+    "limits/int4",
+    "limits/ue4m3",
+    "limits/ue5m3",
+    "quantize/f32/e4m3/v1.1",
+    "quantize/bf16/e4m3/nearest:block=128:scale-type=f32",
+    "quantize/bf16/e4m3/nearest:block=128x128:scale-type=f32",
+    "dequantize/int4/f32:block=16:scale-type=ue5m3:pack=low-first",
+    "dequantize/e2m1/f32:block=row:scale-type=bf16",
+    "gemm/e4m3/e4m3/bf16:a-block=128:b-block=128x128:scale-type=f32",
+    "gemm/e4m3/e4m3/f32:block=row:scale-type=f32:accumulate=exact",
+    "gemm/e4m3/e4m3/f32:block=tensor:scale-type=f32:accumulate=exact",
 };
 
 }  // namespace
