@@ -122,7 +122,11 @@ class Library {
         version_(std::move(version)),
         variant_(request.variant),
         wanted_(request.wanted, request.wanted + request.wanted_count),
-        device_(request.device) {}
+        device_(request.device) {
+    if (request.abi_version < MXCONFORM_REQUEST_WITH_FORMATS) return;
+    formats_.assign(request.formats, request.formats + request.format_count);
+    for (mxconform_format& format : formats_) format.name = keep(format.name, "").key;
+  }
 
   // `function` takes one of the forms in forms.hpp.
   template <class F>
@@ -152,6 +156,7 @@ class Library {
 
   const std::string& variant() const { return variant_; }
   const std::vector<std::string>& wanted() const { return wanted_; }
+  const std::vector<mxconform_format>& formats() const { return formats_; }
   std::uint32_t device() const { return device_; }
 
   // An exception from `define` makes the target unavailable, with its message as the reason.
@@ -181,6 +186,7 @@ class Library {
   std::string version_;
   std::string variant_;
   std::vector<std::string> wanted_;
+  std::vector<mxconform_format> formats_;
   std::uint32_t device_;
   std::string unavailable_;
   // Deques, since the C structures point into them.
