@@ -13,6 +13,7 @@
 #include "results/cores.hpp"
 #include "results/gate.hpp"
 #include "suites/plan.hpp"
+#include "results/formats_file.hpp"
 
 namespace mxconform {
 
@@ -54,6 +55,11 @@ void add_out_option(CLI::App& command, std::filesystem::path& out) {
   command
       .add_option("--out", out, fmt::format("Folder for the results (default: {})", kDefaultOut))
       ->type_name("DIR");
+}
+
+// The formats are defined at once, since other arguments may name them.
+void add_formats_option(CLI::App& command, std::string& file) {
+  add_parsed(command, "--formats", "FILE", "A TOML file that defines formats of your own", [&](const std::string& text) { define_formats_in(file = text); });
 }
 
 void add_gate_options(CLI::App& command, GateOptions& gate) {
@@ -175,7 +181,8 @@ void add_run_options(CLI::App& command, RunCommand& run) {
              });
   add_out_option(command, run.out);
   command.add_flag("--strict", selection.strict, "Treat warnings as failures");
-  add_gate_options(command, run.gate);
+  add_formats_option(command, selection.formats_file);
+ add_gate_options(command, run.gate);
   add_long_run_options(command, run);
 }
 
@@ -189,7 +196,7 @@ void add_plan_options(CLI::App& command, std::string& operation, Tier& tier, std
 void add_vectors_options(CLI::App& command, VectorsCommand& vectors) {
   VectorOptions& options = vectors.options;
   add_plan_options(command, options.operation, options.tier, options.seed);
-  add_number<std::uint64_t>(command, "--count", "Only the N most telling rows", options.count, 1);
+  add_number<std::uint64_t>(command, "--count", "Only the N most revealing rows", options.count, 1);
   add_number<std::size_t>(command, "--length", "Elements in a row of dot (32) or gemm (128)",
                           options.length, 1);
   add_parsed(
@@ -221,7 +228,8 @@ void add_check_options(CLI::App& command, CheckCommand& check) {
       .add_option("--name", check.options.name, "Of what gave the outputs (default: the file's)")
       ->type_name("NAME");
   command.add_option("--version", check.options.version, "Its version")->type_name("VERSION");
-  command.add_flag("--strict", check.options.strict, "Treat warnings as failures");
+  add_formats_option(command, check.options.formats_file);
+ command.add_flag("--strict", check.options.strict, "Treat warnings as failures");
 }
 
 // CLI11 reports an unknown word without saying what is near it.
@@ -242,7 +250,12 @@ void refuse_extras(const CLI::App& command) {
                       : unknown_name("command", word, names);
 }
 
-ExitStatus explain_command(const std::vector<std::string>& words) {
+ExitStatus explain_command(std::vector<std::string> words) {
+  // After the operation, CLI11 no longer looks for options.
+  if (const auto option = std::ranges::find(words, "--formats"); words.end() - option > 1) {
+    define_formats_in(option[1]);
+    words.erase(option, option + 2);
+  }
   if (words.empty())
     throw InputError("explain takes an operation and values, such as: encode/f32/e4m3/sat 464");
   std::vector<std::string> values;
@@ -305,6 +318,8 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& explain =
       *program.add_subcommand("explain", "OPERATION VALUE...: show the permitted results and why")
            ->prefix_command();
+ std::string formats_file;
+ for (CLI::App* command : {&list, &vectors, &explain}) add_formats_option(*command, formats_file);
 
   if (argc == 2 && argv[1] == kManPageArgument) {
     fmt::print("{}", man_page(program));
@@ -334,6 +349,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (list) return *names ? list_names_command(listed, listed_baseline) : list_command(listed);
   if (run) {
     run_arguments.out = out_folder(run);
+ run_arguments.options.selection.formats = defined_formats();
     return run_command(run_arguments);
   }
   if (vectors) return vectors_command(vectors_arguments);

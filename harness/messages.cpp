@@ -5,7 +5,7 @@
 
 namespace mxconform {
 
-MXCONFORM_DEFINE(Start, variant, device, wanted, seed)
+MXCONFORM_DEFINE(Start, variant, device, wanted, seed, formats)
 MXCONFORM_DEFINE(CodeFile, name, path, build)
 MXCONFORM_DEFINE(NewCode, files, is_partial)
 MXCONFORM_DEFINE(Greeting, refusal, description, code)

@@ -28,6 +28,12 @@ int scale_exponent(ScaleRule rule, const Exact& amax, const Format& element,
       return round_to_multiple(amax, binade - element.mantissa_bits, Rounding::kTiesAway)
                  .floor_log2() -
              element.emax();
+    case ScaleRule::kV11: {
+      // Its equation 4, read second-hand: as `even`, but E4M3 also steps up where it would give NaN.
+      const Exact rounded = round_to_multiple(amax, binade - element.mantissa_bits, Rounding::kTiesToEven);
+      const bool overflows = compare_magnitudes(rounded.times_power_of_two(element.emax() - binade), largest(element)) > 0;
+      return binade - element.emax() + (overflows ? 1 : 0);
+    }
     case ScaleRule::kRceil: {
       const Exact ratio = arithmetic == RceilArithmetic::kFloatReciprocal
                               ? amax * in_float32(Exact::power_of_two(0) / largest(element))
@@ -43,13 +49,25 @@ int scale_exponent(ScaleRule rule, const Exact& amax, const Format& element,
   }
 }
 
-// NVFP4 has no specification; this is the recipe that NVIDIA describes.
-Permitted permitted_nvfp4_scale(const Operation& operation, const Exact& amax, Bits tensor_scale) {
+// Kernels multiply by a rounded reciprocal of the largest element.
+Permitted permitted_wide_scale(const Exact& ideal, const Format& scale, const Clause& clause) {
+  constexpr int kLastPlaces = 2;
+  if (is_subnormal(ideal, scale))
+    return Permitted(scale, clause::kFiniteScale).add_all_but_nan().open(choice::kTinyBlock);
+  const Bits nearest = std::min(nearest_code(ideal, scale), scale.largest_code());
+  Permitted permitted = Permitted(scale, clause).add(nearest);
+  for (Bits code = nearest - kLastPlaces; code <= std::min(nearest + kLastPlaces, scale.largest_code()); ++code) permitted.add(code);
+  return permitted;
+}
+
+// No specification defines it; this is the recipe of NVFP4, and of FP8 under float scales.
+Permitted permitted_fine_scale(const Operation& operation, const Exact& amax, Bits tensor_scale) {
   const Format& scale = *operation.a.block->scale;
   const Exact divisor = largest(*operation.a.element) * value_of(kF32, tensor_scale);
   const bool is_named = operation.rule == ScaleRule::kNearest;
   const Clause& clause = is_named ? clause::kDeclaredScale : clause::kScaleNearAmax;
-  // The results of stochastic rounding are both neighbours.
+  if (scale.is_wide()) return permitted_wide_scale(amax / divisor, scale, clause);
+ // The results of stochastic rounding are both neighbours.
   Permitted permitted = encode_quotient(amax, divisor, scale, Overflow::kSaturate,
                                         is_named ? Rounding::kTiesToEven : Rounding::kStochastic)
                             .under(clause);
@@ -109,8 +127,8 @@ Permitted permitted_scale(const Operation& operation, Bits amax, Bits tensor_sca
         .under(clause::kUsableScale)
         .open(source.is_nan(amax) ? choice::kNanBlock : choice::kInfinityBlock);
   }
-  if (operation.a.is_nvfp4())
-    return permitted_nvfp4_scale(operation, value_of(source, amax), tensor_scale);
+  if (operation.a.has_fine_scale())
+    return permitted_fine_scale(operation, value_of(source, amax), tensor_scale);
 
   const int scale = scale_under(operation.rule, source, amax, *operation.a.element);
   Permitted permitted(
@@ -132,7 +150,7 @@ Permitted permitted_scale(const Operation& operation, Bits amax, Bits tensor_sca
 }
 
 bool is_special_block(const Permitted& scales) {
-  // NVFP4's subnormal scales are a choice too, but ordinary blocks get them.
+  // Subnormal scales of one byte are a choice too, but ordinary blocks get them.
   return scales.choice() != nullptr && (scales.codes().empty() || &scales.format() == &kE8m0);
 }
 

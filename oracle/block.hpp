@@ -15,7 +15,7 @@ Permitted dequantize(const BlockFormat& block, Bits scale, Bits code, const Form
 // Real rceil code finds amax / largest in float32, and so can differ from the exact rule by an ulp.
 enum class RceilArithmetic { kExact, kFloatDivision, kFloatReciprocal };
 
-// The E8M0 code under floor, ceil, even or rceil, for an amax that is finite and not zero.
+// The E8M0 code under floor, ceil, even, rceil or v1.1, for an amax that is finite and not zero.
 // Clamped above, but negative where the scale would be below 2^-127.
 int scale_under(ScaleRule rule, const Format& source, Bits amax, const Format& element,
                 RceilArithmetic arithmetic = RceilArithmetic::kExact);

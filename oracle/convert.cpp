@@ -5,8 +5,6 @@
 namespace mxconform {
 namespace {
 
-// Up to eight float32 roundings, each of at most 2^-24.
-constexpr int kQuotientErrorExponent = -21;
 
 bool rounds_toward_zero(const Exact& value, Rounding rounding) {
   return rounding == Rounding::kTowardZero ||
@@ -40,7 +38,7 @@ Permitted overflow(const Exact& value, const Format& format, Overflow mode, Roun
   if (format.encoding == Encoding::kTwosComplement && value.negative) {
     return result.add(largest_with_sign(true, format))
         .add(format.sign_bit())
-        .open(choice::kInt8Lowest);
+        .open(&format == &kInt8 ? choice::kInt8Lowest : choice::kLowestInteger);
   }
   if (mode == Overflow::kSaturate) return result.add(largest_with_sign(value.negative, format));
 
@@ -102,6 +100,14 @@ Permitted encode(const Exact& value, const Format& format, Overflow mode, Roundi
   if (format.encoding == Encoding::kExponentOnly)
     return encode_scale(value, format, mode, rounding);
   if (value.is_nan()) return encode_nan(value.negative, format);
+  if (format.encoding == Encoding::kUnsigned && value.negative) {
+    // The sign may be dropped, before rounding or after it. What the magnitude gives comes first.
+    Permitted result = encode(-value, format, mode, rounding);
+    if (rounding == Rounding::kUpward || rounding == Rounding::kDownward)
+      result.add(encode(-value, format, mode, rounding == Rounding::kUpward ? Rounding::kDownward : Rounding::kUpward));
+    if (format.has_nan()) result.add_nan();
+    return result.add(0).open(choice::kUnsignedNegative);
+  }
   if (rounding == Rounding::kStochastic) {
     const Rounding away = value.negative ? Rounding::kDownward : Rounding::kUpward;
     const Exact nearer_to_zero = round_to_grid(value, format, Rounding::kTowardZero);
@@ -116,8 +122,8 @@ Permitted encode(const Exact& value, const Format& format, Overflow mode, Roundi
 
   Permitted result(format, *format.conversion_clause);
   const Bits code = code_of(rounded, format);
-  // Only OFP8 says that a zero keeps its sign.
-  if (rounded.is_zero() && format.has_minus_zero() && !format.has_nan())
+  // Only OFP8 says that a zero keeps its sign; so does IEEE 754, whose specials others take over.
+ if (rounded.is_zero() && format.has_minus_zero() && !format.has_nan())
     result.warn_on(code ^ format.sign_bit());
   const bool to_nearest = rounding == Rounding::kTiesToEven || rounding == Rounding::kTiesAway;
   if (to_nearest && compare_magnitudes(value, largest(format)) < 0 && is_tie(value, format))

@@ -38,6 +38,9 @@ Permitted permitted(const Conversion& conversion, Bits input);
 // scale.
 const Clause& clause_under_scale(const Conversion& conversion, const Clause* clause);
 
+// Up to eight float32 roundings, each of at most 2^-24.
+inline constexpr int kQuotientErrorExponent = -21;
+
 // value / divisor -> code, for a divisor that is no power of two. Implementations multiply by a
 // float32 reciprocal, so the quotient may be off by a few float32 roundings.
 Permitted encode_quotient(const Exact& value, const Exact& divisor, const Format& format,

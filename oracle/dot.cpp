@@ -214,6 +214,7 @@ class Survey {
   void add_block(const Side& a, const Side& b) {
     const Exact scale = a.whole_scale * b.whole_scale;
     has_nan_scale |= scale.is_nan();
+ infinity_may_meet_zero |= scale.is_infinity();
     const bool is_ranged = !accumulator_.is_exact() && scale.is_finite();
     const bool scale_underflows =
         is_ranged && (is_subnormal(scale, *accumulator_.scaled_range) ||

@@ -16,7 +16,7 @@ struct Exact;
 // One row of one operand.
 struct Factor {
   std::span<const std::uint16_t> codes;
-  std::span<const std::uint8_t> scales;  // one for each block; none if it is unscaled
+  std::span<const std::uint32_t> scales;  // one for each block; none if it is unscaled
   Bits tensor_scale = kFloatOne;
 };
 
@@ -59,7 +59,7 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
 // The roundings that can touch any one of `terms` terms: an alignment and a rounding for each
 // addition, and the multiplications by scales that are no powers of two.
 inline std::size_t most_roundings(const Operation& operation, std::size_t terms) {
-  return 2 * terms + (operation.a.is_nvfp4() || operation.b.is_nvfp4() ? 6 : 0);
+  return 2 * terms + (operation.a.has_fine_scale() || operation.b.has_fine_scale() ? 6 : 0);
 }
 
 // Adders align by exponent fields, so a subnormal displaces as much as the smallest normal does.
@@ -71,6 +71,11 @@ constexpr bool weighs_as_normal(const Format& element) {
 constexpr std::int64_t weight_of(Dyadic element, const Format& format) {
   const std::int64_t least = weighs_as_normal(format) ? format.mantissa_mask() + 1 : 0;
   return std::max({element.count, -element.count, least});
+}
+
+// Whether a block's scale is a float that is no power of two.
+inline bool has_inexact_wide_scale(const Operand& operand, const Factor& factor) {
+  return operand.has_wide_scale() && std::ranges::any_of(factor.scales, [&](Bits scale) { return (scale & operand.block->scale->mantissa_mask()) != 0; });
 }
 
 // How many of the two tensor scales are no power of two.

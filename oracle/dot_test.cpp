@@ -248,12 +248,12 @@ class AgainstMpfr : public testing::Test {
       return code;
     };
     const auto scale = [&](const Operand& operand) {
-      return operand.is_nvfp4() ? finite(kUe4m3) : 117 + engine_() % 20;
+      return operand.has_fine_scale() ? finite(kUe4m3) : 117 + engine_() % 20;
     };
     inputs_ = {{}, {}, {}, {}};
     terms_.clear();
     for (std::size_t k = 0; k < length; ++k) {
-      if (k % operation.a.block->size == 0) {
+      if (k % operation.a.block->length == 0) {
         inputs_.a_scales.push_back(scale(operation.a));
         inputs_.b_scales.push_back(scale(operation.b));
       }

@@ -23,7 +23,7 @@ constexpr Dyadic dyadic_of(const Format& format, Bits code) {
   const int places = format.mantissa_bits;
   if (format.encoding == Encoding::kExponentOnly) return {1, static_cast<int>(code) - format.bias};
   if (format.encoding == Encoding::kTwosComplement)
-    return {static_cast<std::int8_t>(code), -places};
+    return {static_cast<std::int64_t>(code) - static_cast<std::int64_t>(2 * (code & format.sign_bit())), -places};
   const int field = static_cast<int>((code & format.magnitude_mask()) >> places);
   const auto count = static_cast<std::int64_t>((code & format.mantissa_mask()) |
                                                (field > 0 ? Bits{1} << places : 0));

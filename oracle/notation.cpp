@@ -43,7 +43,7 @@ std::string grouped(std::uint64_t count) { return fmt::to_string(fmt::group_digi
 
 std::vector<std::string> permitted_list(const Permitted& permitted) {
   if (permitted.everything()) return {"any"};
-  if (permitted.all_but_nan()) return {"not-nan"};
+  if (permitted.all_but_nan()) return {permitted.format().has_infinity() ? "finite" : "not-nan"};
   const Format& format = permitted.format();
   std::vector<std::string> list;
   for (const Bits code : permitted.codes()) list.push_back(hex(format, code));
@@ -57,7 +57,7 @@ std::vector<std::string> permitted_list(const Permitted& permitted) {
 
 std::string permitted_text(const Permitted& permitted) {
   if (permitted.everything()) return fmt::format("any {} code", permitted.format().name);
-  if (permitted.all_but_nan()) return "any but NaN";
+  if (permitted.all_but_nan()) return permitted.format().has_infinity() ? "any but Inf and NaN" : "any but NaN";
   std::vector<std::string> parts;
   for (const Bits code : permitted.codes()) parts.push_back(code_text(permitted.format(), code));
   if (permitted.any_nan()) parts.emplace_back("any NaN");

@@ -21,6 +21,7 @@ class Permitted {
   }
   Permitted& add_nan() { return set(any_nan_, true); }
   Permitted& add_everything() { return set(everything_, true); }
+  // Nor Inf.
   Permitted& add_all_but_nan() { return set(all_but_nan_, true); }
   Permitted& add(const Permitted& other) {
     for (const Bits code : other.codes()) add(code);
@@ -39,7 +40,7 @@ class Permitted {
   bool contains(Bits code) const {
     if (code > format_->last_code()) return false;
     return everything_ || std::ranges::find(codes(), code) != codes().end() ||
-           (format_->is_nan(code) ? any_nan_ : all_but_nan_);
+           (format_->is_nan(code) ? any_nan_ : all_but_nan_ && format_->is_finite(code));
   }
   // Null if the result is permitted.
   const Clause* broken_by(Bits code) const {

@@ -9,12 +9,17 @@
 #include "oracle/dyadic.hpp"
 #include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
+#include <functional>
+#include <numeric>
+#include <ranges>
 
 namespace mxconform {
 namespace {
 
-// Some libraries put a floor under amax; DeepGEMM's is 1e-4.
+// Some libraries put a floor under amax. DeepGEMM's is 1e-4; vLLM's, for FP8 under a float scale, is
+// 2^-9, which only an element of many binades can afford.
 constexpr int kAmaxFloorExponent = -13;
+constexpr int kFp8FloorExponent = -9;
 // Room for a search that measures its errors in bf16, or in another norm.
 constexpr double kErrorMargin = 1.25;
 
@@ -72,15 +77,6 @@ BlockError error_under(const Operation& operation, std::span<const std::uint32_t
   return sum;
 }
 
-// The largest scale that libraries give a block as a floor, however small its values are.
-Bits highest_floor(const Operation& operation, Bits amax) {
-  const Format& scale = *operation.a.block->scale;
-  const Format& element = *operation.a.element;
-  if (operation.a.is_nvfp4()) return power_of_two_code(scale, scale.emin());
-  // Below the smallest scale, a block may count as zeros, whose scale is often 1.
-  const bool is_tiny = binade_of(dyadic_of(*operation.value, amax)) - element.emax() < scale.emin();
-  return power_of_two_code(scale, is_tiny ? 0 : kAmaxFloorExponent - element.emax());
-}
 
 // Whether `divisor` cuts more off `amax`, the largest finite value, than MX 6.3 ever does, and
 // leaves both the squared and the absolute error of the block clearly above those under `usual`.
@@ -94,14 +90,13 @@ bool clips_block(const Operation& operation, std::span<const std::uint32_t> valu
 }
 
 // Whether a finite block's scale is so large that values are lost which a usual scale keeps.
-bool loses_values(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
-                  Bits scale, Bits divisor) {
+bool loses_values(const Operation& operation, std::span<const std::uint32_t> values, Bits amax, Bits divisor) {
   const Format& source = *operation.value;
   const Format& element = *operation.a.element;
   const int steps = steps_above_floor(operation, amax, divisor);
   // A rule may leave a quarter of the element's binades unused.
   const int headroom = std::max(1, (element.emax() - element.emin()) / 4);
-  if (steps <= headroom || scale <= highest_floor(operation, amax)) return false;
+  if (steps <= headroom) return false;
   // A search for the least error may come upon a large scale that happens to lose nothing.
   return std::ranges::any_of(values, [&](Bits value) {
     const Dyadic quotient = quotient_of(source, value, divisor);
@@ -137,7 +132,7 @@ const Clause& broken_in_special_block(const Operation& operation, Bits amax, Bit
   if (!result.is_zero()) return amax == 0 ? clause::kBlockElements : clause::kSpecialValues;
   // Kernels flush a tiny block, a subnormal value, and the reciprocal of the scale that Inf gets.
   const bool scales_infinity =
-      !operation.a.is_nvfp4() && scale >= power_of_two_code(kE8m0, source.emax() - element.emax());
+      !operation.a.has_fine_scale() && scale >= power_of_two_code(kE8m0, source.emax() - element.emax());
   const bool may_underflow = source.is_finite(amax) || scales_infinity ||
                              (value & source.magnitude_mask()) <= source.mantissa_mask();
   return may_underflow ? clause::kSpecialBlock : clause::kSpecialValues;
@@ -154,8 +149,8 @@ BlockRules::BlockRules(QuantizeSteps& steps, std::span<const std::uint32_t> valu
     if (source.is_finite(value)) finite_amax_ = std::max(finite_amax_, magnitude);
     has_infinity_ |= source.is_infinity(value);
   }
-  by_amax_ = steps.scales().at(amax_).permitted;
-  by_finite_amax_ = steps.scales().at(finite_amax_).permitted;
+  by_amax_ = steps.scales_at(amax_).permitted;
+  by_finite_amax_ = steps.scales_at(finite_amax_).permitted;
 }
 
 Bits BlockRules::scale_of_finite_values() const {
@@ -163,22 +158,48 @@ Bits BlockRules::scale_of_finite_values() const {
 }
 
 Bits BlockRules::usual_scale() const {
-  return amax_ == finite_amax_ ? scale_of_finite_values() : by_amax_->format().nan_code();
+  const Format& format = by_amax_->format();
+  if (amax_ == finite_amax_) return scale_of_finite_values();
+  return format.has_nan() ? format.nan_code() : format.largest_code();
+}
+
+// The largest scale that libraries give a block as a floor, however small its values are.
+Bits BlockRules::highest_floor() const {
+  const Format& scale = by_amax_->format();
+  const Format& element = *operation_.a.element;
+  if (scale.is_wide()) {
+    const int floor = element.exponent_bits >= kE4m3.exponent_bits ? kFp8FloorExponent : kAmaxFloorExponent;
+    return std::ranges::max(steps_.scales_at(power_of_two_code(*operation_.value, floor)).permitted->codes());
+  }
+  if (operation_.a.has_fine_scale()) return power_of_two_code(scale, scale.emin());
+  // Below the smallest scale, a block may count as zeros, whose scale is often 1.
+  const bool is_tiny = binade_of(dyadic_of(*operation_.value, amax_)) - element.emax() < scale.emin();
+  return power_of_two_code(scale, is_tiny ? 0 : kAmaxFloorExponent - element.emax());
+}
+
+bool BlockRules::is_floor(Bits scale) const {
+  const std::span<const Bits> usual = by_amax_->codes();
+  return by_amax_->format().is_wide() && !usual.empty() && scale > std::ranges::max(usual) && scale <= highest_floor();
+}
+
+bool BlockRules::has_open_scale() const {
+  return is_special() || is_floor(std::ranges::max(by_amax_->codes()) + 1);
 }
 
 const Clause* BlockRules::broken_by_scale(Bits scale, bool shows_special) const {
   const Format& format = *operation_.a.block->scale;
   if (amax_ != finite_amax_) {
     // The top bit of an NVFP4 scale is set only in a negative NaN.
-    if (format.is_nan(scale)) return nullptr;
-    if (scale > format.last_code()) return &clause::kUsableScale;
+    if (!format.is_finite(scale)) return nullptr;
+    if (scale > format.largest_code()) return &clause::kUsableScale;
     const bool erases_infinity = has_infinity_ && !steps_.divisor(scale);
     return erases_infinity || (!shows_special && is_ruined_by(scale)) ? &clause::kUsableScale
                                                                       : nullptr;
   }
   if (scale > format.largest_code())
     return amax_ == 0 ? &clause::kZerosKept : &clause::kFiniteScale;
-  const Clause* broken = by_amax_->broken_by(scale);
+  if (is_floor(scale)) return nullptr;
+ const Clause* broken = by_amax_->broken_by(scale);
   if (broken != nullptr && fails(broken->level)) return broken;
   return is_ruined_by(scale) ? &clause::kUsableScale : broken;
 }
@@ -190,42 +211,69 @@ bool BlockRules::is_ruined_by(Bits scale) const {
   const std::span<const Bits> usual = by_finite_amax_->codes();
   // Beside Inf, all else is small.
   if (scale > usual.front())
-    return amax_ == finite_amax_ && loses_values(operation_, values_, amax_, scale, *divisor);
-  // A search may start from either neighbour of NVFP4's ideal scale.
-  return std::ranges::all_of(operation_.a.is_nvfp4() ? usual : usual.first(1), [&](Bits code) {
+    return amax_ == finite_amax_ && scale > highest_floor() && loses_values(operation_, values_, amax_, *divisor);
+  // A search may start from any neighbour of the ideal scale.
+  return std::ranges::all_of(operation_.a.has_fine_scale() ? usual : usual.first(1), [&](Bits code) {
     return clips_block(operation_, values_, finite_amax_, *divisor,
                        steps_.divisor(code).value_or(*divisor));
   });
 }
 
 const Clause* BlockRules::broken_at_best(Bits scale) const {
-  const bool can_show = operation_.a.element->has_nan();
+  const Format& element = *operation_.a.element;
+  const bool can_show = element.has_nan() || (has_infinity_ && element.has_infinity());
   if (const Clause* broken = broken_by_scale(scale, can_show)) return broken;
   const bool hides_nan =
-      operation_.value->is_nan(amax_) && !can_show && !operation_.a.block->scale->is_nan(scale);
+      operation_.value->is_nan(amax_) && !element.has_nan() && operation_.a.block->scale->is_finite(scale);
   return hides_nan ? &clause::kNanKept : nullptr;
+}
+
+// Ascending scales, between which nothing changes: every code of one byte. Of a wide scale, those
+// round the usual ones and the floor, and the point at which a small one starts to ruin the block.
+std::vector<Bits> BlockRules::turning_points() const {
+  const Format& format = by_amax_->format();
+  std::vector<Bits> points(format.is_wide() ? 2 : format.largest_code() + 1);
+  std::iota(points.begin(), points.end(), 0);
+  if (!format.is_wide()) return points;
+  const std::span<const Bits> usual = by_finite_amax_->codes();
+  points.insert(points.end(), {highest_floor(), highest_floor() + 1, format.largest_code()});
+  if (!usual.empty()) {
+    const auto [least, most] = std::ranges::minmax(usual);
+    const auto is_ruined = [&](Bits scale) { return is_ruined_by(scale); };
+    const Bits low = *std::ranges::partition_point(std::views::iota(Bits{1}, least), is_ruined);
+    const Bits high = *std::ranges::partition_point(std::views::iota(most, format.largest_code()), std::not_fn(is_ruined));
+    points.insert(points.end(), {low - 1, low, least - 1, least, most, std::min(most + 1, high), high - 1, high});
+  }
+  std::ranges::sort(points);
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
 }
 
 template <class Predicate>
 ScaleSet BlockRules::those(Predicate holds) const {
-  const Format& format = *operation_.a.block->scale;
+  const Format& format = by_amax_->format();
+  const std::vector<Bits> points = turning_points();
+  const bool takes_nan = format.has_nan() && holds(format.nan_code());
+  const bool takes_infinity = format.has_infinity() && holds(format.infinity_code());
   ScaleSet set;
   std::vector<std::string> parts;
-  for (Bits first = 0; first <= format.largest_code(); ++first) {
-    if (!holds(first)) continue;
-    Bits last = first;
-    while (last < format.largest_code() && holds(last + 1)) ++last;
+  for (auto next = points.begin(); (next = std::find_if(next, points.end(), holds)) != points.end();) {
+    const Bits first = *next;
+    next = std::find_if_not(next, points.end(), holds);
+    const Bits last = *std::prev(next);
     if (last - first == format.largest_code()) {
       Permitted all(format, clause::kUsableScale);
-      holds(format.nan_code()) ? all.add_everything() : all.add_all_but_nan();
+      takes_nan || takes_infinity ? all.add_everything() : all.add_all_but_nan();
       return {permitted_list(all), permitted_text(all)};
     }
     set.list.push_back(hex(format, first) + (last > first ? ".." + hex(format, last) : ""));
-    parts.push_back(code_text(format, first) +
-                    (last > first ? " to " + code_text(format, last) : ""));
-    first = last;
+    parts.push_back(code_text(format, first) + (last > first ? " to " + code_text(format, last) : ""));
   }
-  if (holds(format.nan_code())) {
+  if (takes_infinity) {
+    set.list.push_back(hex(format, format.infinity_code()));
+    parts.emplace_back("Inf");
+  }
+  if (takes_nan) {
     set.list.emplace_back("nan");
     parts.emplace_back("any NaN");
   }
@@ -236,6 +284,11 @@ ScaleSet BlockRules::those(Predicate holds) const {
 ScaleSet BlockRules::scales() const {
   const auto is_right = [&](Bits scale) { return broken_at_best(scale) == nullptr; };
   if (by_amax_->codes().empty()) return those(is_right);
+  if (const Format& format = by_amax_->format(); format.is_wide()) {
+    const auto [least, most] = std::ranges::minmax(by_amax_->codes());
+    const Bits last = std::max(most, highest_floor());
+    return {{hex(format, least) + ".." + hex(format, last)}, code_text(format, least) + " to " + code_text(format, last)};
+  }
   Permitted kept(by_amax_->format(), by_amax_->clause());
   for (const Bits scale : by_amax_->codes()) {
     if (is_right(scale)) kept.add(scale);
@@ -253,7 +306,7 @@ ScaleSet BlockRules::warned_scales() const {
 ScaleSet BlockRules::scales_with_finite_elements() const {
   return those([&](Bits scale) {
     return broken_by_scale(scale, false) == nullptr &&
-           (!operation_.value->is_nan(amax_) || operation_.a.block->scale->is_nan(scale));
+           (!operation_.value->is_nan(amax_) || !operation_.a.block->scale->is_finite(scale));
   });
 }
 
@@ -267,11 +320,11 @@ Permitted BlockRules::elements(Bits scale, Bits value) const {
     permitted.under(clause::kNanKept);
     return element.has_nan() ? permitted.add_nan() : permitted;
   }
-  const PermittedMap* rounded = steps_.elements(scale);
+  if (scale_ != scale) elements_ = steps_.elements(scale, amax_, operation_.rounding);
+  scale_ = scale;
   // Under a scale of zero, every number stands for zero.
-  if (rounded == nullptr)
-    return element.has_nan() ? permitted.add_all_but_nan() : permitted.add_everything();
-  permitted = *rounded->at(value).permitted;
+  if (!elements_) return element.specials == kNoSpecials ? permitted.add_everything() : permitted.add_all_but_nan();
+  permitted = elements_->at(value);
   if (source.is_finite(value))
     return permitted.under(is_special() ? clause::kSpecialBlock : clause::kBlockRounding);
   // Inf may be clamped, stay Inf, or become NaN.
@@ -302,7 +355,7 @@ Breach BlockRules::broken_by_element(Bits scale, bool is_wrong_scale, Bits value
   }
   if (loses_sign)
     return {is_wrong_scale ? &clause::kBlockElements : element.conversion_clause, Breach::kFailure};
-  const Permitted& neighbours = *steps_.neighbours(scale)->at(value).permitted;
+  const Permitted neighbours = steps_.elements(scale, amax_, Rounding::kStochastic)->at(value);
   if (neighbours.contains(code) && !is_wrong_scale)
     return {&clause::kBlockRounding, Breach::kWrongRounding};
   const bool is_clamped = (right & element.magnitude_mask()) == element.largest_code() &&

@@ -38,6 +38,10 @@ class BlockRules {
   // One that is permitted; and the one that its finite values would get by themselves.
   Bits usual_scale() const;
   Bits scale_of_finite_values() const;
+  // Whether a wide scale is not that of its amax, but that of a small floor under it.
+  bool is_floor(Bits scale) const;
+  // Whether scales far from the usual one are permitted too.
+  bool has_open_scale() const;
   // Null if nothing. `shows_special`: one of the block's elements is Inf or NaN.
   const Clause* broken_by_scale(Bits scale, bool shows_special) const;
   // The scales under which the best elements draw no finding; only a warning; and no finding
@@ -58,6 +62,8 @@ class BlockRules {
 
  private:
   bool is_ruined_by(Bits scale) const;
+  Bits highest_floor() const;
+  std::vector<Bits> turning_points() const;
   const Clause* broken_at_best(Bits scale) const;
   template <class Predicate>
   ScaleSet those(Predicate holds) const;
@@ -70,12 +76,15 @@ class BlockRules {
   bool has_infinity_ = false;
   const Permitted* by_amax_;
   const Permitted* by_finite_amax_;
+  // Under the scale that was last asked about.
+  mutable std::optional<Bits> scale_;
+  mutable std::optional<ScaledElements> elements_;
 };
 
 // Whether amax alone shows a scale to be right. Below the usual scale, the other values matter too.
 inline bool amax_decides(const Permitted& scales, Bits scale) {
-  return !scales.everything() && scales.contains(scale) &&
-         (scales.codes().empty() || scale >= scales.codes().front());
+  if (scales.everything() || !scales.contains(scale) || scale > scales.format().largest_code()) return false;
+  return scales.codes().empty() || scales.format().is_wide() || scale >= scales.codes().front();
 }
 
 }  // namespace mxconform

@@ -54,7 +54,7 @@ class FixedRow {
         const Dyadic a = dyadic_of(a_format, row.a.codes[k]);
         const Dyadic b = dyadic_of(b_format, row.b.codes[k]);
         const auto [count, place] = a * b * scale;
-        const Count weight = weight_of(a, a_format) * weight_of(b, b_format) * scale.count;
+        const Count weight = weight_of(a, a_format) * weight_of(b, b_format) * std::abs(scale.count);
         put(k, {count, count == 0 ? 0 : weight}, place);
       }
     }
@@ -216,12 +216,14 @@ TypicalError typical_error(const Operation& operation, const Accumulator& accumu
   const std::span<const Term> terms = fixed.terms;
   const Stretch whole(terms);
   const int inexact = inexact_scalings(row);
+  // The adder may work before such a scale is applied, on a grid up to twice as coarse.
+  const bool is_rescaled = has_inexact_wide_scale(operation.a, row.a) || has_inexact_wide_scale(operation.b, row.b);
   Errors errors;
   const auto accumulate = [&](const Stretch& stretch) {
     if (accumulator.cuts == Cuts::kTerms) {
-      errors.cut_terms(stretch, accumulator.rounding_bits);
+      errors.cut_terms(stretch, accumulator.rounding_bits - (is_rescaled ? 1 : 0));
     } else {
-      errors.cut_sums(stretch, accumulator.rounding_bits, inexact == 0);
+      errors.cut_sums(stretch, accumulator.rounding_bits, inexact == 0 && !is_rescaled);
     }
   };
   if (accumulator.promote == 0) {

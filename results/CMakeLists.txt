@@ -9,6 +9,7 @@ add_library(mxconform_results STATIC
   combined.cpp
   cores.cpp
   declarations.cpp
+  formats_file.cpp
   gate.cpp
   hashes.cpp
   migration.cpp
@@ -22,7 +23,7 @@ add_library(mxconform_results STATIC
 target_link_libraries(mxconform_results PUBLIC mxconform_tables
   PRIVATE Threads::Threads nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::nettle)
 target_compile_definitions(mxconform_results PUBLIC MXCONFORM_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(baseline.cpp combined.cpp gate.cpp migration.cpp verify.cpp
+set_source_files_properties(baseline.cpp combined.cpp formats_file.cpp gate.cpp migration.cpp verify.cpp
   PROPERTIES COMPILE_OPTIONS -Og)
 
 mxconform_add_test(results_test SOURCES judging_test.cpp shards_test.cpp LIBRARIES mxconform_results)

@@ -7,61 +7,21 @@
 
 #include "oracle/notation.hpp"
 #include "results/migration.hpp"
+#include "results/toml_fields.hpp"
 
 namespace mxconform {
 namespace {
 
 constexpr int kBaselineSchema = 2;
-// toml++ limits the nesting of values, but recurses once for each part of a dotted key.
-constexpr std::ptrdiff_t kMostDotsInLine = 1000;
 
 constexpr const char* kPreamble =
     "# An mxconform baseline. Write a reason for each fault; --update-baseline keeps the reasons\n"
     "# and rewrites the rest, comments included.\n";
 
-template <class Action>
-auto at_line_of(const toml::node& node, Action action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", node.source().begin.line, error.what()));
-  }
-}
-
-[[noreturn]] void refuse(const toml::node& node, std::string_view message) {
-  throw InputError(fmt::format("{}: {}", node.source().begin.line, message));
-}
-
-template <class T>
-const auto& as(const toml::node& node, std::string_view what) {
-  if (const auto* typed = node.as<T>()) return *typed;
-  refuse(node, fmt::format("'{}' has the wrong type", what));
-}
-
-template <class T>
-const auto& field(const toml::table& table, std::string_view key) {
-  if (!table.contains(key)) refuse(table, fmt::format("'{}' is missing", key));
-  return as<T>(*table.get(key), key);
-}
-
-std::string text_field(const toml::table& table, std::string_view key) {
-  return *field<std::string>(table, key);
-}
-
 std::string optional_text(const toml::table& table, std::string_view key) {
   return table.contains(key) ? text_field(table, key) : "";
 }
 
-// A misspelt key would be dropped by the next update.
-const toml::table& table_with(const toml::node& node, std::string_view what,
-                              const std::vector<std::string>& keys) {
-  const toml::table& table = as<toml::table>(node, what);
-  for (const auto& [key, value] : table) {
-    if (std::ranges::count(keys, key.str()) == 0)
-      refuse(value, unknown_name("key", key.str(), keys).what());
-  }
-  return table;
-}
 
 void read_operation(const toml::node& node, Baseline& baseline) {
   const toml::table& table = table_with(
@@ -182,19 +142,8 @@ std::string to_toml_text(const Baseline& baseline) {
 }
 
 Baseline from_toml_text(std::string_view text) {
-  std::size_t number = 0;
-  for (const std::string& line : split(text, '\n')) {
-    ++number;
-    if (std::ranges::count(line, '.') > kMostDotsInLine)
-      throw InputError(fmt::format("{}: more than {} dots in a line", number, kMostDotsInLine));
-  }
-  toml::table file;
-  try {
-    file = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}: {}", error.source().begin.line, error.description()));
-  }
-  if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema == 1) {
+  toml::table file = parse_toml(text);
+if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema == 1) {
     migrate_baseline(file);
   } else if (schema != kBaselineSchema) {
     refuse(*file.get("schema"), fmt::format("it has schema {}, and this mxconform reads 1 to {}",

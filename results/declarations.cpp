@@ -51,7 +51,7 @@ Declaration declaration_of(const Description& target, std::size_t operation) {
       offered.not_offered.empty() ? fault_in(offered, declaration.operation) : "";
   if (!fault.empty()) throw InputError(fmt::format("operation '{}': {}", offered.name, fault));
   if (offered.signature.starts_with("block")) {
-    const std::size_t size = declaration.operation.a.block->size;
+    const std::size_t size = declaration.operation.a.block->length;
     declaration.shapes.length = {size, size};
     declaration.shapes.contiguous = 1;
   }

@@ -75,6 +75,6 @@ void read_if_present(const json& in, const char* key, T& value) {
 #define MXCONFORM_DECLARE(Type)               \
   void to_json(json& out, const Type& value); \
   void from_json(const json& in, Type& value); /* NOLINT */
-MXCONFORM_EACH(MXCONFORM_DECLARE, InputRange, IndexRange, Tally, SliceError, Description, Result)
+MXCONFORM_EACH(MXCONFORM_DECLARE, InputRange, IndexRange, Tally, SliceError, Description, FormatDefinition, Result)
 
 }  // namespace mxconform

@@ -9,6 +9,7 @@
 
 #include "suites/core/case.hpp"
 #include "suites/core/tally.hpp"
+#include "spec/catalogue.hpp"
 
 namespace mxconform {
 
@@ -103,6 +104,8 @@ struct Selection {
   std::int64_t index = -1;  // one batch of the selected cases
   bool strict = false;
   Shard shard;
+ std::string formats_file;  // as --formats named it
+ std::vector<FormatDefinition> formats;  // what it held
 
   bool is_shard() const { return shard.count > 0; }
   bool keeps_every_case() const {

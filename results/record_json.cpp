@@ -188,7 +188,28 @@ MXCONFORM_DEFINE_WITH_OPTIONAL(OfferedOperation, part, name, not_offered, engine
                                shapes, finds_steps, has_scale_offset)
 MXCONFORM_DEFINE(Description, name, version, unavailable, device_count, operations, facts, variants)
 MXCONFORM_DEFINE(SliceError, kind, message, slice, input, site, replay)
-MXCONFORM_DEFINE_WITH_OPTIONAL(Selection, shard, tier, seed, only, cases, input, index, strict)
+void to_json(json& out, const FormatDefinition& value) {
+  MXCONFORM_EACH(MXCONFORM_WRITE, name, sign, exponent_bits, mantissa_bits, bias, infinity, nan)
+}
+
+// The operations that follow name it.
+void from_json(const json& in, FormatDefinition& value) {
+  MXCONFORM_EACH(MXCONFORM_READ, name, sign, exponent_bits, mantissa_bits, bias, infinity, nan)
+  define_format(value);
+}
+
+void to_json(json& out, const Selection& value) {
+  MXCONFORM_EACH(MXCONFORM_WRITE, tier, seed, only, cases, input, index, strict)
+  if (value.is_shard()) out["shard"] = value.shard;
+  if (value.formats.empty()) return;
+  MXCONFORM_EACH(MXCONFORM_WRITE, formats_file, formats)
+}
+
+void from_json(const json& in, Selection& value) {
+  MXCONFORM_EACH(MXCONFORM_READ, tier, seed, only, cases, input, index, strict)
+  MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, shard, formats_file, formats)
+}
+
 MXCONFORM_DEFINE(Objection, verdict, operation, message)
 MXCONFORM_DEFINE(Gate, has_baseline, required, objections)
 
@@ -243,14 +264,15 @@ static void check_parts(const json& in, const Result& result) {
 }
 
 void from_json(const json& in, Result& value) {
-  MXCONFORM_RESULT_FIELDS(MXCONFORM_READ)
+  read_if_present(in, "parts", value.parts);  // first, for the formats that they define
+ MXCONFORM_RESULT_FIELDS(MXCONFORM_READ)
   std::map<std::string, Conformance> formats;
   std::map<std::string, std::vector<std::string>> reasons;
   read_field(in, "formats", formats);
   read_field(in, "format_reasons", reasons);
   for (const auto& [format, conformance] : formats)
     value.formats[format] = {conformance, reasons[format]};
-  MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, lacks, resumed, parts)
+  MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, lacks, resumed)
   read_if_present(in, "lenient", value.is_lenient);
   check_parts(in, value);
 }

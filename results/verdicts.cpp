@@ -69,7 +69,7 @@ std::string gap_in(const std::vector<Evidence>& all, const Need& need) {
     if (!meets(evidence.operation, need)) continue;
     if (evidence.sampled) gap = "not run in full";
     if (!evidence.ran) continue;
-    if (evidence.longest != 0 && evidence.longest < BlockFormat().size) {
+    if (evidence.longest != 0 && evidence.longest < BlockFormat().length) {
       gap = "it takes no whole block";
       continue;
     }

@@ -1,4 +1,4 @@
-add_library(mxconform_spec STATIC accumulator.cpp conformance.cpp names.cpp operation.cpp)
+add_library(mxconform_spec STATIC accumulator.cpp catalogue.cpp conformance.cpp names.cpp operation.cpp)
 target_include_directories(mxconform_spec PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(mxconform_spec PUBLIC fmt::fmt)
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <vector>
+#include <numeric>
 
 namespace mxconform {
 namespace {
@@ -84,7 +85,7 @@ Accumulator named_accumulator(const Operation& operation) {
   const Model model = named_model(name);
   if (!model.takes(operation)) {
     throw InputError(
-        fmt::format("the model {} takes elements of up to {} bits, and no tensor scale", name,
+        fmt::format("the model {} takes elements of up to {} bits in blocks of 16 or more, and no tensor scale or float scale", name,
                     model.widest_element));
   }
   Accumulator accumulator =
@@ -99,7 +100,7 @@ Accumulator named_accumulator(const Operation& operation) {
 
 bool Model::takes(const Operation& operation) const {
   return std::max(operation.a.element->bits, operation.b.element->bits) <= widest_element &&
-         !operation.has_tensor_scale;
+         !operation.has_tensor_scale && !operation.a.has_wide_scale() && !operation.b.has_wide_scale() && block_length(operation) >= 16;
 }
 
 Accumulator declared_accumulator(const Operation& operation) {
@@ -132,11 +133,11 @@ Accumulator least_accumulator(const Operation& operation) {
 }
 
 std::size_t block_length(const Operation& operation) {
-  const Operand& a = operation.a;
-  const Operand& b = operation.b;
-  if (a.is_scaled() && b.is_scaled() && a.block->size != b.block->size)
-    throw InputError("its operands have blocks of different sizes");
-  return a.is_scaled() ? a.block->size : b.is_scaled() ? b.block->size : BlockFormat().size;
+  std::size_t length = BlockFormat().length;
+  for (const Operand* operand : {&operation.a, &operation.b}) {
+    if (operand->is_scaled()) length = std::gcd(length, operand->block->length);
+  }
+  return length;
 }
 
 }  // namespace mxconform

@@ -89,7 +89,8 @@ Accumulator declared_accumulator(const Operation& operation);
 // What holds of any accumulator that MX 6.1 allows, and of the declared one.
 Accumulator least_accumulator(const Operation& operation);
 
-// The elements that share a pair of scales. Throws InputError if the operands disagree.
+// So many elements share a pair of scales, whatever the operands' blocks: 32, 16 or 8. The judge of
+// products calls these a block, and repeats the scale of a longer one.
 std::size_t block_length(const Operation& operation);
 
 }  // namespace mxconform

@@ -68,6 +68,7 @@ inline constexpr Clause kE8m0Range{
     "A float out of range goes to the nearer end, or to NaN unless it is to saturate; none wraps."};
 inline constexpr Clause kOtherConversion{"other-conversion", "not MX", Level::kDeclaration,
                                          "Round once, then saturate or overflow; NaN gives NaN."};
+inline constexpr Clause kLowestInteger{"lowest-integer", "not MX", Level::kDeclaration, "The code of -2 is either used or left unused, throughout."};
 inline constexpr Clause kScaledConversion{
     "scaled-conversion", "MX 6.3", Level::kDeclaration,
     "Under a scale other than 1, an element is value / scale, rounded once."};
@@ -116,6 +117,7 @@ inline constexpr Clause kScaleNearFloor{
 inline constexpr Clause kScaleNearAmax{
     "scale-near-amax", "not MX", Level::kConvention,
     "The scale is a neighbour of amax / (largest element x tensor scale)."};
+inline constexpr Clause kOneFloor{"one-floor", "not MX", Level::kDeclaration, "A small amax gets its own scale, or else that of one floor throughout."};
 inline constexpr Clause kSpecialBlock{
     "special-block", "MX 6.3", Level::kConvention,
     "In a zero, tiny, Inf or NaN block, finite values are quantized as in any other."};
@@ -206,6 +208,9 @@ inline constexpr Choice kE8m0Underflow{"e8m0-underflow", "MX 5.4.1",
 inline constexpr Choice kE8m0Overflow{"e8m0-overflow", "MX 5.4.1",
                                       "a value above 2^127 converts to"};
 inline constexpr Choice kE8m0Infinity{"e8m0-infinity", "MX 5.4.1", "infinity converts to"};
+inline constexpr Choice kLowestInteger{"lowest-integer", "not MX", "-2 and below convert to", &clause::kLowestInteger};
+inline constexpr Choice kUnsignedNegative{"unsigned-negative", "not MX", "a negative value converts to"};
+inline constexpr Choice kAmaxFloor{"amax-floor", "not MX", "scale under a floor on amax", &clause::kOneFloor};
 inline constexpr Choice kInexactValue{"inexact-value", "MX 5.1",
                                       "a value between two results goes"};
 inline constexpr Choice kValueOverflow{"value-overflow", "MX 5.1",
@@ -231,7 +236,7 @@ inline constexpr const Choice* kAll[] = {
     &kInt8Lowest,   &kE8m0Tie,         &kE8m0Zero,         &kE8m0Negative,  &kE8m0Underflow,
     &kE8m0Overflow, &kE8m0Infinity,    &kInexactValue,     &kValueOverflow, &kBeyondFloat32,
     &kScaleRule,    &kZeroBlock,       &kTinyBlock,        &kInfinityBlock, &kInfinityElement,
-    &kNanBlock,     &kScalePadding,    &kFloatState,       &kAccumulator,   &kWorstError};
+    &kNanBlock,     &kScalePadding,    &kFloatState,       &kAccumulator,   &kWorstError, &kLowestInteger, &kUnsignedNegative, &kAmaxFloor};
 
 }  // namespace choice
 

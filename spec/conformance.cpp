@@ -65,10 +65,14 @@ Level level_for(const Operation& operation, Level level) {
 }
 
 bool concerns(const Operation& operation, const BlockFormat& format) {
-  return holds(operation.a, format.element) || holds(operation.b, format.element);
+  return is_mx(operation) && (holds(operation.a, format.element) || holds(operation.b, format.element));
 }
 
-bool is_mx(const Operation& operation) { return is_mx(operation.a) || is_mx(operation.b); }
+// An operand of 16 bits, or one with no scales, takes nothing away.
+bool is_mx(const Operation& operation) {
+  const auto is_foreign = [](const Operand& operand) { return operand.is_scaled() && !is_mx(operand); };
+  return (is_mx(operation.a) || is_mx(operation.b)) && !is_foreign(operation.a) && !is_foreign(operation.b);
+}
 
 bool bears_on(const Operation& operation, const BlockFormat& format) {
   return concerns(operation, format) ||

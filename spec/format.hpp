@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "spec/clause.hpp"
+#include <algorithm>
 
 namespace mxconform {
 
@@ -19,12 +20,20 @@ enum class Encoding {
   kExponentOnly,    // no sign, zero or subnormals
 };
 
-enum class Specials {
-  kNone,
-  kIeee,            // the top exponent holds Inf and NaN
-  kAllOnesNan,      // the top magnitude is NaN; no Inf
-  kMinusZeroIsNan,  // no Inf
+// Which codes are no numbers.
+struct Specials {
+  Bits nan_magnitudes = 0;    // so many of the top magnitudes are NaN
+  bool has_infinity = false;  // the magnitude just below those is Inf
+  bool minus_zero_is_nan = false;
+
+  // The top exponent holds Inf and NaN.
+  static constexpr Specials ieee(int mantissa_bits) { return {(Bits{1} << mantissa_bits) - 1, true}; }
+  bool operator==(const Specials&) const = default;
 };
+
+inline constexpr Specials kNoSpecials{};
+inline constexpr Specials kAllOnesNan{.nan_magnitudes = 1};
+inline constexpr Specials kMinusZeroIsNan{.minus_zero_is_nan = true};
 
 struct Format {
   std::string_view name;
@@ -54,29 +63,27 @@ struct Format {
     return last_code() + 1 - code;
   }
 
-  constexpr bool has_nan() const { return specials != Specials::kNone; }
-  constexpr bool has_infinity() const { return specials == Specials::kIeee; }
+  constexpr bool has_nan() const { return specials.nan_magnitudes > 0 || specials.minus_zero_is_nan; }
+  constexpr bool has_infinity() const { return specials.has_infinity; }
   constexpr bool has_minus_zero() const {
-    return encoding == Encoding::kSignMagnitude && specials != Specials::kMinusZeroIsNan;
+    return encoding == Encoding::kSignMagnitude && !specials.minus_zero_is_nan;
   }
   constexpr bool is_mx() const { return encoding_clause->level == Level::kMust; }
+  // A value type, too wide to have its codes listed.
+  constexpr bool is_wide() const { return bits > 8; }
 
-  constexpr Bits infinity_code() const { return magnitude_mask() & ~mantissa_mask(); }
-  constexpr Bits nan_code() const {
-    return specials == Specials::kMinusZeroIsNan ? sign_bit() : magnitude_mask();
-  }
-  constexpr Bits largest_code() const {
-    if (has_infinity()) return infinity_code() - 1;
-    return magnitude_mask() - (specials == Specials::kAllOnesNan ? 1 : 0);
-  }
+  constexpr Bits infinity_code() const { return magnitude_mask() - specials.nan_magnitudes; }
+  constexpr Bits nan_code() const { return specials.minus_zero_is_nan ? sign_bit() : magnitude_mask(); }
+  constexpr Bits largest_code() const { return infinity_code() - (has_infinity() ? 1 : 0); }
   constexpr bool is_infinity(Bits code) const {
     return has_infinity() && (code & magnitude_mask()) == infinity_code();
   }
   constexpr bool is_nan(Bits code) const {
-    if (specials == Specials::kMinusZeroIsNan) return code == sign_bit();
-    return (code & magnitude_mask()) > largest_code() && !is_infinity(code);
+    return (code & magnitude_mask()) > infinity_code() || (specials.minus_zero_is_nan && code == sign_bit());
   }
-  constexpr bool is_finite(Bits code) const { return !is_nan(code) && !is_infinity(code); }
+  constexpr bool is_finite(Bits code) const {
+    return (code & magnitude_mask()) <= largest_code() && !(specials.minus_zero_is_nan && code == sign_bit());
+  }
 
   // The exponents of the lowest and highest normal binades.
   constexpr int emin() const { return (encoding == Encoding::kExponentOnly ? 0 : 1) - bias; }
@@ -84,31 +91,33 @@ struct Format {
 };
 
 // clang-format off
-inline constexpr Format kF64 {"f64",  64, 11, 52, 1023, Encoding::kSignMagnitude, Specials::kIeee};
-inline constexpr Format kF32 {"f32",  32,  8, 23,  127, Encoding::kSignMagnitude, Specials::kIeee};
-inline constexpr Format kF16 {"f16",  16,  5, 10,   15, Encoding::kSignMagnitude, Specials::kIeee};
-inline constexpr Format kBf16{"bf16", 16,  8,  7,  127, Encoding::kSignMagnitude, Specials::kIeee};
+inline constexpr Format kF64 {"f64",  64, 11, 52, 1023, Encoding::kSignMagnitude, Specials::ieee(52)};
+inline constexpr Format kF32 {"f32",  32,  8, 23,  127, Encoding::kSignMagnitude, Specials::ieee(23)};
+inline constexpr Format kF16 {"f16",  16,  5, 10,   15, Encoding::kSignMagnitude, Specials::ieee(10)};
+inline constexpr Format kBf16{"bf16", 16,  8,  7,  127, Encoding::kSignMagnitude, Specials::ieee(7)};
 
 // A row here is all that a new format needs: operations then take it by name, alone and in blocks.
 inline constexpr Format kCodeFormats[] = {
-    {"e4m3",     8, 4, 3,   7, Encoding::kSignMagnitude,  Specials::kAllOnesNan, &clause::kFp8Encoding,  &clause::kFp8Conversion,  "mxfp8-e4m3"},
-    {"e5m2",     8, 5, 2,  15, Encoding::kSignMagnitude,  Specials::kIeee,       &clause::kFp8Encoding,  &clause::kFp8Conversion,  "mxfp8-e5m2"},
-    {"e2m3",     6, 2, 3,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion,  "mxfp6-e2m3"},
-    {"e3m2",     6, 3, 2,   3, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp6Encoding,  &clause::kFp6Conversion,  "mxfp6-e3m2"},
-    {"e2m1",     4, 2, 1,   1, Encoding::kSignMagnitude,  Specials::kNone,       &clause::kFp4Encoding,  &clause::kFp4Conversion,  "mxfp4-e2m1"},
+    {"e4m3",     8, 4, 3,   7, Encoding::kSignMagnitude,  kAllOnesNan,       &clause::kFp8Encoding,  &clause::kFp8Conversion,  "mxfp8-e4m3"},
+    {"e5m2",     8, 5, 2,  15, Encoding::kSignMagnitude,  Specials::ieee(2), &clause::kFp8Encoding,  &clause::kFp8Conversion,  "mxfp8-e5m2"},
+    {"e2m3",     6, 2, 3,   1, Encoding::kSignMagnitude,  kNoSpecials,       &clause::kFp6Encoding,  &clause::kFp6Conversion,  "mxfp6-e2m3"},
+    {"e3m2",     6, 3, 2,   3, Encoding::kSignMagnitude,  kNoSpecials,       &clause::kFp6Encoding,  &clause::kFp6Conversion,  "mxfp6-e3m2"},
+    {"e2m1",     4, 2, 1,   1, Encoding::kSignMagnitude,  kNoSpecials,       &clause::kFp4Encoding,  &clause::kFp4Conversion,  "mxfp4-e2m1"},
     // INT8's magnitudes are those of a float with one exponent bit and a bias of 1.
-    {"int8",     8, 1, 6,   1, Encoding::kTwosComplement, Specials::kNone,       &clause::kInt8Encoding, &clause::kInt8Conversion, "mxint8"},
-    {"e8m0",     8, 8, 0, 127, Encoding::kExponentOnly,   Specials::kAllOnesNan, &clause::kE8m0Encoding, &clause::kE8m0Conversion},
-    {"e4m3fnuz", 8, 4, 3,   8, Encoding::kSignMagnitude,  Specials::kMinusZeroIsNan},
-    {"e5m2fnuz", 8, 5, 2,  16, Encoding::kSignMagnitude,  Specials::kMinusZeroIsNan},
+    {"int8",     8, 1, 6,   1, Encoding::kTwosComplement, kNoSpecials,       &clause::kInt8Encoding, &clause::kInt8Conversion, "mxint8"},
+    {"e8m0",     8, 8, 0, 127, Encoding::kExponentOnly,   kAllOnesNan,       &clause::kE8m0Encoding, &clause::kE8m0Conversion},
+    {"e4m3fnuz", 8, 4, 3,   8, Encoding::kSignMagnitude,  kMinusZeroIsNan},
+    {"e5m2fnuz", 8, 5, 2,  16, Encoding::kSignMagnitude,  kMinusZeroIsNan},
+    {"e3m4",     8, 3, 4,   3, Encoding::kSignMagnitude,  Specials::ieee(4)},
+    {"int4",     4, 1, 2,   1, Encoding::kTwosComplement, kNoSpecials},
+    // Formats with no sign are scales.
+    {"ue4m3",    7, 4, 3,   7, Encoding::kUnsigned,       kAllOnesNan},
+    {"ue5m3",    8, 5, 3,  15, Encoding::kUnsigned,       kAllOnesNan},
 };
 
-// The scale of NVFP4.
-inline constexpr Format kUe4m3{"ue4m3", 7, 4, 3, 7, Encoding::kUnsigned, Specials::kAllOnesNan};
-
 // The results of `affine`: whole numbers, as floats whose one binade has a step of 1.
-inline constexpr Format kWholeInt8 {"int8",  8, 1, 6, -5, Encoding::kTwosComplement, Specials::kNone};
-inline constexpr Format kWholeUint8{"uint8", 8, 1, 7, -6, Encoding::kUnsigned,       Specials::kNone};
+inline constexpr Format kWholeInt8 {"int8",  8, 1, 6, -5, Encoding::kTwosComplement, kNoSpecials};
+inline constexpr Format kWholeUint8{"uint8", 8, 1, 7, -6, Encoding::kUnsigned,       kNoSpecials};
 // clang-format on
 
 inline constexpr Bits kFloatOne = 0x3f800000;
@@ -128,25 +137,34 @@ inline constexpr const Format& kE3m2 = code_format("e3m2");
 inline constexpr const Format& kE2m1 = code_format("e2m1");
 inline constexpr const Format& kInt8 = code_format("int8");
 inline constexpr const Format& kE8m0 = code_format("e8m0");
+inline constexpr const Format& kUe4m3 = code_format("ue4m3");
 inline constexpr const Format& kE4m3Fnuz = code_format("e4m3fnuz");
 inline constexpr const Format& kE5m2Fnuz = code_format("e5m2fnuz");
 
+// As an extent of a block: whatever the tensor's is.
+inline constexpr std::size_t kWhole = std::size_t{1} << 40;
+
+// A block is a run along the axis, or a tile of several rows of such runs.
 struct BlockFormat {
   std::string_view name;   // in operations
   std::string_view title;  // in results
   const Format* element;
   const Format* scale = &kE8m0;
-  std::size_t size = 32;
+  std::size_t length = 32;
+  std::size_t rows = 1;
 
-  constexpr bool is_mx() const { return element->is_mx() && scale->is_mx(); }
+  constexpr bool is_mx() const { return element->is_mx() && scale == &kE8m0 && length == 32 && rows == 1; }
+  // It need not be a power of two.
+  constexpr bool has_fine_scale() const { return scale != &kE8m0; }
 };
 
-// Every code format but E8M0 as an element under E8M0, and NVFP4.
+// Those with names: every signed code format as an element under E8M0, and NVFP4.
 inline constexpr auto kBlockFormats = [] {
-  std::array<BlockFormat, std::size(kCodeFormats)> blocks{};
+  constexpr auto is_element = [](const Format& format) { return format.sign_bit() != 0; };
+  std::array<BlockFormat, std::ranges::count_if(kCodeFormats, is_element) + 1> blocks{};
   std::size_t count = 0;
   for (const Format& element : kCodeFormats) {
-    if (&element != &kE8m0) blocks[count++] = {element.name, element.block_title, &element};
+    if (is_element(element)) blocks[count++] = {element.name, element.block_title, &element};
   }
   blocks[count] = {"nvfp4", "nvfp4", &kE2m1, &kUe4m3, 16};
   return blocks;

@@ -59,7 +59,7 @@ constexpr std::size_t split_length(Packing packing) {
 
 // `packing` as it applies to blocks of this format, if any.
 constexpr Packing packing_in(const BlockFormat* block, Packing packing) {
-  const bool is_short = block != nullptr && block->size == split_length(Packing::kSplit16);
+  const bool is_short = block != nullptr && block->length == split_length(Packing::kSplit16);
   return packing == Packing::kSplit && is_short ? Packing::kSplit16 : packing;
 }
 

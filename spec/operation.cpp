@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 #include <vector>
+#include "spec/catalogue.hpp"
 
 namespace mxconform {
 namespace {
@@ -22,6 +23,11 @@ constexpr std::string_view kExamples[] = {"encode/f32/e4m3/sat", "decode/e4m3/f3
                                           "dequantize/e2m1/f32", "quantize/f32/e2m1/floor",
                                           "affine/f32/int8",     "dot/e4m3/e2m1/f32",
                                           "gemm/e4m3/e2m1/f32"};
+
+// Of every kind, without a- or b-.
+constexpr std::string_view kOptions[] = {"accumulate", "addend", "amax", "axis", "block", "pack", "padding", "promote", "random", "random-bits", "reciprocal", "round", "scale", "scale-tile", "scale-type", "scales", "tensor-scale"};
+constexpr int kLongestBlock = 1024;
+constexpr std::size_t kLargestBlock = 65536;
 
 void require(bool holds, std::string_view otherwise) {
   if (!holds) throw InputError(std::string(otherwise));
@@ -65,8 +71,13 @@ class Options {
                               [](const std::string& name) { return name; }) == values[0];
   }
 
-  void finish() const {
-    if (!given_.empty()) throw unknown_name("option", given_.begin()->first, known_);
+  // `fields` are the name without its options.
+  void finish(std::string_view fields) const {
+    if (given_.empty()) return;
+    const std::string& key = given_.begin()->first;
+    const bool has_prefix = key.starts_with("a-") || key.starts_with("b-");
+    if (std::ranges::count(kOptions, key.substr(has_prefix ? 2 : 0)) == 0) throw unknown_name("option", key, known_);
+    throw InputError(fmt::format("{} has no option '{}' here; it takes {}", fields, key, fmt::join(known_, ", ")));
   }
 
  private:
@@ -84,15 +95,73 @@ const Format* block_value_format(std::string_view name) {
   return format;
 }
 
+// Of the code formats that `admits`, and of `others`.
+const Format* find_format(std::string_view what, std::string_view name, bool (*admits)(const Format*), std::vector<const Format*> others = {}) {
+  std::vector<const Format*> formats = code_formats();
+  if (name == "ue8m0") name = kE8m0.name;
+  const bool exists = std::ranges::count(formats, name, &Format::name) > 0;
+  std::erase_if(formats, std::not_fn(admits));
+  formats.insert(formats.end(), others.begin(), others.end());
+  require(!exists || std::ranges::count(formats, name, &Format::name) > 0,
+          fmt::format("{} is no {}: an element has a sign, and a scale has none", name, what));
+  try {
+    return find_named(what, name, formats, std::mem_fn(&Format::name));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} (--formats FILE defines your own)", error.what()));
+  }
+}
+
+bool is_signed(const Format* format) { return format->sign_bit() != 0; }
+
 Operand element_operand(std::string_view name) {
-  return {&find_named("format", name, kCodeFormats, std::mem_fn(&Format::name))};
+  return {find_format("format", name, [](const Format*) { return true; })};
 }
 
 Operand block_operand(std::string_view name) {
-  const BlockFormat& block =
-      find_named("format", name, kBlockFormats, std::mem_fn(&BlockFormat::name));
-  return {block.element, &block};
+  const BlockFormat& nvfp4 = kBlockFormats.back();
+  // Only its name counts here, so that a misspelling of it is recognised.
+  const Format stand_in{nvfp4.name};
+  const Format* element = find_format("element format", name, is_signed, {&stand_in});
+  if (element == &stand_in) return {nvfp4.element, block_format(*nvfp4.element, *nvfp4.scale, nvfp4.length)};
+  return {element, block_format(*element, kE8m0, BlockFormat().length)};
 }
+
+// The length, and the rows.
+std::pair<std::size_t, std::size_t> parse_block(const std::string& text) {
+  if (text == "row") return {kWhole, 1};
+  if (text == "tensor") return {kWhole, kWhole};
+  const std::string usage = fmt::format("block is row, tensor, LENGTH or ROWSxLENGTH, not '{}': each up to {}, LENGTH a multiple of 8, and at most {} elements", text, kLongestBlock, kLargestBlock);
+  const std::vector<std::string> sides = split(text, 'x');
+  require(sides.size() <= 2, usage);
+  const std::size_t length = parse_count(sides.back(), kLongestBlock, usage);
+  const std::size_t rows = sides.size() == 2 ? parse_count(sides[0], kLongestBlock, usage) : 1;
+  require(length % 8 == 0 && rows * length <= kLargestBlock, usage);
+  return {length, rows};
+}
+
+const Format* scale_type(const std::string& name) {
+  constexpr int kReach = 6;
+  const Format* scale = find_format("scale type", name, [](const Format* any) { return !is_signed(any); }, {&kF32, &kBf16});
+  require(scale->emin() <= -kReach && scale->emax() >= kReach,
+          fmt::format("scale-type: 2^-{0} and 2^{0} must be normal numbers of a scale, and are not in {1}", kReach, name));
+  return scale;
+}
+
+// What :block= and :scale-type= say, of one operand or of both.
+struct BlockOptions {
+  std::optional<std::string> block;
+  std::optional<std::string> scale;
+
+  BlockOptions(Options& options, const std::string& prefix)
+      : block(options.take(prefix + "block")), scale(options.take(prefix + "scale-type")) {}
+
+  bool is_given() const { return block || scale; }
+  void apply(Operand& operand) const {
+    const BlockFormat& own = *operand.block;
+    const auto [length, rows] = block ? parse_block(*block) : std::pair(own.length, own.rows);
+    operand.block = block_format(*own.element, scale ? *scale_type(*scale) : *own.scale, length, rows);
+  }
+};
 
 void take_packing(Options& options, const std::string& prefix, bool has_axis, Operand& operand) {
   Layout& layout = operand.layout;
@@ -100,11 +169,11 @@ void take_packing(Options& options, const std::string& prefix, bool has_axis, Op
   require(can_pack(layout.packing, *operand.element),
           fmt::format("{} packs {}-bit codes, and {} has {} bits", name_of(layout.packing),
                       packed_bits(layout.packing), operand.element->name, operand.element->bits));
-  layout.packing = packing_in(operand.block, layout.packing);
+  
   if (has_axis && options.is(prefix + "axis", {"0", "1"})) layout.axis = 0;
 }
 
-void take_layout(Options& options, const std::string& prefix, bool has_axis, Operand& operand) {
+void take_layout(Options& options, const std::string& prefix, bool has_axis, Operand& operand, const BlockOptions* of_both = nullptr) {
   take_packing(options, prefix, has_axis, operand);
   if (operand.block != nullptr) options.take(prefix + "scales", operand.layout.scales);
   if (const auto tile = operand.layout.scales == ScaleLayout::kOwn
@@ -118,6 +187,17 @@ void take_layout(Options& options, const std::string& prefix, bool has_axis, Ope
     operand.layout.own_tile.blocks = parse_count(sides[1], 1024, kUsage);
   }
   require(!prefix.empty() || operand.is_scaled(), "only an operand of dot or gemm can be unscaled");
+  if (operand.is_scaled()) {
+    const BlockOptions own(options, prefix);
+    require(!operand.has_fine_scale() || !(own.is_given() || (of_both != nullptr && of_both->is_given())),
+            "nvfp4 fixes its block and scale-type; write e2m1 to choose others");
+    if (of_both != nullptr) of_both->apply(operand);
+    own.apply(operand);
+  }
+  const ScaleLayout scales = operand.layout.scales;
+  require(!operand.has_tiled_scales() || scales == ScaleLayout::kOwn || !(operand.has_wide_scale() || operand.has_tiles()),
+          fmt::format("scales={} holds a byte for each run of a row; describe another table with scales=own", name_of(scales)));
+  operand.layout.packing = packing_in(operand.block, operand.layout.packing);
 }
 
 void take_rounding(Options& options, Operation& operation) {
@@ -138,14 +218,14 @@ void take_rounding(Options& options, Operation& operation) {
 void take_overflow(std::string_view name, Operation& operation) {
   operation.overflow = parse_name<Overflow>("overflow mode", name);
   require(
-      operation.overflow == Overflow::kSaturate || operation.a.element->has_nan(),
+      operation.overflow == Overflow::kSaturate || operation.a.element->has_nan() || operation.a.element->has_infinity(),
       fmt::format("{} has neither Inf nor NaN to overflow to; use sat", operation.a.element->name));
 }
 
 void parse_packing(std::span<const std::string> fields, Options& options, Operation& operation) {
   operation.a = element_operand(fields[0]);
   const int bits = operation.a.element->bits;
-  require(bits < 8, "only FP4 and FP6 codes are packed");
+  require(bits == 4 || bits == 6, "only codes of 4 or 6 bits are packed");
   operation.a.layout.packing = bits == 4 ? Packing::kLowFirst : Packing::kDense;
   take_packing(options, "", true, operation.a);
 }
@@ -154,27 +234,27 @@ void parse_quantize(std::span<const std::string> fields, Options& options, Opera
   operation.value = block_value_format(fields[0]);
   operation.a = block_operand(fields[1]);
   operation.rule = parse_name<ScaleRule>("scale rule", fields[2]);
-  require(operation.rule == ScaleRule::kAny ||
-              (operation.rule == ScaleRule::kNearest) == operation.a.is_nvfp4(),
-          "nvfp4 takes the rule nearest or any; the other formats take floor, ceil, even, rceil or "
-          "any");
   take_rounding(options, operation);
   take_layout(options, "", true, operation.a);
+  require(operation.rule == ScaleRule::kAny || (operation.rule == ScaleRule::kNearest) == operation.a.has_fine_scale(),
+          "an e8m0 scale takes the rule floor, ceil, even, rceil, v1.1 or any; nvfp4 and the other scale types take the rule nearest or any");
   operation.returns_amax = options.is("amax", {"f32"});
-  if (!operation.a.is_nvfp4()) operation.returns_reciprocal = options.is("reciprocal", {"f32"});
+  if (!operation.a.has_fine_scale()) operation.returns_reciprocal = options.is("reciprocal", {"f32"});
 }
 
 void parse_product(std::span<const std::string> fields, Options& options, Operation& operation) {
-  const auto operand = [&](std::string_view name, const std::string& prefix) {
+  const BlockOptions of_both(options, "");
+ const auto operand = [&](std::string_view name, const std::string& prefix) {
     Operand result =
         name == kF16.name || name == kBf16.name ? Operand{value_format(name)} : block_operand(name);
-    take_layout(options, prefix, operation.kind == Kind::kGemm, result);
+    take_layout(options, prefix, operation.kind == Kind::kGemm, result, &of_both);
     return result;
   };
   operation.a = operand(fields[0], "a-");
   operation.b = operand(fields[1], "b-");
-  operation.value = block_value_format(fields[2]);
-  if (const auto addend = options.take("addend")) operation.addend = block_value_format(*addend);
+  require(!of_both.is_given() || operation.a.is_scaled() || operation.b.is_scaled(), "neither operand has scales, so block and scale-type mean nothing");
+ operation.value = block_value_format(fields[2]);
+ if (const auto addend = options.take("addend")) operation.addend = block_value_format(*addend);
   operation.accumulate = options.take("accumulate").value_or("");
   if (const auto text = options.take("promote"))
     operation.promote = parse_count(*text, 1 << 16, "promote is a number of elements, such as 128");
@@ -205,7 +285,7 @@ void parse_fields(std::span<const std::string> fields, Options& options, Operati
     case Kind::kScaledEncode:
       operation.value = block_value_format(fields[0]);
       operation.a = element_operand(fields[1]);
-      require(operation.a.element != &kE8m0, "e8m0 is a scale, not an element");
+      require(is_signed(operation.a.element), fmt::format("{} is a scale, not an element", fields[1]));
       take_overflow(fields[2], operation);
       options.take("scale", operation.scale_type);
       return take_rounding(options, operation);
@@ -233,10 +313,20 @@ bool is_default(const Operation& operation, std::string_view option) {
   if (option.starts_with("a-") || option.starts_with("b-")) option.remove_prefix(2);
   if (option.starts_with("round=") && (operation.is_product() || operation.a.element == &kE8m0))
     return false;
+  // Unless it undoes what another option says of both operands.
+  const auto of_both = [&](auto holds) { return std::ranges::all_of(std::array{operation.a.block, operation.b.block}, [&](const BlockFormat* block) { return block == nullptr || holds(*block); }); };
+  if (option == "block=32") return of_both([](const BlockFormat& block) { return block.length == 32 && block.rows == 1; });
+  if (option == "scale-type=e8m0") return of_both(std::not_fn(&BlockFormat::has_fine_scale));
   const bool only_packs = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
   if (option == "pack=low-first" || option == "pack=dense") return only_packs;
   if (option == "pack=bytes") return !only_packs;
   return std::ranges::count(kDefaults, option) > 0;
+}
+
+std::string canonical(const std::string& part, char separator) {
+  std::vector<std::string> words = split(part, separator);
+  std::ranges::replace(words, "ue8m0", kE8m0.name);
+  return fmt::to_string(fmt::join(words, std::string(1, separator)));
 }
 
 Operation parse(std::string_view name) {
@@ -256,13 +346,15 @@ Operation parse(std::string_view name) {
 
   Options options{std::span(parts).subspan(1)};
   parse_fields(std::span(fields).subspan(1), options, operation);
-  if (operation.a.is_nvfp4()) operation.has_tensor_scale = options.is("tensor-scale", {"f32"});
+  if (operation.a.element == &kE2m1 && operation.a.has_fine_scale() && !operation.a.has_wide_scale()) operation.has_tensor_scale = options.is("tensor-scale", {"f32"});
   if (operation.kind == Kind::kQuantize || operation.kind == Kind::kDequantize ||
       operation.is_product()) {
     operation.zero_padding = options.is("padding", {"zero", "hostile"});
   }
   options.take("as");
-  options.finish();
+  options.finish(parts[0]);
+  parts[0] = canonical(parts[0], '/');
+  for (std::string& option : std::span(parts).subspan(1)) option = canonical(option, '=');
   std::erase_if(parts, [&](const std::string& option) { return is_default(operation, option); });
   operation.sorted_name = fmt::to_string(fmt::join(parts, ":"));
   return operation;

@@ -34,7 +34,7 @@ enum class Rounding {
   kStochastic,
   kNearest
 };
-enum class ScaleRule { kFloor, kCeil, kEven, kRceil, kAny, kNearest };
+enum class ScaleRule { kFloor, kCeil, kEven, kRceil, kAny, kNearest, kV11 };
 enum class ScaleType { kCode, kFloat, kFloatExponent };
 
 template <>
@@ -55,7 +55,7 @@ struct Names<Rounding> {
 template <>
 struct Names<ScaleRule> {
   static constexpr std::string_view kValues[] = {"floor", "ceil", "even",
-                                                 "rceil", "any",  "nearest"};
+                                                 "rceil", "any", "nearest", "v1.1"};
 };
 template <>
 struct Names<ScaleType> {
@@ -75,9 +75,15 @@ struct Operand {
 
   bool is_scaled() const { return block != nullptr && layout.scales != ScaleLayout::kNone; }
   bool has_tiled_scales() const { return is_scaled() && layout.scales != ScaleLayout::kLinear; }
-  // Each block lies along a row, with its scale in a linear table.
-  bool has_plain_blocks() const { return is_scaled() && !has_tiled_scales() && layout.axis == 1; }
-  bool is_nvfp4() const { return block != nullptr && block->scale == &kUe4m3; }
+  // Each block is a run along a row, with a scale of one byte in a linear table.
+  bool has_plain_blocks() const {
+    return is_scaled() && !has_tiled_scales() && !has_wide_scale() && !has_tiles() && block->length != kWhole && layout.axis == 1;
+  }
+  bool has_fine_scale() const { return block != nullptr && block->has_fine_scale(); }
+  // It travels as f32 or bf16.
+  bool has_wide_scale() const { return block != nullptr && block->scale->is_wide(); }
+  // Blocks span several rows.
+  bool has_tiles() const { return block != nullptr && block->rows > 1; }
 };
 
 struct Operation {

@@ -27,6 +27,7 @@ add_library(mxconform_suites STATIC
   core/property.cpp
   core/row_order.cpp
   core/rows.cpp
+  core/scales.cpp
   core/sheet.cpp
   core/tally.cpp
   core/tape.cpp

@@ -64,7 +64,9 @@ Case plan_input_case(const Declaration& declaration, std::uint64_t seed, std::st
 
 void conclude(const Operation& operation, const Case& finished, Tally& tally) {
   if (finished.conclude) finished.conclude(tally);
-  judge_consistency(choice::kInt8Lowest, tally);
+  for (const Choice* choice : choice::kAll) {
+ if (choice->one_throughout != nullptr) judge_consistency(*choice, tally);
+ }
   for (Finding& finding : tally.findings) finding.level = level_for(operation, finding.level);
   diagnose(suite_of(operation), operation, finished, tally);
   std::ranges::stable_sort(tally.findings, {}, &Finding::level);

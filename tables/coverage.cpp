@@ -161,7 +161,7 @@ std::unique_ptr<Coverage> coverage_of(const Rows& blank) {
   const Column& input = blank.columns[0];
   const bool is_lone_input = std::ranges::all_of(
       blank.inputs().subspan(1), [](const Column& other) { return other.is_shared; });
-  if (is_lone_input && input.width == 1 && input.format->bits <= 32)
+  if (is_lone_input && blank.usual_length == 0 && input.width == 1 && input.format->bits <= 32)
     return std::make_unique<BitmapCoverage>(*input.format);
   return std::make_unique<DigestCoverage>();
 }

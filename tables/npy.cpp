@@ -89,17 +89,15 @@ json parse_literal(std::string_view literal) {
 }
 
 // 1,024 codes and their 32 scales are as many items as 1,056 codes.
-bool could_hold_scales(const Rows& rows, std::size_t items) {
+bool could_hold_scales(Rows rows, std::size_t items) {
   if (rows.find("a_scale") == nullptr && rows.find("b_scale") == nullptr) return false;
-  std::size_t per_block = 0;
-  for (const Column& column : rows.columns) {
-    if (column.elements_each != 0) {
-      per_block += rows.block / column.elements_each;
-    } else if (!column.if_absent) {
-      items -= column.width;
-    }
+  for (std::size_t length = 1; length < items; length += length < rows.block ? 1 : rows.block) {
+    rows.set_length(length);
+    std::size_t total = 0;
+    for (const Column& column : rows.columns) total += column.name != "c" ? column.width : 0;
+    if (total == items) return true;
   }
-  return per_block != 0 && items % per_block == 0;
+  return false;
 }
 
 // A float's bits are taken as they are, so it must be of the very format. Of ml_dtypes' types,
@@ -245,7 +243,10 @@ class NpyRows : public RowSource {
       return total;
     };
     const std::size_t needed = lay_out();
-    while (rows.usual_length != 0 && lay_out() < items) rows.set_length(rows.length + rows.block);
+    for (std::size_t length = 1; rows.usual_length != 0; length += length < rows.block ? 1 : rows.block) {
+      rows.set_length(length);
+      if (lay_out() >= items) break;
+    }
     if (lay_out() != items) {
       throw InputError(
           fmt::format("{}: a row has {} items, where its columns take {}; name them with --columns",
@@ -260,9 +261,11 @@ class NpyRows : public RowSource {
 
   void fit(Rows& rows) {
     if (is_plain_) lay_out_plain_array(rows);
-    if (rows.usual_length != 0)
-      rows.set_length(
-          round_up(std::max<std::size_t>(fields_[header_.place_of("a")].items, 1), rows.block));
+    if (rows.usual_length != 0) {
+      const Column& elements = *std::ranges::find(rows.columns, 1U, &Column::elements_each);
+      const std::size_t items = std::max<std::size_t>(fields_[header_.place_of(elements.name)].items, 1);
+      rows.set_length(rows.admits(items) ? items : round_up(items, rows.block));
+    }
     for (const Column& column : rows.columns) {
       if (!header_.has(column.name)) continue;
       const Field& field = fields_[header_.place_of(column.name)];

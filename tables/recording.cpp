@@ -64,7 +64,7 @@ std::map<std::string, std::string> facts_of(const Operation& operation, const He
 // Returns the tiers that it planned: those asked for, and full where that costs nothing.
 std::vector<Tier> plan_tiers(const Operation& operation, const RecordingOptions& options,
                              std::size_t length, Coverage& coverage) {
-  if (length > kLongestPlannedRow) return {};
+  if (rows_of(operation).usual_length != 0 && length > kLongestPlannedRow) return {};
   const Stimuli stimuli(operation, options.seed, length, options.tier);
   const bool has_full = operation.rounding != Rounding::kStochastic &&
                         (options.tier == Tier::kFull || stimuli.count(Tier::kFull) == 0);

@@ -8,8 +8,7 @@
 
 namespace mxconform {
 
-// The longest row of a product for which there is a plan.
-inline constexpr std::size_t kLongestPlannedRow = 512;
+
 
 class Stimuli {
  public:

@@ -16,11 +16,9 @@ namespace {
 std::size_t length_of(const Operation& operation, std::size_t asked) {
   const Rows blank = suite_of(operation).rows(operation);
   if (asked == 0) return blank.usual_length;
-  if (blank.usual_length == 0) throw InputError("--length is for dot and gemm");
-  const std::size_t block = blank.block;
-  if (asked % block != 0 || asked > kLongestPlannedRow) {
-    throw InputError(
-        fmt::format("--length takes a multiple of {} up to {}", block, kLongestPlannedRow));
+  if (blank.usual_length == 0) throw InputError("--length is for dot and gemm, and for block=row and block=tensor");
+  if (!blank.admits(asked) || asked > kLongestPlannedRow) {
+    throw InputError(fmt::format("--length takes a multiple of {} up to {}, or less than one block", blank.block, kLongestPlannedRow));
   }
   return asked;
 }

@@ -21,7 +21,7 @@ HEAVY = (
     "pugixml",
     "rapidcheck",
     "toml++/",
-    "oracle/exact.hpp",
+    "oracle/exact.hpp", "results/toml_fields.hpp",
     "results/json_fields.hpp",
     "results/migration.hpp",
 )

@@ -159,7 +159,7 @@ void try_blocks(const Declaration& declaration, Trial& trial) {
                                                       : BlockTensor::Form::kDense};
     reshape(operation, stray_shape(random), tensor);
     if (operation.kind == Kind::kQuantize) {
-      for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+      for_each_block(tensor, [&](const BlockPlace& block) {
         fill_stray_block(*operation.value,
                          std::span(tensor.values).subspan(block.first, block.size), random);
       });

@@ -22,8 +22,10 @@ Traits traits_of(const Opening& opening) {
   const auto list = [](const std::vector<std::string>& words) {
     return fmt::to_string(fmt::join(std::set(words.begin(), words.end()), " "));
   };
-  return {
-      {"the version of mxconform", run.suite_version},
+  std::vector<std::string> formats;
+ for (const FormatDefinition& format : selection.formats) formats.push_back(format.name);
+ return {
+ {"the version of mxconform", run.suite_version},
       {"the specification", run.specification},
       {"the target's variant", opening.variant},
       {"the target", run.target.name},
@@ -31,7 +33,8 @@ Traits traits_of(const Opening& opening) {
       {"the adapter's SHA-256", run.adapter_sha256},
       {"--seed", std::to_string(selection.seed)},
       {"--tier", std::string(name_of(selection.tier))},
-      {"--only", list(selection.only)},
+      {"--formats", list(formats)},
+ {"--only", list(selection.only)},
       {"--case", list(selection.cases)},
       {"--input", selection.input},
       {"--index", selection.index < 0 ? "" : std::to_string(selection.index)},

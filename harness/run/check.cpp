@@ -46,6 +46,10 @@ std::string not_run_text(const Recording& recording, const RecordingOptions& opt
   return "lanes, shapes and layouts, of which a table says nothing";
 }
 
+Selection selection_of(const CheckOptions& options) {
+  return {.seed = options.recording.seed, .strict = options.strict, .formats_file = options.formats_file, .formats = defined_formats()};
+}
+
 CaseResult case_of(const Recording& recording, const CheckOptions& options) {
   const std::string& operation = recording.operation.name;
   CaseResult recorded{.operation = operation,
@@ -64,7 +68,7 @@ CaseResult case_of(const Recording& recording, const CheckOptions& options) {
   for (Finding& finding : recorded.tally.findings) {
     if (finding.example.input.empty()) continue;
     finding.replay =
-        fmt::format("mxconform explain {} {}", shell_quoted(operation), finding.example.input);
+        fmt::format("mxconform explain{} {} {}", formats_option(selection_of(options)), shell_quoted(operation), finding.example.input);
   }
   recorded.verdict = verdict_of(recorded, options.strict);
   return recorded;
@@ -111,7 +115,7 @@ Result check_recording(const CheckOptions& options) {
                 .argument = file,
                 .target = description_of(recording, options),
                 .machine = describe_machine(),
-                .selection = {.seed = options.recording.seed, .strict = options.strict},
+                .selection = selection_of(options),
                 .cases = {case_of(recording, options)},
                 .adapter_sha256 = sha256.get()};
   // A file counts toward a format's verdict only as far as it holds a tier's every input.

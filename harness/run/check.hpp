@@ -15,6 +15,7 @@ struct CheckOptions {
   std::string name;  // of what gave the outputs; empty for the file's
   std::string version = "(recorded)";
   bool strict = false;
+ std::string formats_file;
 };
 
 // Throws InputError if the operation has no table, or a file cannot be read.

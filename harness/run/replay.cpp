@@ -62,8 +62,8 @@ std::string Replayer::command(const std::string& options) const {
   const std::string seed =
       selection_.seed == Selection().seed ? "" : fmt::format(" --seed {}", selection_.seed);
   const std::string device = device_ == 0 ? "" : fmt::format(" --device {}", device_);
-  return fmt::format("mxconform run {} --only {} {}{}{}", shell_quoted(target_),
-                     shell_quoted(planned_.operation().name), options, seed, device);
+  return fmt::format("mxconform run {} --only {} {}{}{}{}", shell_quoted(target_),
+                     shell_quoted(planned_.operation().name), options, seed, device, formats_option(selection_));
 }
 
 std::string Replayer::batch_command(const Site& site) const {

@@ -14,6 +14,11 @@ inline constexpr std::string_view kReplayFolder = "mxconform-replay";
 // For a POSIX shell; unchanged if it needs no quotes.
 std::string shell_quoted(const std::string& word);
 
+// " --formats FILE", or nothing.
+inline std::string formats_option(const Selection& selection) {
+  return selection.formats.empty() ? "" : " --formats " + shell_quoted(selection.formats_file);
+}
+
 class Replayer {
  public:
   Replayer(const std::string& target, const Selection& selection, const PlannedCase& planned,

@@ -22,6 +22,7 @@ struct Start {
   std::uint32_t device = 0;
   std::vector<std::string> wanted;
   std::uint64_t seed = 0;
+ std::vector<FormatDefinition> formats = defined_formats();
 };
 
 struct Greeting {

@@ -120,6 +120,13 @@ Heartbeat* become_worker() {
   return static_cast<Heartbeat*>(memory);
 }
 
+mxconform_format for_adapter(const FormatDefinition& definition) {
+  const Format& format = define_format(definition);
+  static_assert(static_cast<int>(Sign::kNone) == MXCONFORM_UNSIGNED && static_cast<int>(Sign::kTwosComplement) == MXCONFORM_TWOS_COMPLEMENT);
+  return {definition.name.c_str(), format.exponent_bits, format.mantissa_bits, format.bias, static_cast<std::uint32_t>(definition.sign),
+          static_cast<std::uint32_t>(format.specials.nan_magnitudes), format.has_infinity(), format.specials.minus_zero_is_nan};
+}
+
 int serve_loaded(const std::function<Entry()>& load) {
   Heartbeat* heartbeat = become_worker();
   std::string frame;
@@ -131,8 +138,9 @@ int serve_loaded(const std::function<Entry()>& load) {
   std::vector<const char*> wanted;
   wanted.reserve(start.wanted.size());
   for (const std::string& name : start.wanted) wanted.push_back(name.c_str());
-  const mxconform_request request{MXCONFORM_ABI_VERSION, start.device, start.variant.c_str(),
-                                  wanted.size(), wanted.data()};
+  std::vector<mxconform_format> formats;
+  for (const FormatDefinition& definition : start.formats) formats.push_back(for_adapter(definition));
+  const mxconform_request request{static_cast<std::uint32_t>(formats.empty() ? MXCONFORM_ABI_VERSION : MXCONFORM_REQUEST_WITH_FORMATS), start.device, start.variant.c_str(), wanted.size(), wanted.data(), formats.size(), formats.data()};
 
   const mxconform_adapter* adapter = nullptr;
   Greeting greeting;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "suites/core/digest.hpp"
 #include "suites/core/set_aside.hpp"
@@ -11,12 +10,14 @@
 namespace mxconform {
 namespace {
 
+constexpr Shape kForWholeExtents{2, 64};
+
 void fill_probe(const Operation& operation, BlockTensor& tensor, Random& random) {
-  for (std::uint8_t& scale : tensor.scales) {
+  for (std::uint32_t& scale : tensor.scales) {
     const Format& format = *operation.a.block->scale;
     scale = (format.bias - random.below(4)) << format.mantissa_bits;
   }
-  for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+  for_each_block(tensor, [&](const BlockPlace& block) {
     const Bits binades_up = random.below(4);
     for (std::size_t i = block.first; i < block.first + block.size; ++i) {
       tensor.values[i] = tensor.codes[i] = random.below(operation.a.element->last_code() + 1);
@@ -48,7 +49,7 @@ void copy_block(const BlockTensor& from, BlockPlace place, BlockTensor& to, std:
 std::uint64_t replace_set_aside(const Declaration& declaration, BlockTensor& tensor) {
   const Operation& operation = declaration.operation;
   std::uint64_t count = 0;
-  for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+  for_each_block(tensor, [&](const BlockPlace& block) {
     if (operation.kind == Kind::kDequantize) {
       count += replace_in_block(declaration, operation.a, {&tensor.scales[block.number], 1},
                                 std::span(&tensor.codes[block.first], block.size));
@@ -67,10 +68,41 @@ std::uint64_t replace_set_aside(const Declaration& declaration, BlockTensor& ten
   return count;
 }
 
+// Calls `copy(in_blocks, in_rows, count)` for each row of each block.
+template <class Copy>
+void for_each_run(const BlockTensor& tensor, Copy copy) {
+  const auto [rows, length] = tensor.shape;
+  std::size_t next = 0;
+  for (std::size_t top = 0; top < rows; top += tensor.block.rows) {
+    for (std::size_t left = 0; left < length; left += tensor.block.length) {
+      const std::size_t count = std::min(tensor.block.length, length - left);
+      for (std::size_t row = top; row < std::min(top + tensor.block.rows, rows); ++row, next += count)
+        copy(next, row * length + left, count);
+    }
+  }
+}
+
+// Runs are in the same order either way; tiles are not.
+template <class T>
+void reorder(const BlockTensor& tensor, std::vector<T>& items, bool to_rows) {
+  if (tensor.block.rows == 1 || tensor.block.length == tensor.shape.length) return;
+  const std::vector<T> before = items;
+  for_each_run(tensor, [&](std::size_t in_blocks, std::size_t in_rows, std::size_t count) {
+    std::copy_n(&before[to_rows ? in_blocks : in_rows], count, &items[to_rows ? in_rows : in_blocks]);
+  });
+}
+
 }  // namespace
 
-std::size_t block_size(const Operation& operation) {
-  return operation.a.block != nullptr ? operation.a.block->size : BlockFormat().size;
+Shape block_shape(const Operation& operation) {
+  const BlockFormat block = operation.a.block != nullptr ? *operation.a.block : BlockFormat();
+  return {block.rows, block.length};
+}
+
+Shape listed_block(const Declaration& declaration) {
+  const Shape block = block_shape(declaration.operation);
+  const Shape accepted = fit(kForWholeExtents, declaration.shapes);
+  return {block.rows == kWhole ? accepted.rows : block.rows, block.length == kWhole ? accepted.length : block.length};
 }
 
 bool narrows(const Operation& operation) {
@@ -79,7 +111,9 @@ bool narrows(const Operation& operation) {
 
 void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
   tensor.shape = shape;
-  tensor.blocks = block_count(operation, shape);
+  const Shape block = tensor.form == BlockTensor::Form::kList ? Shape{1, shape.length} : block_shape(operation);
+  tensor.block = {std::min(block.rows, shape.rows), std::min(block.length, shape.length)};
+  tensor.blocks = divide_up(shape.rows, block.rows) * divide_up(shape.length, block.length);
   tensor.values.resize(shape.size());
   tensor.codes.resize(shape.size());
   tensor.scales.resize(operation.a.is_scaled() ? tensor.blocks : 0);
@@ -124,6 +158,7 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
       type_of(operation_.value != nullptr ? *operation_.value : *operand.element);
   Buffer& values = add_tensor(batch, to_codes ? Direction::kInput : Direction::kOutput, value_type,
                               tensor.shape, axis, place());
+  to_codes ? reorder(tensor, tensor.values, true) : reorder(tensor, tensor.codes, true);
   if (to_codes) values.write<std::uint32_t>(tensor.values, axis == 0);
   const std::vector<std::size_t> padding =
       to_codes ? layout.padding_offsets() : std::vector<std::size_t>();
@@ -133,7 +168,7 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
     Buffer& scales = layout.add_scales(batch, narrow_side, placement);
     if (!to_codes) layout.write_scales(scales, tensor.scales);
     if (operation_.zero_padding) {
-      for (const std::size_t offset : padding) scales.data<std::uint8_t>()[offset] = 0;
+      for (const std::size_t offset : padding) scales.set(offset, 0, 0);
     }
   }
   Buffer& codes = layout.add_codes(batch, narrow_side, place());
@@ -148,7 +183,7 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
   const Buffer* reciprocals = add_extra(operation_.returns_reciprocal);
   const bool plain_inputs = to_codes || (operand.layout.scales == ScaleLayout::kLinear &&
                                          operand.layout.packing == Packing::kBytes);
-  if (axis == 1 && plain_inputs && tensor.shape.length == block_size(operation_))
+  if (axis == 1 && plain_inputs && !operand.has_tiles() && tensor.shape.length == block_shape(operation_).length)
     batch.independent_rows = tensor.shape.rows;
 
   trial_.call();
@@ -156,10 +191,12 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
     read_narrow_side(layout, tensor);
     tensor.scale_padding.clear();
     for (const std::size_t offset : padding)
-      tensor.scale_padding.push_back(batch.outputs()[0].data<std::uint8_t>()[offset]);
+      tensor.scale_padding.push_back(batch.outputs()[0].get(offset));
   } else {
     values.read<std::uint32_t>(tensor.values, axis == 0);
+    reorder(tensor, tensor.codes, false);
   }
+  reorder(tensor, tensor.values, false);
   if (amax != nullptr) amax->read<std::uint32_t>(tensor.amax, axis == 0);
   if (reciprocals != nullptr) reciprocals->read<std::uint32_t>(tensor.reciprocals, axis == 0);
 }
@@ -170,6 +207,7 @@ void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& ten
   const bool is_scaled = operation_.a.is_scaled();
   if (is_scaled) layout.read_scales(buffers[0], tensor.scales);
   layout.read_codes(buffers[is_scaled ? 1 : 0], tensor.codes);
+ reorder(tensor, tensor.codes, false);
 }
 
 Judging BlockCaller::judged(const BlockTensor& tensor) const {
@@ -198,7 +236,7 @@ std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging&
   const Reading observed = reading_of(judging.tensor, judging.tally);
   const Tally failure{.findings = {Finding()}};
   const auto probe = [&](Random& random) {
-    BlockTensor plain{.tensor_scale = judging.tensor.tensor_scale};
+    BlockTensor plain{.tensor_scale = judging.tensor.tensor_scale, .form = BlockTensor::Form::kDense};
     const Shape whole_blocks{shape.rows + 1, round_up(shape.length, shape_for(1).length)};
     reshape(operation_, fit(whole_blocks, declaration_.shapes), plain);
     fill_probe(operation_, plain, random);
@@ -208,12 +246,13 @@ std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging&
   const std::string layout = layouts_.find(operation_.a, shape, observed, 1, probe);
   if (!layout.empty()) return LayoutFault{fmt::format("Right values, but {}.", layout), true};
   if (!is_structured || judging.failed_blocks.empty()) return std::nullopt;
-  BlockTensor other{.tensor_scale = judging.tensor.tensor_scale};
+  BlockTensor other{.tensor_scale = judging.tensor.tensor_scale, .form = BlockTensor::Form::kDense};
   reshape(operation_, shape_for(1), other);
   // The first and the last, so that one legal oddity among them does not hide the rest.
   for (const BlockPlace& place : {judging.failed_blocks.front(), judging.failed_blocks.back()}) {
+    if (place.size > other.block.size()) return std::nullopt;
     for (std::size_t number = 0; number < other.blocks; ++number)
-      copy_block(judging.tensor, place, other, number, block_size(operation_));
+      copy_block(judging.tensor, place, other, number, other.block.size());
     exchange(other, nullptr);
     if (!fares_better(other, judging.tally)) return std::nullopt;
   }
@@ -264,21 +303,23 @@ void BlockCaller::list(const Plan& plan, const BlockTensor& tensor, Random& /*ra
   sink(rows);
 }
 
+// Of whole blocks: for so many, or for as many as are accepted.
 Shape BlockCaller::shape_for(std::size_t blocks) const {
-  const std::size_t size = block_size(operation_);
-  const std::size_t length =
-      std::lcm(size, std::max<std::size_t>(declaration_.shapes.length.multiple, 1));
-  return {fit(divide_up(blocks, length / size), declaration_.shapes.rows), length};
+  const Shape block = listed_block(declaration_);
+  if (block_shape(operation_).rows == kWhole) return block;
+  const auto [rows, length] = whole_multiples(block, declaration_.shapes);
+  const std::size_t wanted = divide_up(blocks, length / block.length) * block.rows;
+  return {fit(wanted, {rows, declaration_.shapes.rows.most}), length};
 }
 
 void BlockCaller::call_and_judge(BlockTensor& list, Random& random) {
   if (list.form != BlockTensor::Form::kList)
     return call_accepted(list, list.form == BlockTensor::Form::kAwkward ? &random : nullptr, true);
   const bool is_structured = operation_.a.layout.scales != ScaleLayout::kLinear;
-  if (shape_for(list.blocks) == list.shape) return call_accepted(list, nullptr, is_structured);
+  if (!operation_.a.has_tiles() && shape_for(list.blocks) == list.shape) return call_accepted(list, nullptr, is_structured);
 
-  const std::size_t size = block_size(operation_);
-  BlockTensor part{.tensor_scale = list.tensor_scale};
+  const std::size_t size = list.shape.length;
+  BlockTensor part{.tensor_scale = list.tensor_scale, .form = BlockTensor::Form::kDense};
   for (std::size_t done = 0; done < list.blocks; done += part.blocks) {
     reshape(operation_, shape_for(list.blocks - done), part);
     for (std::size_t i = 0; i < part.blocks; ++i) {

@@ -10,18 +10,20 @@
 #include "suites/core/case.hpp"
 #include "suites/core/tensor.hpp"
 #include "suites/diagnosis/other_layout.hpp"
+#include <numeric>
 
 namespace mxconform {
 
-// Both sides of a call in logical form. A case fills one side, and the target's outputs the other.
+// Both sides of a call in logical form: block after block, each row by row. A case fills one side, and the target's outputs the other.
 struct BlockTensor {
   Shape shape{};
+ Shape block{};  // of a whole one, as far as the tensor reaches
   std::vector<std::uint32_t> values;  // for pack and unpack, the unpacked codes
-  std::vector<std::uint8_t> scales;
+  std::vector<std::uint32_t> scales;
   std::vector<std::uint8_t> codes;
   std::vector<std::uint32_t> amax;
   std::vector<std::uint32_t> reciprocals;
-  std::vector<std::uint8_t> scale_padding;  // as a quantize left it in a tiled table
+  std::vector<std::uint32_t> scale_padding;  // as a quantize left it in a tiled table
   Bits tensor_scale = kFloatOne;
   // Any after these only fill the tensor up to an accepted shape.
   std::size_t blocks = 0;
@@ -33,30 +35,41 @@ struct BlockTensor {
 // One block of a BlockTensor.
 struct BlockPlace {
   std::size_t number;
-  std::size_t row;
-  std::size_t first;  // element
-  std::size_t size;   // less in a ragged tail
+  std::size_t row;  // its first
+ std::size_t first;  // element
+  std::size_t size;   // less at a ragged edge
 };
 
-std::size_t block_size(const Operation& operation);
+// It may have an extent of kWhole.
+Shape block_shape(const Operation& operation);
+// That of the blocks in a list, with an accepted extent in place of a whole one.
+Shape listed_block(const Declaration& declaration);
+// The least shape of whole blocks that has the declared multiples.
+inline Shape whole_multiples(Shape block, const mxconform_shapes& accepted) {
+  return {std::lcm(block.rows, std::max<std::size_t>(accepted.rows.multiple, 1)), std::lcm(block.length, std::max<std::size_t>(accepted.length.multiple, 1))};
+}
 inline std::size_t block_count(const Operation& operation, Shape shape) {
-  return shape.rows * divide_up(shape.length, block_size(operation));
+  const Shape block = block_shape(operation);
+  return divide_up(shape.rows, block.rows) * divide_up(shape.length, block.length);
 }
 // Whether the values are the input.
 bool narrows(const Operation& operation);
 
-// Sizes the vectors, and counts every block as one to judge.
+// Sizes the vectors for its form, and counts every block as one to judge.
 void reshape(const Operation& operation, Shape shape, BlockTensor& tensor);
 
 template <class Visit>
-void for_each_block(const BlockTensor& tensor, std::size_t size, Visit visit) {
-  const std::size_t length = tensor.shape.length;
-  for (std::size_t number = 0, row = 0, column = 0; number < tensor.blocks; ++number) {
-    visit(BlockPlace{number, row, row * length + column, std::min(size, length - column)});
-    column += size;
+void for_each_block(const BlockTensor& tensor, Visit visit) {
+  const auto [rows, length] = tensor.shape;
+  const Shape whole = tensor.block;
+  for (std::size_t number = 0, first = 0, row = 0, column = 0; number < tensor.blocks; ++number) {
+    const std::size_t size = std::min(whole.rows, rows - row) * std::min(whole.length, length - column);
+    visit(BlockPlace{number, row, first, size});
+    first += size;
+    column += whole.length;
     if (column >= length) {
       column = 0;
-      ++row;
+      row += whole.rows;
     }
   }
 }

@@ -15,14 +15,16 @@
 #include "suites/core/float_state.hpp"
 #include "suites/core/row_order.hpp"
 #include "suites/core/set_aside.hpp"
-#include "suites/core/tape.hpp"
 #include "suites/diagnosis/pattern.hpp"
+#include "suites/core/scales.hpp"
 
 namespace mxconform {
 namespace {
 
 // Powers of two, under which the order of the two multiplications does not matter.
 constexpr Bits kTensorScales[] = {kFloatOne - (Bits{5} << 23), kFloatOne + (Bits{3} << 23)};
+
+constexpr std::size_t kMostScalesKept = std::size_t{1} << 14;
 
 class DequantizeJudge {
  public:
@@ -31,11 +33,11 @@ class DequantizeJudge {
 
   void operator()(Judging& judging) {
     const BlockTensor& tensor = judging.tensor;
-    auto& accepted = accepted_[tensor.tensor_scale];
+    if (accepted_.size() > kMostScalesKept) accepted_.clear();
     ChoiceLog choices(judging.tally);
-    for_each_block(tensor, block_.size, [&](const BlockPlace& block) {
+    for_each_block(tensor, [&](const BlockPlace& block) {
       const Bits scale = tensor.scales[block.number];
-      std::vector<Bits>& row = accepted[scale];
+      std::vector<Bits>& row = accepted_[tensor.tensor_scale << 32 | scale];
       if (row.empty()) row.assign(256, ~Bits{0});
       for (std::size_t i = block.first; i < block.first + block.size; ++i) {
         if (row[tensor.codes[i]] == tensor.values[i]) continue;
@@ -81,7 +83,7 @@ class DequantizeJudge {
     const Bits from_unit_tensor_scale =
         std::abs(static_cast<int>(tensor.tensor_scale >> kF32.mantissa_bits) - kF32.bias);
     if (finding.takes_example((from_unit_tensor_scale << 24) + (from_unit_scale << 16) +
-                              (code << 8) + scale)) {
+                              (code << 8) + scale % 256)) {
       finding.example = {
           input(), hex(*operation_.value, value), permitted_list(permitted),
           fmt::format("element {}, {}, under the scale {} gave {}, permitted {}", i - block.first,
@@ -95,24 +97,27 @@ class DequantizeJudge {
   Operation operation_;
   const BlockFormat& block_;
   // By tensor scale, scale and code: a result that the oracle has permitted, so as to ask it once.
-  std::unordered_map<Bits, std::array<std::vector<Bits>, 256>> accepted_;
+  std::unordered_map<Bits, std::vector<Bits>> accepted_;
 };
 
-// Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position.
+// Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position. A large
+// block holds many codes, and gets only enough starts to have them all.
 Case every_position(const BlockPlan& plan, const std::string& name, std::vector<Bits> scales) {
-  constexpr std::uint64_t kStartsInCall = 16;
   const Operation& operation = plan.operation();
   const Bits codes = operation.a.element->last_code() + 1;
-  const std::uint64_t calls = codes / kStartsInCall;
+  const bool is_small = plan.has_small_blocks();
+  const std::uint64_t starts_in_call = is_small ? std::min<Bits>(codes, 16) : 1;
+  const std::uint64_t calls = is_small ? codes / starts_in_call : divide_up(codes, plan.size);
+  const std::uint64_t step = is_small ? starts_in_call : 7 * plan.size;
   Random(plan.seed, name).shuffle(scales);
   return plan.list_case(
       name, calls * (operation.has_tensor_scale ? std::size(kTensorScales) : 1),
-      kStartsInCall * scales.size(), [=](BlockTensor& list, std::uint64_t index, Random&) {
+      starts_in_call * scales.size(), [=](BlockTensor& list, std::uint64_t index, Random&) {
         if (operation.has_tensor_scale) list.tensor_scale = kTensorScales[index / calls];
         const std::size_t size = list.shape.length;
         for (std::size_t block = 0; block < list.blocks; ++block) {
           list.scales[block] = scales[block % scales.size()];
-          const Bits start = index * kStartsInCall + block / scales.size() + 3 * list.scales[block];
+          const Bits start = index * step + block / scales.size() + 3 * list.scales[block];
           for (std::size_t i = 0; i < size; ++i)
             list.codes[block * size + i] = (start + 7 * i) & (codes - 1);
         }
@@ -123,8 +128,8 @@ Case every_position(const BlockPlan& plan, const std::string& name, std::vector<
 Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
   const Operation& operation = plan.operation();
   const Bits codes = operation.a.element->last_code() + 1;
-  const std::size_t per_scale = divide_up(codes, block_size(operation));
-  return taped(plan.list_case("table", 1, per_scale * scales.size(),
+  const std::size_t per_scale = divide_up(codes, plan.size);
+ return plan.taped(plan.list_case("table", 1, per_scale * scales.size(),
                               [=](BlockTensor& list, std::uint64_t, Random&) {
                                 if (operation.has_tensor_scale)
                                   list.tensor_scale = kTensorScales[0];
@@ -137,34 +142,34 @@ Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
 
 std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed) {
   const BlockPlan plan(declaration, seed);
-  const BlockFormat& block = *declaration.operation.a.block;
-  const Bits last_scale = block.scale->last_code();
-  const Bits unit_scale = static_cast<Bits>(block.scale->bias) << block.scale->mantissa_bits;
+  const Format& format = *declaration.operation.a.block->scale;
+  const Bits codes = declaration.operation.a.element->last_code() + 1;
+  const Bits unit = power_of_two_code(format, 0);
+  const Bits last = format.last_code();
+  const std::vector<Bits> scales = scales_to_try(format);
+  const auto under = [codes](const std::vector<Bits>& few) {
+    return [=](BlockTensor& tensor, std::uint64_t, Random& random) {
+      for (std::uint32_t& scale : tensor.scales) scale = random.pick(few);
+      for (std::uint8_t& code : tensor.codes) code = random.below(codes);
+    };
+  };
+  // Few scales, under which every result type holds every element, and which differ in each.
+  std::vector<Bits> near_unit;
+  for (Bits steps = 0; steps < 8; ++steps) near_unit.push_back(unit - steps * (format.is_wide() ? format.mantissa_mask() / 3 : 1));
+  const std::vector<Bits> edges = format.is_wide() ? std::vector(scales.begin(), scales.begin() + 8) : std::vector<Bits>{0, unit, last - 1, last};
 
-  // Few scales, under which every result type holds every element.
-  std::vector<Case> cases =
-      plan.shape_cases([&block, unit_scale](BlockTensor& tensor, std::uint64_t, Random& random) {
-        for (std::uint8_t& scale : tensor.scales) scale = unit_scale - random.below(8);
-        for (std::uint8_t& code : tensor.codes) code = random.below(block.element->last_code() + 1);
-      });
-  cases.push_back(plan.mixed_rows_case(
-      [&block, edges = std::vector<Bits>{0, unit_scale, last_scale - 1, last_scale}](
-          BlockTensor& tensor, std::uint64_t, Random& random) {
-        for (std::uint8_t& scale : tensor.scales) scale = random.pick(edges);
-        for (std::uint8_t& code : tensor.codes) code = random.below(block.element->last_code() + 1);
-      }));
-  std::vector<Bits> scales(last_scale + 1);
-  std::iota(scales.begin(), scales.end(), 0);
-  cases.insert(cases.begin(), {every_position(plan, "every-code", scales), table(plan, scales)});
-  // NVFP4 has as many codes as a block has elements.
-  const auto every_code = [](BlockTensor& list, std::uint64_t, Random&) {
+  std::vector<Case> cases{every_position(plan, "every-code", scales)};
+  if (plan.has_small_blocks()) cases.push_back(table(plan, scales));
+  std::ranges::move(plan.shape_cases(under(near_unit)), std::back_inserter(cases));
+  cases.push_back(plan.mixed_rows_case(under(edges)));
+  const auto every_code = [codes](BlockTensor& list, std::uint64_t, Random&) {
     std::iota(list.scales.begin(), list.scales.end(), 0);
-    for (std::size_t i = 0; i < list.codes.size(); ++i) list.codes[i] = i % list.shape.length;
+    for (std::size_t i = 0; i < list.codes.size(); ++i) list.codes[i] = i % codes;
   };
   std::ranges::move(plan.tensor_scale_cases(scales.size(), every_code), std::back_inserter(cases));
   if (!declaration.on_device) {
-    cases.push_back(float_state_case(every_position(
-        plan, "", {0, 1, 8, unit_scale - 20, unit_scale, unit_scale + 15, last_scale - 1})));
+    const std::vector<Bits> spread{0, 1, 8, unit - std::min<Bits>(unit, 20), unit, std::min(unit + 15, last), last - 1};
+    cases.push_back(float_state_case(every_position(plan, "", format.is_wide() ? edges : spread)));
   }
   return cases;
 }

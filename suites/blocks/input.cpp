@@ -12,6 +12,8 @@
 namespace mxconform {
 namespace {
 
+constexpr std::size_t kLargestInput = 65536;
+
 const Format& format_of_item(const Operation& operation, std::size_t item) {
   if (operation.kind == Kind::kQuantize) return *operation.value;
   return item == 0 ? *operation.a.block->scale : *operation.a.element;
@@ -21,9 +23,10 @@ const Format& format_of_item(const Operation& operation, std::size_t item) {
 
 Bits tensor_scale_number(const Operation& operation, std::uint64_t number, Random& random) {
   const Format& values = *operation.value;
-  // A tensor scale is amax / (448 x 6), some 2^11 below an amax that the value type holds.
-  const int lowest = std::max(values.emin() - 11, -kLargestTensorScaleExponent);
-  const int highest = std::min(values.emax() - 12, kLargestTensorScaleExponent);
+  // A tensor scale is amax / (448 x 6) in NVFP4, some 2^11 below an amax that the value type holds.
+  const int below = operation.a.block->scale->emax() + operation.a.element->emax() + 1;
+  const int lowest = std::max(values.emin() - below, -kLargestTensorScaleExponent);
+  const int highest = std::min(values.emax() - below - 1, kLargestTensorScaleExponent);
   const Bits any = random.below(kF32.mantissa_mask() + 1) | 1;
   const std::array<std::pair<int, Bits>, kListedTensorScales> listed{{
       {-17, any},  // weights, with an amax near 0.03
@@ -42,10 +45,11 @@ BlockInput parse_block_input(const Operation& operation, std::span<const std::st
                              Bits (*parse)(const Format&, std::string_view)) {
   const bool has_scale = operation.kind == Kind::kDequantize;
   const std::size_t others = (has_scale ? 1 : 0) + (operation.has_tensor_scale ? 1 : 0);
-  if (fields.size() <= others || fields.size() > others + operation.a.block->size) {
+  const std::size_t most = std::min(operation.a.block->length, kLargestInput) * std::min(operation.a.block->rows, kLargestInput);
+ if (fields.size() <= others || fields.size() > others + std::min(most, kLargestInput)) {
     throw InputError(fmt::format(
         "it takes {}1 to {} {}{}, and got {} in all", has_scale ? "a scale code, then " : "",
-        operation.a.block->size, has_scale ? "element codes" : "values",
+        std::min(most, kLargestInput), has_scale ? "element codes" : "values",
         operation.has_tensor_scale ? ", then the tensor scale" : "", fields.size()));
   }
   BlockInput input;

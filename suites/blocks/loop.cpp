@@ -44,7 +44,7 @@ BlockScan scan(std::span<const std::uint32_t> values, const std::uint8_t* codes,
   return result;
 }
 
-std::size_t alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
+std::size_t alike(const BlockRun& run, std::uint32_t amax, std::uint32_t scale,
                   std::uint32_t magnitude_mask, const Accepted& accepted) {
   const Tag tag;
   const auto limit = hn::Set(tag, amax);
@@ -93,7 +93,7 @@ BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std:
   return kWidest(values, codes.data(), magnitude_mask, accepted);
 }
 
-std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
+std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint32_t scale,
                         std::uint32_t magnitude_mask, const Accepted& accepted) {
   static const auto kWidest = MXCONFORM_WIDEST(alike);
   return kWidest(run, amax, scale, magnitude_mask, accepted);

@@ -39,13 +39,13 @@ BlockScan scan_block(std::span<const std::uint32_t> values, std::span<const std:
 struct BlockRun {
   const std::uint32_t* values;
   const std::uint8_t* codes;
-  const std::uint8_t* scales;
+  const std::uint32_t* scales;
   std::size_t size;
   std::size_t count;
 };
 
 // How many of the first blocks have this amax and this scale, and only accepted elements.
-std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint8_t scale,
+std::size_t count_alike(const BlockRun& run, std::uint32_t amax, std::uint32_t scale,
                         std::uint32_t magnitude_mask, const Accepted& accepted);
 
 // Block b of `size` values, a power of two from 16, holds `amax` at position b modulo the size.

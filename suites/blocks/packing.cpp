@@ -15,7 +15,7 @@ void set_code(BlockTensor& tensor, std::size_t i, Bits code) {
 void judge_packing(const Operation& operation, Judging& judging) {
   const BlockTensor& tensor = judging.tensor;
   const Format& element = *operation.a.element;
-  for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+  for_each_block(tensor, [&](const BlockPlace& block) {
     for (std::size_t i = block.first; i < block.first + block.size; ++i) {
       if (tensor.values[i] == tensor.codes[i]) continue;
       judging.wrong_blocks.push_back(block);
@@ -62,7 +62,7 @@ std::vector<Case> pack_cases(const Declaration& declaration, std::uint64_t seed)
 
 Rows packing_rows(const Operation& operation) {
   require_plain_layout(operation, operation.a.layout.packing);
-  const std::size_t size = block_size(operation);
+  const std::size_t size = block_shape(operation).length;
   std::vector<Column> columns{{"", operation.a.element, size},
                               {"", &kByte, packed_bytes(operation.a.layout.packing, size)}};
   if (!narrows(operation)) std::swap(columns[0], columns[1]);
@@ -90,7 +90,7 @@ Answerer packing_answerer(const Operation& operation) {
 
 std::string explain_packing(const Operation& operation, std::span<const std::string> /*values*/) {
   std::string text;
-  for (std::size_t i = 0; i < BlockFormat().size; ++i) {
+  for (std::size_t i = 0; i < BlockFormat().length; ++i) {
     const std::size_t bit = bit_offset(operation.a.layout.packing, i);
     text += fmt::format("code {:>2} starts at bit {} of byte {}\n", i, bit % 8, bit / 8);
   }

@@ -1,13 +1,15 @@
 #include "suites/blocks/plan.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "oracle/notation.hpp"
 #include "suites/blocks/input.hpp"
 #include "suites/blocks/suite.hpp"
 #include "suites/core/property.hpp"
 #include "suites/diagnosis/pattern.hpp"
+#include "spec/catalogue.hpp"
+#include "suites/core/tape.hpp"
+#include <fmt/core.h>
 
 namespace mxconform {
 namespace {
@@ -15,6 +17,14 @@ namespace {
 using enum BlockTensor::Form;
 
 constexpr int kShapeTrials = 20;
+
+// A table holds a block in each row, whatever its shape.
+Declaration for_lists(Declaration declaration) {
+  if (!declaration.is_table || !declaration.operation.a.has_tiles()) return declaration;
+  const BlockFormat*& block = declaration.operation.a.block;
+  block = block_format(*block->element, *block->scale, block->length == kWhole ? kWhole : block->length * block->rows);
+  return declaration;
+}
 
 }  // namespace
 
@@ -24,11 +34,33 @@ BlockJudge block_judge(const Operation& operation) {
 }
 
 BlockPlan::BlockPlan(const Declaration& declared, std::uint64_t run_seed)
-    : Plan{declared, run_seed}, judge(block_judge(operation())) {
-  const mxconform_extent length = declaration.shapes.length;
-  if (length.most != 0 &&
-      length.most < std::lcm(block_size(operation()), std::max<std::size_t>(length.multiple, 1)))
+    : Plan{for_lists(declared), run_seed}, judge(block_judge(operation())), size(listed_block(declaration).size()) {
+  const mxconform_shapes& accepted = declaration.shapes;
+  const Shape least = whole_multiples(listed_block(declaration), accepted);
+  if (accepted.length.most != 0 && accepted.length.most < least.length)
     throw InputError("its declared lengths admit no whole number of blocks");
+  if (accepted.rows.most != 0 && accepted.rows.most < least.rows)
+    throw InputError("its declared row counts admit no whole number of blocks");
+  if (size < 2) throw InputError("its blocks have one element; a block has at least two");
+}
+
+std::size_t BlockPlan::affordable(std::size_t wanted) const {
+  constexpr std::size_t kFewest = 48;
+  // A call costs a slow target as much as a few thousand elements.
+  const std::size_t weight = block_shape(operation()).rows == kWhole ? std::max<std::size_t>(size, 2048) : size;
+  return std::clamp(wanted * BlockFormat().length / weight, std::min(wanted, kFewest), wanted);
+}
+
+std::vector<Bits> BlockPlan::sample(std::vector<Bits> items, std::size_t most) const {
+  if (items.size() <= most) return items;
+  Random(seed, "sample").shuffle(items);
+  items.resize(most);
+  std::ranges::sort(items);
+  return items;
+}
+
+Case BlockPlan::taped(Case base) const {
+  return has_small_blocks() ? mxconform::taped(std::move(base)) : base;
 }
 
 Case BlockPlan::list_case(const std::string& name, std::uint64_t indices, std::size_t blocks,
@@ -52,12 +84,9 @@ std::vector<Case> BlockPlan::tensor_scale_cases(std::size_t blocks, const Filler
 }
 
 Case BlockPlan::mixed_rows_case(const Filler& fill) const {
-  constexpr std::size_t kRows = 96;
-  const std::size_t size = block_size(operation());
-  return tensor_case(
-      "mixed-rows",
-      {{kRows, size / 2 - 1}, {kRows, 2 * size + 6}, {kRows, 3 * size - 1}, {kRows, 4 * size}},
-      {kAwkward, kDense}, fill);
+  const auto [height, length] = listed_block(declaration);
+  const std::size_t rows = has_small_blocks() ? 96 : 2 * height + 5;
+  return tensor_case("mixed-rows", {{rows, std::max<std::size_t>(length / 2, 2) - 1}, {rows, 2 * length + 6}, {rows, 3 * length - 1}, {rows, 4 * length}}, {kAwkward, kDense}, fill);
 }
 
 std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
@@ -85,8 +114,10 @@ std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
 Case block_input_case(const Declaration& declaration, std::uint64_t seed, std::string_view input) {
   const BlockInput given = parse_block_input(declaration.operation, split(input, ','), parse_bits);
   const bool takes_values = narrows(declaration.operation);
-  return BlockPlan(declaration, seed)
-      .list_case("input", 1, 1, [=](BlockTensor& list, std::uint64_t, Random&) {
+  BlockPlan plan(declaration, seed);
+  if (given.items.size() > plan.size + (takes_values ? 0 : 1))
+    throw InputError(fmt::format("a block has up to {} elements here", plan.size));
+  return plan.list_case("input", 1, 1, [=](BlockTensor& list, std::uint64_t, Random&) {
         list.tensor_scale = given.tensor_scale;
         if (takes_values) return void(std::ranges::copy(given.items, list.values.begin()));
         list.scales[0] = given.items[0];

@@ -14,23 +14,33 @@ using Filler = std::function<void(BlockTensor& tensor, std::uint64_t index, Rand
 
 struct BlockPlan : Plan {
   BlockJudge judge;
+  std::size_t size;  // of a block in a list
 
   // Throws InputError if the declared shapes admit no whole block.
   BlockPlan(const Declaration& declared, std::uint64_t run_seed);
+
+  // Its blocks are small, and many go into one call.
+  bool has_small_blocks() const { return size <= BlockFormat().length && !operation().a.has_tiles(); }
+  // How many of its blocks cost about as much as `wanted` small ones.
+  std::size_t affordable(std::size_t wanted) const;
+  // A seeded choice of so many, in their order.
+  std::vector<Bits> sample(std::vector<Bits> items, std::size_t most) const;
+  // With a tape, unless that would make the result large.
+  Case taped(Case base) const;
 
   // Lists of blocks, `blocks_at(index)` in each.
   template <class Caller = BlockCaller>
   Case list_case(const std::string& name, std::uint64_t indices,
                  const std::function<std::size_t(std::uint64_t)>& blocks_at,
                  const Filler& fill) const {
-    constexpr std::uint64_t kSliceBlocks = std::uint64_t{1} << 19;
+    constexpr std::uint64_t kSliceElements = std::uint64_t{1} << 24;
     Case traits{.name = name, .indices = indices, .unit = "blocks", .cost = kListedRow};
     for (std::uint64_t index = 0; index < indices; ++index) traits.planned += blocks_at(index);
-    traits.indices_per_slice = divide_up(indices, divide_up(traits.planned, kSliceBlocks));
+    traits.indices_per_slice = divide_up(indices, divide_up(traits.planned * std::max(size, BlockFormat().length), kSliceElements));
     return driven<Caller>(traits, *this,
-                          [=, operation = operation(), list = BlockTensor()](
+                          [=, operation = operation(), size = size, list = BlockTensor()](
                               std::uint64_t index, Random& random) mutable -> BlockTensor& {
-                            reshape(operation, {blocks_at(index), block_size(operation)}, list);
+                            reshape(operation, {blocks_at(index), size}, list);
                             fill(list, index, random);
                             return list;
                           });

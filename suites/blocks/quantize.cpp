@@ -22,23 +22,25 @@ void answer_block(QuantizeSteps& steps, Sheet& sheet, std::size_t row) {
   Rows& rows = sheet.rows;
   std::vector<std::uint32_t> values(rows.length);
   rows.get("input", row, values);
-  const BlockRules rules(steps, values);
-  const Masked scale{rules.usual_scale(), masked(rules.by_amax()).mask};
+  steps.forget();
+ const BlockRules rules(steps, values);
+ const bool is_floored = !rules.is_special() && rules.has_open_scale();
+ const Masked scale{rules.usual_scale(), is_floored ? 0 : masked(rules.by_amax()).mask};
   Cells(rows, "expected_scale").set(row, scale);
   if (!sheet.texts.empty()) sheet.texts[row] = sheet.keep_text(rules.scales().list);
 
-  const Cells cells(rows, "expected");
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    Masked element = masked(rules.elements(scale.expected, values[i]));
-    // Under the rule `any`, a scale further off may pass too.
-    if (rules.is_special() || operation.rule == ScaleRule::kAny) {
-      element.mask = 0;
-    } else {
-      for (const Bits other : rules.by_amax().codes().subspan(1))
-        element.widen(masked(rules.elements(other, values[i])));
+  std::vector<Masked> elements;
+  for (const Bits value : values) elements.push_back(masked(rules.elements(scale.expected, value)));
+  // Under the rule `any`, a scale further off may pass too.
+  if (rules.has_open_scale() || operation.rule == ScaleRule::kAny) {
+    for (Masked& element : elements) element.mask = 0;
+  } else {
+    for (const Bits other : rules.by_amax().codes().subspan(1)) {
+      for (std::size_t i = 0; i < values.size(); ++i) elements[i].widen(masked(rules.elements(other, values[i])));
     }
-    cells.set(row * values.size() + i, element);
   }
+  const Cells cells(rows, "expected");
+  for (std::size_t i = 0; i < values.size(); ++i) cells.set(row * values.size() + i, elements[i]);
   if (operation.returns_amax) Cells(rows, "expected_amax").set(row, masked(rules.returned_amax()));
   if (operation.returns_reciprocal) {
     Masked reciprocal = masked(rules.returned_reciprocal(scale.expected));
@@ -63,8 +65,8 @@ std::string explain_scales(const Operation& operation, const BlockRules& rules) 
   const Format& source = *operation.value;
   std::string text = fmt::format("amax {}\n", value_text(source, rules.amax()));
   for (const ScaleRule rule :
-       {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven, ScaleRule::kRceil}) {
-    if (operation.a.is_nvfp4() || rules.amax() == 0 || !source.is_finite(rules.amax())) break;
+       {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven, ScaleRule::kRceil, ScaleRule::kV11}) {
+    if (operation.a.has_fine_scale() || rules.amax() == 0 || !source.is_finite(rules.amax())) break;
     const int scale = scale_under(rule, source, rules.amax(), *operation.a.element);
     text += line(name_of(rule),
                  fmt::format("2^{}, {}", scale - kE8m0.bias,
@@ -79,7 +81,8 @@ std::string explain_scales(const Operation& operation, const BlockRules& rules) 
   }
   if (const std::string warned = rules.warned_scales().text; !warned.empty())
     text += line("warns", warned);
-  text += choice_line(by_amax) + clause_line(operation, by_amax.clause());
+  if (!rules.is_special() && rules.has_open_scale()) text += choice_line(Permitted(by_amax).open(choice::kAmaxFloor));
+ text += choice_line(by_amax) + clause_line(operation, by_amax.clause());
   if (!fails(by_amax.clause().level)) text += clause_line(operation, clause::kUsableScale);
   return text;
 }
@@ -119,7 +122,8 @@ constinit const Suite kQuantizeSuite{
           operation.value, operation.a.block->scale, {1, operation.value->largest_code()}, true};
     },
     .declares = [](const Operation& operation, bool) {
-          return std::pair<std::string, std::string>("Scale rule", name_of(operation.rule));
+          const char* source = operation.rule == ScaleRule::kV11 ? " (read second-hand)" : "";
+ return std::pair<std::string, std::string>("Scale rule", std::string(name_of(operation.rule)) + source);
         },
 };
 

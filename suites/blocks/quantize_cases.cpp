@@ -6,7 +6,6 @@
 #include "suites/blocks/suite.hpp"
 #include "suites/core/float_state.hpp"
 #include "suites/core/map_recorder.hpp"
-#include "suites/core/tape.hpp"
 #include "suites/diagnosis/scale_rule.hpp"
 #include "suites/elements/inputs.hpp"
 
@@ -14,6 +13,9 @@ namespace mxconform {
 namespace {
 
 constexpr std::size_t kBlocksInCall = 2048;
+// For a case of large blocks, in small ones.
+constexpr std::size_t kQuickBudget = std::size_t{1} << 15;
+constexpr std::size_t kFullBudget = std::size_t{1} << 21;
 constexpr std::size_t kBlocksAtScaleBoundaries = 128;
 // 0.37: real tensor scales are no powers of two.
 constexpr Bits kTensorScale = 0x3ebd70a4;
@@ -70,7 +72,7 @@ Case scales_case(const BlockPlan& plan, const std::string& name, const std::vect
   const Operation& operation = plan.operation();
   const Format& source = *operation.value;
   const std::uint64_t count = tried.empty() ? source.largest_code() : tried.size();
-  const std::uint64_t in_call = count > (1 << 20) ? 8 * kBlocksInCall : kBlocksInCall;
+  const std::uint64_t in_call = plan.affordable(count > (1 << 20) ? 8 * kBlocksInCall : kBlocksInCall);
   Case result = plan.list_case<ScaleMapper>(
       name, divide_up(count, in_call),
       [=](std::uint64_t index) { return std::min(in_call, count - index * in_call); },
@@ -81,7 +83,7 @@ Case scales_case(const BlockPlan& plan, const std::string& name, const std::vect
               (tried.empty() ? i + 1 : tried[i]) | (block % 3 == 2 ? source.sign_bit() : 0);
         }
       }));
-  result.indices_per_slice = 256;
+  result.indices_per_slice = tried.empty() ? 256 : result.indices;
   result.cost = kSweptRow;
   result.conclude = [operation, tried,
                      end = (tried.empty() ? count : tried.back()) + 1](Tally& tally) {
@@ -91,18 +93,19 @@ Case scales_case(const BlockPlan& plan, const std::string& name, const std::vect
   return result;
 }
 
-// Each element boundary under each amax. Under `any`, once for floor's scale and once for the next.
+// Each element boundary under each amax, or under as many as `budget` small blocks pay for. Under `any`, once for floor's scale and once for the next.
 Case boundaries_case(const BlockPlan& plan, const std::string& name,
-                     const std::vector<Bits>& amaxes, bool wide) {
+                     std::vector<Bits> amaxes, bool wide, std::size_t budget) {
   const Operation& operation = plan.operation();
   const std::uint64_t guesses = operation.rule == ScaleRule::kAny ? 2 : 1;
   const Conversion unscaled{operation.value, operation.a.element};
   // A narrow source has fewer, but which depends on the scale.
   const std::size_t most =
       wide ? wide_boundaries(unscaled).size()
-           : boundaries({&kF32, operation.a.element}).size() * (operation.a.is_nvfp4() ? 2 : 1);
-  return plan.list_case(
-      name, amaxes.size() * guesses, divide_up(most, block_size(operation) - 1),
+           : boundaries({&kF32, operation.a.element}).size() * (operation.a.has_fine_scale() ? 2 : 1);
+  const std::size_t blocks = divide_up(most, plan.size - 1);
+  if (!plan.has_small_blocks()) amaxes = plan.sample(amaxes, std::max<std::size_t>(plan.affordable(budget) / blocks / guesses, 1));
+  return plan.list_case(name, amaxes.size() * guesses, blocks,
       with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t index, Random& random) {
         const Bits amax = amaxes[index / guesses];
         std::vector<Bits> elements = boundaries_under(operation, amax, list.tensor_scale,
@@ -115,7 +118,7 @@ Case boundaries_case(const BlockPlan& plan, const std::string& name,
 // Every finite amax of a 16-bit source, with every value of both signs up to it.
 Case every_pair(const BlockPlan& plan) {
   const Operation& operation = plan.operation();
-  const std::size_t others = block_size(operation) - 1;
+  const std::size_t others = plan.size - 1;
   const auto sign = static_cast<std::uint32_t>(operation.value->sign_bit());
   Case made = plan.list_case(
       "every-pair", operation.value->largest_code() + 1,
@@ -132,33 +135,55 @@ Case every_pair(const BlockPlan& plan) {
   return made;
 }
 
+void fill_round_lone_amax(const Operation& operation, std::size_t position, bool is_negative, BlockValues values, Random& random) {
+  const Bits amax = random_amax(operation, random);
+  fill_below(operation, amax - (Bits{2} << operation.value->mantissa_bits), values, random);
+  values[position] = amax | (is_negative ? operation.value->sign_bit() : 0);
+}
+
 // The amax in each position and sign, far above the rest, so that missing it changes the scale.
 Case positions_case(const BlockPlan& plan) {
-  constexpr std::size_t kRepeats = 4;
+  const std::size_t repeats = plan.has_small_blocks() ? 4 : 1;
+  const std::size_t places = std::min<std::size_t>(plan.size, 128);
   const Operation& operation = plan.operation();
-  const std::size_t size = block_size(operation);
-  return plan.list_case(
-      "positions", 1, kRepeats * 2 * size,
-      with_tensor_scale(
-          operation, [operation, size](BlockTensor& list, std::uint64_t, Random& random) {
+  // A large block takes the signs in turn.
+  const std::size_t signs = places < plan.size ? 1 : 2;
+  return plan.list_case("positions", 1, repeats * signs * places,
+      with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t, Random& random) {
             for (std::size_t block = 0; block < list.blocks; ++block) {
-              const Bits amax = random_amax(operation, random);
-              fill_below(operation, amax - (Bits{2} << operation.value->mantissa_bits),
-                         block_of(list, block), random);
-              block_of(list, block)[block % size] =
-                  amax | (block / size % 2 == 0 ? 0 : operation.value->sign_bit());
+              const bool is_negative = (signs == 1 ? block : block / places) % 2 == 1;
+              fill_round_lone_amax(operation, position_of(block, places, list.shape.length), is_negative, block_of(list, block), random);
             }
           }));
+}
+
+// The same at the ragged edges of large blocks: in the last element, or anywhere in the last quarter.
+Case edges_case(const BlockPlan& plan) {
+  const Operation& operation = plan.operation();
+  const auto fill = [operation](BlockTensor& tensor, std::uint64_t index, Random& random) {
+    for_each_block(tensor, [&](const BlockPlace& block) {
+      const std::size_t from_end = index % 2 == 0 ? 0 : random.below(divide_up(block.size, 4));
+      fill_round_lone_amax(operation, block.size - 1 - from_end, random.below(2) == 0, std::span(tensor.values).subspan(block.first, block.size), random);
+    });
+  };
+  std::vector<Shape> shapes = test_shapes(plan.declaration.shapes);
+  const Shape block = listed_block(plan.declaration);
+  shapes.insert(shapes.end(), {{2 * block.rows + 1, 2 * block.length + 1}, {2, 16385}});
+  return plan.tensor_case("ragged-edges", shapes, {BlockTensor::Form::kDense}, with_tensor_scale(operation, fill), 2);
+}
+
+// Where the odd value of a special block stands.
+std::size_t special_places(const BlockPlan& plan) {
+  return plan.has_small_blocks() ? plan.size : std::clamp<std::size_t>(plan.affordable(1024) / 24, 2, plan.size);
 }
 
 // Every second block is an ordinary one, which its neighbours must not disturb.
 Case special_case(const BlockPlan& plan) {
   const Operation& operation = plan.operation();
-  return plan.list_case(
-      "special-blocks", 1, 2 * special_block_count(operation),
-      with_tensor_scale(operation, [operation](BlockTensor& list, std::uint64_t, Random& random) {
+  const std::size_t places = special_places(plan);
+  return plan.list_case("special-blocks", 1, 2 * special_block_count(places), with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t, Random& random) {
         for (std::size_t block = 0; block < list.blocks; block += 2) {
-          fill_special(operation, block / 2, block_of(list, block), random);
+          fill_special(operation, block / 2, places, block_of(list, block), random);
           fill_below(operation, random_amax(operation, random), block_of(list, block + 1), random);
         }
       }));
@@ -168,13 +193,12 @@ Case special_case(const BlockPlan& plan) {
 Case special_sizes_case(const BlockPlan& plan) {
   const Operation& operation = plan.operation();
   const Format& source = *operation.value;
-  return plan.list_case(
-      "special-sizes", 1, 2 * (source.infinity_code() >> source.mantissa_bits),
-      with_tensor_scale(
-          operation, [operation, &source](BlockTensor& list, std::uint64_t, Random& random) {
+  const std::size_t binades = source.infinity_code() >> source.mantissa_bits;
+  const std::size_t tried = std::min(binades, plan.affordable(16 * binades) / 2);
+  return plan.list_case("special-sizes", 1, 2 * tried, with_tensor_scale(operation, [=, &source](BlockTensor& list, std::uint64_t, Random& random) {
             for (std::size_t block = 0; block < list.blocks; ++block) {
               const BlockValues values = block_of(list, block);
-              fill_below(operation, (block / 2 << source.mantissa_bits) | source.mantissa_mask(),
+              fill_below(operation, (position_of(block / 2, tried, binades) << source.mantissa_bits) | source.mantissa_mask(),
                          values, random);
               const Bits special = block % 2 == 0 ? source.infinity_code() : source.nan_code();
               const Bits sign = random.next() & source.sign_bit();
@@ -198,14 +222,14 @@ Case special_pairs_case(const BlockPlan& plan) {
       }
     }
   };
-  return plan.list_case("special-pairs", 1, kBlocks, with_tensor_scale(operation, fill));
+  return plan.list_case("special-pairs", 1, plan.affordable(kBlocks), with_tensor_scale(operation, fill));
 }
 
 // Neighbouring blocks of very different size.
 Filler random_blocks(const Operation& operation) {
   return with_tensor_scale(
       operation, [operation](BlockTensor& tensor, std::uint64_t, Random& random) {
-        for_each_block(tensor, block_size(operation), [&](const BlockPlace& block) {
+        for_each_block(tensor, [&](const BlockPlace& block) {
           fill_below(operation, random_amax(operation, random),
                      std::span(tensor.values).subspan(block.first, block.size), random);
         });
@@ -213,18 +237,18 @@ Filler random_blocks(const Operation& operation) {
 }
 
 // Special blocks among blocks of element boundaries: under an ordinary amax, and under a tiny one.
-Filler hard_blocks(const Operation& operation) {
-  return with_tensor_scale(
-      operation, [operation](BlockTensor& tensor, std::uint64_t, Random& random) {
+Filler hard_blocks(const BlockPlan& plan) {
+ const Operation& operation = plan.operation();
+ return with_tensor_scale(operation, [operation, size = plan.size](BlockTensor& tensor, std::uint64_t, Random& random) {
         const Bits amaxes[] = {random_amax(operation, random),
                                (Bits{2} << operation.value->mantissa_bits) - 1};
         const std::vector<Bits> elements[] = {
             boundaries_under(operation, amaxes[0], tensor.tensor_scale, 0, false),
             boundaries_under(operation, amaxes[1], tensor.tensor_scale, 0, false)};
-        std::vector<std::uint32_t> whole(block_size(operation));
-        for_each_block(tensor, whole.size(), [&](const BlockPlace& block) {
+        std::vector<std::uint32_t> whole(std::max(size, tensor.block.size()));
+        for_each_block(tensor, [&](const BlockPlace& block) {
           if (random.below(4) == 0) {
-            fill_special(operation, random.below(special_block_count(operation)), whole, random);
+            fill_special(operation, random.below(special_block_count(whole.size())), whole.size(), whole, random);
           } else {
             const bool is_tiny = random.below(4) == 0;
             for (std::uint32_t& value : whole) value = random.pick(elements[is_tiny]);
@@ -247,17 +271,23 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
   const Operation& operation = declaration.operation;
   const BlockPlan plan(declaration, seed);
   const Format& source = *operation.value;
-  const bool is_wide = &source == &kF32;
-  const std::vector<Bits> edges = is_wide ? amax_boundaries(operation) : std::vector<Bits>();
+  const Format& scale = *operation.a.block->scale;
+  // Where it is affordable, a 16-bit source has every amax and every pair of values tried.
+  const bool is_swept = plan.has_small_blocks() && !scale.is_wide();
+  const bool has_every_pair = is_swept && source.bits == 16 && plan.size % 16 == 0;
+  const std::vector<Bits> edges = amax_boundaries(operation);
+  const auto scales_at = [&](const std::string& name, std::size_t budget) {
+    return scales_case(plan, name, is_swept && source.bits == 16 ? std::vector<Bits>() : plan.sample(edges, is_swept ? edges.size() : plan.affordable(budget)));
+  };
   const Bits just_below_two = (static_cast<Bits>(source.bias + 1) << source.mantissa_bits) - 1;
 
-  std::vector<Case> cases{taped(scales_case(plan, "scales", edges)),
-                          boundaries_case(plan, "boundaries", sample_amaxes(operation), false),
+  std::vector<Case> cases{plan.taped(scales_at("scales", kQuickBudget)),
+                          boundaries_case(plan, "boundaries", sample_amaxes(operation), false, kQuickBudget),
                           // Few enough to keep.
-                          taped(boundaries_case(plan, "one-amax", {just_below_two}, false)),
-                          boundaries_case(plan, "lost-bits", {just_below_two}, true),
-                          positions_case(plan), taped(special_case(plan)), special_sizes_case(plan),
-                          special_pairs_case(plan), plan.mixed_rows_case(hard_blocks(operation)),
+                          plan.taped(boundaries_case(plan, "one-amax", {just_below_two}, false, 1)),
+                          boundaries_case(plan, "lost-bits", {just_below_two}, true, 1),
+                          positions_case(plan), plan.taped(special_case(plan)), special_sizes_case(plan),
+                          special_pairs_case(plan), plan.mixed_rows_case(hard_blocks(plan)),
                           quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
   if (operation.a.has_tiled_scales()) {
@@ -265,20 +295,18 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
                                                    {BlockTensor::Form::kDense},
                                                    random_blocks(operation)));
   }
-  const Format& scale = *operation.a.block->scale;
-  if (operation.a.is_nvfp4()) {
-    cases.push_back(plan.list_case(
-        "subnormal-scales", 1, kBlocksAtScaleBoundaries,
-        with_tensor_scale(operation, at_scale_boundaries(operation, scale.mantissa_mask() + 1))));
-  }
-  std::ranges::move(plan.tensor_scale_cases(kBlocksAtScaleBoundaries,
-                                            at_scale_boundaries(operation, scale.largest_code())),
-                    std::back_inserter(cases));
+  const std::size_t at_boundaries = plan.affordable(std::max<std::size_t>(kBlocksAtScaleBoundaries, scale.is_wide() ? 1024 : scale.largest_code()));
+  const auto fine_scales = [&](const std::string& name, Bits last_scale) {
+    return plan.list_case(name, 1, at_boundaries, with_tensor_scale(operation, at_scale_boundaries(operation, last_scale)));
+  };
+  if (operation.a.has_fine_scale())
+    cases.push_back(fine_scales(scale.is_wide() ? "full-significands" : "subnormal-scales", scale.mantissa_mask() + 1));
+  if (!plan.has_small_blocks() || operation.a.block->length == kWhole) cases.push_back(edges_case(plan));
+  std::ranges::move(plan.tensor_scale_cases(at_boundaries, at_scale_boundaries(operation, scale.largest_code())), std::back_inserter(cases));
   if (!declaration.on_device) cases.push_back(float_state_case(special_case(plan)));
-  cases.push_back(at_tier(Tier::kFull, is_wide
-                                           ? boundaries_case(plan, "every-boundary", edges, false)
-                                           : every_pair(plan)));
-  if (is_wide) cases.push_back(at_tier(Tier::kDeep, scales_case(plan, "every-amax", {})));
+  cases.push_back(at_tier(Tier::kFull, has_every_pair ? every_pair(plan) : boundaries_case(plan, "every-boundary", edges, false, kFullBudget)));
+  if (!is_swept) cases.push_back(at_tier(Tier::kFull, scales_at("many-scales", kFullBudget)));
+  if (is_swept && source.bits > 16) cases.push_back(at_tier(Tier::kDeep, scales_case(plan, "every-amax", {})));
   return cases;
 }
 

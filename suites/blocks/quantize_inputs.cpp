@@ -46,11 +46,12 @@ std::vector<Bits> amax_boundaries(const Operation& operation) {
   const Format& source = *operation.value;
   const Bits binade = Bits{1} << source.mantissa_bits;
   // NVFP4's scale steps at 6 times each midpoint of E4M3, which has six leading bits.
-  const int leading_bits = operation.a.is_nvfp4() ? 5 : 3;
+  const int leading_bits = operation.a.has_fine_scale() && !operation.a.has_wide_scale() ? 5 : 3;
   std::vector<Bits> points{largest_element_mantissa(operation)};
   for (Bits leading = 0; leading < Bits{1} << leading_bits; ++leading)
     points.push_back(leading << (source.mantissa_bits - leading_bits));
   points.push_back(binade - (binade >> (operation.a.element->mantissa_bits + 1)));
+ if (operation.rule == ScaleRule::kV11) points.push_back(points[0] + (binade >> (operation.a.element->mantissa_bits + 1)));
 
   std::vector<Bits> mantissas;
   for (const Bits point : points) {
@@ -113,10 +114,9 @@ void fill_at_scale_boundaries(const Operation& operation, Bits last_scale, Block
     return (value_of(grid, halves / 2) + value_of(grid, (halves + 1) / 2)).times_power_of_two(-1);
   };
   const Exact tensor_scale = value_of(kF32, list.tensor_scale);
-  for_each_block(list, format.size, [&](const BlockPlace& block) {
+  for_each_block(list, [&](const BlockPlace& block) {
     const Bits below = block.number % last_scale;
-    const auto amax =
-        near(halfway(*format.scale, 2 * below + 1) * largest(*format.element) * tensor_scale);
+    const std::int64_t amax = format.scale->is_wide() ? random_amax(operation, random) : near(halfway(*format.scale, 2 * below + 1) * largest(*format.element) * tensor_scale);
     const Permitted scales = permitted_scale(operation, amax, list.tensor_scale);
     const Bits scale = scales.codes().empty() ? 0 : scales.codes().front();
     const Exact divisor = value_of(*format.scale, scale) * tensor_scale;
@@ -146,9 +146,11 @@ void fill_round_amax(const Format& source, Bits amax, const std::vector<Bits>& e
 
 Bits random_amax(const Operation& operation, Random& random) {
   const Format& source = *operation.value;
-  // NVFP4's scales span few binades. Otherwise few enough that their maps stay in the cache.
-  const int reach = operation.a.is_nvfp4() ? 3 : std::min(source.emax(), 100) - 2;
-  const int exponent = random.between(-8, 8) * reach / 8;
+  // Fine scales of one byte span few binades. Otherwise few enough that their maps stay in the cache.
+  const bool is_near = operation.a.has_fine_scale() && !operation.a.has_wide_scale();
+  const int reach = is_near ? 3 : std::min(source.emax(), operation.a.has_wide_scale() ? 10 : 100) - 2;
+  const int centre = is_near ? std::min(operation.a.element->emax() - 2, source.emax() - reach) : 0;
+  const int exponent = centre + random.between(-8, 8) * reach / 8;
   return (static_cast<Bits>(source.bias + exponent) << source.mantissa_bits) +
          random.below(source.mantissa_mask() + 1);
 }
@@ -164,11 +166,11 @@ void fill_below(const Operation& operation, Bits amax, BlockValues values, Rando
   }
 }
 
-std::size_t special_block_count(const Operation& operation) {
-  return static_cast<std::size_t>(Special::kCount) * 2 * operation.a.block->size;
+std::size_t special_block_count(std::size_t places) {
+  return static_cast<std::size_t>(Special::kCount) * 2 * places;
 }
 
-void fill_special(const Operation& operation, std::size_t number, BlockValues values,
+void fill_special(const Operation& operation, std::size_t number, std::size_t places, BlockValues values,
                   Random& random) {
   const Format& source = *operation.value;
   const auto kind = static_cast<Special>(number % static_cast<std::size_t>(Special::kCount));
@@ -176,9 +178,10 @@ void fill_special(const Operation& operation, std::size_t number, BlockValues va
   const Bits sign = variant % 2 == 0 ? 0 : source.sign_bit();
   const Bits infinity = sign | source.infinity_code();
   const Bits quiet_nan = infinity | Bits{1} << (source.mantissa_bits - 1);
-  const auto set = [&](Bits others_up_to, Bits odd_one) {
+  const std::size_t position = position_of(variant / 2, places, values.size());
+ const auto set = [&](Bits others_up_to, Bits odd_one) {
     fill_below(operation, others_up_to, values, random);
-    values[variant / 2 % values.size()] = odd_one;
+    values[position] = odd_one;
   };
   const Bits ordinary = random_amax(operation, random);
   switch (kind) {
@@ -200,7 +203,7 @@ void fill_special(const Operation& operation, std::size_t number, BlockValues va
       return set(ordinary, sign | source.magnitude_mask());
     case Special::kInfinityAndNan:
       set(ordinary, quiet_nan);
-      values[(variant / 2 + 1 + random.below(values.size() - 1)) % values.size()] = infinity;
+      values[(position + 1 + random.below(values.size() - 1)) % values.size()] = infinity;
       return;
     case Special::kNanAmongZeros:
       return set(0, quiet_nan);

@@ -16,11 +16,14 @@
 namespace mxconform {
 namespace {
 
+// A longer block is replayed with its batch.
+constexpr std::size_t kLongestInput = 64;
+
 struct Block {
   BlockPlace place;
   std::span<const std::uint32_t> values;
   std::span<const std::uint8_t> codes;
-  std::uint8_t scale;
+  std::uint32_t scale;
   Bits amax;                        // as bits, so a NaN is above Inf
   std::optional<BlockRules> rules;  // made when first needed
   bool has_wrong_scale = false;
@@ -42,26 +45,24 @@ class TensorJudge {
   void judge() {
     const BlockTensor& tensor = judging_.tensor;
 
-    const std::size_t size = operation_.a.block->size;
-    const bool can_skip =
-        tensor.shape.length % size == 0 && tensor.amax.empty() && tensor.reciprocals.empty();
+    const std::size_t size = tensor.block.size();
+    const bool can_skip = size % 16 == 0 && tensor.shape.length % tensor.block.length == 0 && tensor.shape.rows % tensor.block.rows == 0 && tensor.amax.empty() && tensor.reciprocals.empty();
+    steps_.forget();
     std::size_t next = 0;
-    for_each_block(tensor, size, [&](const BlockPlace& place) {
+    for_each_block(tensor, [&](const BlockPlace& place) {
       if (place.number < next) return;
       Block block{place,
                   {&tensor.values[place.first], place.size},
                   {&tensor.codes[place.first], place.size},
                   tensor.scales[place.number],
                   0};
-      const BlockScan scan =
-          scan_block(block.values, block.codes, source_.magnitude_mask(), accepted_);
+      const BlockScan scan = scan_block(block.values, block.codes, source_.magnitude_mask(), accepted_);
       block.amax = scan.amax;
       judge_scale(block);
-      const bool is_new_scale = block.scale != cached_scale_;
-      if (is_new_scale) start_scale(block.scale);
+      const bool is_new_scale = block.scale != cached_scale_ || scale_.is_wide();
+      if (is_new_scale) start_scale(block);
       // A wrong scale of zero has ruined the elements already.
-      const bool has_elements =
-          elements_ != nullptr || (block.scale == 0 && !block.has_wrong_scale);
+      const bool has_elements = elements_ || (block.scale == 0 && !block.has_wrong_scale);
       if (has_elements && (is_new_scale || !scan.all_accepted)) judge_elements(block);
       if (!tensor.amax.empty() || !tensor.reciprocals.empty()) judge_extras(block);
       if (block.has_finding) judging_.wrong_blocks.push_back(place);
@@ -79,9 +80,9 @@ class TensorJudge {
   }
 
  private:
-  void start_scale(std::uint8_t scale) {
-    cached_scale_ = scale;
-    elements_ = steps_.elements(scale);
+  void start_scale(const Block& block) {
+    cached_scale_ = block.scale;
+    elements_ = steps_.elements(block.scale, block.amax, operation_.rounding);
     element_span_ = {};
     accepted_ = {};
   }
@@ -91,18 +92,21 @@ class TensorJudge {
   }
 
   void judge_scale(Block& block) {
-    if (!scale_span_.contains(block.amax)) scale_span_ = steps_.scales().at(block.amax);
+    if (!scale_span_.contains(block.amax)) scale_span_ = steps_.scales_at(block.amax);
     const Permitted& permitted = *scale_span_.permitted;
 
     const bool is_scale = block.scale <= scale_.largest_code() ||
-                          (scale_.is_nan(block.scale) && !source_.is_finite(block.amax));
+                          (!scale_.is_finite(block.scale) && !source_.is_finite(block.amax));
     if (is_scale && permitted.choice() != nullptr)
       choices_.note(permitted, block.scale, 1, [&] { return witness(block, std::nullopt); });
     // Any scale is legal here, but nobody chooses this one.
-    if (is_scale && block.amax == 0 && block.scale == kPoison && judging_.outputs_were_poisoned)
-      blame_unwritten_scale(block);
+    if (block.amax == 0 && block.scale == poison_of(scale_) && judging_.outputs_were_poisoned && (is_scale || scale_.is_wide()))
+      return blame_unwritten_scale(block);
     if (amax_decides(permitted, block.scale)) return;
 
+    if (rules_of(block).is_floor(block.scale)) {
+      choices_.note(Permitted(permitted).open(choice::kAmaxFloor), block.scale, 1, [&] { return witness(block, std::nullopt); });
+    }
     const auto shows_special = [&](Bits code) { return !element_.is_finite(code); };
     if (const Clause* broken = rules_of(block).broken_by_scale(
             block.scale, std::ranges::any_of(block.codes, shows_special)))
@@ -127,14 +131,17 @@ class TensorJudge {
       if (breach.gravity <= worst.gravity) continue;
       worst = breach;
       worst_position = i;
+ // Nothing is graver, and under a wide scale each further answer is slow.
+ if (worst.gravity == Breach::kWrongValue && scale_.is_wide()) break;
     }
     if (worst.clause != nullptr) blame_element(block, *worst.clause, worst_position);
   }
 
   // A finite value that is rounded rightly, with no choice to record.
   bool is_plainly_right(const Block& block, Bits value, Bits code) {
-    if (elements_ == nullptr || !source_.is_finite(value)) return false;
-    if (!element_span_.contains(value)) element_span_ = elements_->at(value);
+    if (!elements_ || !source_.is_finite(value)) return false;
+    if (elements_->steps() == nullptr) return elements_->surely_permits(value, code);
+    if (!element_span_.contains(value)) element_span_ = elements_->steps()->at(value);
     const auto [first, last, permitted] = element_span_;
     if (permitted->choice() != nullptr || !permitted->contains(code)) return false;
     if (permitted->is_tie()) {
@@ -176,8 +183,8 @@ class TensorJudge {
     block.has_finding = true;
     block.has_failure |= fails(clause.level);
     Finding& finding = judging_.tally.blame(clause);
-    finding.pattern.narrow(
-        under_scale(element.value_or(Pattern{0, {block.amax, block.amax}}), block.scale));
+    const Pattern pattern = element.value_or(Pattern{0, {block.amax, block.amax}});
+    finding.pattern.narrow(under_scale(pattern, block.scale));
     const Bits from_one =
         std::abs(static_cast<int>(block.amax >> source_.mantissa_bits) - source_.bias);
     if (!finding.takes_example((from_one << 55) + ((block.amax & source_.mantissa_mask()) << 32) +
@@ -240,6 +247,7 @@ class TensorJudge {
   }
 
   std::string whole(const Block& block) const {
+ if (block.values.size() > kLongestInput) return "";
     return block_input_text(operation_, {block.values.begin(), block.values.end()},
                             judging_.tensor.tensor_scale);
   }
@@ -269,8 +277,8 @@ class TensorJudge {
 
   // The oracle's last answers, which the next block usually needs again.
   PermittedMap::Span scale_span_;
-  int cached_scale_ = -1;
-  const PermittedMap* elements_ = nullptr;
+  Bits cached_scale_ = ~Bits{0};
+ std::optional<ScaledElements> elements_;
   PermittedMap::Span element_span_;
 
   Accepted accepted_;

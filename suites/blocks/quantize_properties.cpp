@@ -42,7 +42,7 @@ void fill_relatives(const Format& source, const std::vector<Bits>& values, Block
   for (std::size_t i = 0; i < size; ++i) {
     const Bits value = i < values.size() ? values[i] : 0;
     list.values[kOriginal * size + i] = list.values[kBesideStranger * size + i] = value;
-    list.values[kPermuted * size + (5 * i + 11) % size] = value;
+    list.values[kPermuted * size + (size % 5 == 0 ? size - 1 - i : (5 * i + 11) % size)] = value;
     list.values[kNegated * size + i] = value ^ source.sign_bit();
     list.values[kDoubled * size + i] = value == 0 ? 0 : value + binade;
     list.values[kStranger * size + i] = (source.bias + 9) * binade;
@@ -78,10 +78,10 @@ void check_relatives(const BlockPlan& plan, Bits tensor_scale, std::span<const s
                      Trial& trial) {
   const Operation& operation = plan.declaration.operation;
   std::vector<Bits> values;
-  for (const std::uint64_t word : words.first(std::min(words.size(), block_size(operation))))
+  for (const std::uint64_t word : words.first(std::min(words.size(), plan.size)))
     values.push_back(value_from(*operation.value, word));
   BlockTensor list{.tensor_scale = tensor_scale};
-  reshape(operation, {kRelatives, block_size(operation)}, list);
+  reshape(operation, {kRelatives, plan.size}, list);
   fill_relatives(*operation.value, values, list);
   BlockCaller caller(plan, trial);
   Random unused(0, "");
@@ -91,7 +91,7 @@ void check_relatives(const BlockPlan& plan, Bits tensor_scale, std::span<const s
   for (const Relative same : {kPermuted, kNegated, kBesideStranger})
     expect_scale(operation, values, tensor_scale, kRelations[same], list.scales[same], scale,
                  trial);
-  if (operation.a.is_nvfp4()) return;
+  if (operation.a.has_fine_scale()) return;
   expect_scale(operation, values, tensor_scale, kRelations[kDoubled], list.scales[kDoubled],
                scale + 1, trial);
 

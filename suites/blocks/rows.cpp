@@ -21,7 +21,7 @@ class BlockRowJudge {
  public:
   BlockRowJudge(const Operation& operation, Tally& tally)
       : operation_(operation), tally_(tally), judge_(block_judge(operation)) {
-    if (is_packing()) fitting_ = other_layouts(operation.a, {1, block_size(operation)});
+    if (is_packing()) fitting_ = other_layouts(operation.a, block_shape(operation));
   }
 
   void judge(const Rows& rows) {
@@ -35,7 +35,7 @@ class BlockRowJudge {
       Judging judging{tensor_, [&](std::size_t row) { return Site{rows.line(first + row)}; }};
       judge_(judging);
       tally_.merge(tally_of(judging));
-      if (operation_.kind == Kind::kQuantize) note_scales();
+      if (operation_.kind == Kind::kQuantize && !operation_.a.has_fine_scale()) note_scales();
       std::erase_if(fitting_, [&](const OtherLayout& other) {
         unpack(rows, first, other.operand);
         return !std::ranges::equal(tensor_.codes, tensor_.values);
@@ -83,7 +83,7 @@ class BlockRowJudge {
 
   void note_scales() {
     const Format& source = *operation_.value;
-    for_each_block(tensor_, tensor_.shape.length, [&](const BlockPlace& block) {
+    for_each_block(tensor_, [&](const BlockPlace& block) {
       if (scale_by_amax_.size() == kMostAmaxes) return;
       const Bits amax =
           scan_block({&tensor_.values[block.first], block.size},
@@ -111,20 +111,26 @@ RowJudge block_row_judge(const Operation& operation, Tally& tally) {
   return row_judge_of<BlockRowJudge>(operation, tally);
 }
 
+// A row is one block, a tile row by row.
 Rows block_rows(const Operation& operation) {
-  using Columns = std::vector<Column>;
+  constexpr std::size_t kUsualLength = 64;
   require_plain_layout(operation);
   const BlockFormat& block = *operation.a.block;
-  Columns columns = narrows(operation)
-                        ? Columns{{"input", operation.value, block.size}}
-                        : Columns{{"scale", block.scale}, {"input", block.element, block.size}};
+  const bool has_any_length = block.length == kWhole;
+  const auto elements = [&](std::string_view name, const Format* format, bool is_output) {
+    return Column{name, format, has_any_length ? 1 : block.rows * block.length, is_output, has_any_length ? 1U : 0U};
+  };
+  std::vector<Column> columns;
+  if (!narrows(operation)) columns.push_back({"scale", block.scale});
+  columns.push_back(elements("input", narrows(operation) ? operation.value : block.element, false));
   if (operation.has_tensor_scale) columns.push_back({"tensor_scale", &kF32});
   if (narrows(operation)) columns.push_back({"scale", block.scale, 1, true});
-  columns.push_back(
-      {"output", narrows(operation) ? block.element : operation.value, block.size, true});
+  columns.push_back(elements("output", narrows(operation) ? block.element : operation.value, true));
   if (operation.returns_amax) columns.push_back({"amax", &kF32, 1, true});
   if (operation.returns_reciprocal) columns.push_back({"reciprocal", &kF32, 1, true});
-  return Rows(columns);
+  Rows rows(columns);
+  if (has_any_length) rows.usual_length = kUsualLength;
+  return rows;
 }
 
 }  // namespace mxconform

@@ -12,9 +12,9 @@ namespace {
 
 // As a choice's value, and in words.
 std::pair<std::string, std::string> content_of(const Format& scale,
-                                               std::span<const std::uint8_t> bytes) {
+                                               std::span<const std::uint32_t> bytes) {
   if (std::ranges::min(bytes) != std::ranges::max(bytes)) return {"several", "several codes"};
-  if (bytes.front() == kPoison) return {"unwritten", "what was there before the call"};
+  if (bytes.front() == poison_of(scale)) return {"unwritten", "what was there before the call"};
   return {hex(scale, bytes.front()), code_text(scale, bytes.front())};
 }
 
@@ -23,7 +23,7 @@ std::pair<std::string, std::string> content_of(const Format& scale,
 void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial& trial) {
   const Format& scale = *operation.a.block->scale;
   const ScaleLayout layout = operation.a.layout.scales;
-  std::vector<std::uint8_t> bytes = tensor.scale_padding;
+  std::vector<std::uint32_t> bytes = tensor.scale_padding;
   // Scales in another layout lie in this one's padding, and are already reported.
   if (bytes.empty() || trial.tally.breaks(clause::kLayout)) return;
   if (!wants_zero_padding(layout)) {
@@ -47,7 +47,7 @@ void judge_padding(const Operation& operation, const BlockTensor& tensor, Trial&
           tensor.shape.rows, tensor.shape.length, bytes.size(), tensor.scale_padding.size(),
           content_of(scale, bytes).second),
       .site = trial.site(0)};
-  if (std::ranges::count(bytes, kPoison) == std::ssize(bytes) && !operation.zero_padding)
+  if (std::ranges::count(bytes, poison_of(scale)) == std::ssize(bytes) && !operation.zero_padding)
     finding.diagnosis = "If its caller clears the table first, declare :padding=zero.";
 }
 

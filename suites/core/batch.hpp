@@ -18,6 +18,10 @@ namespace mxconform {
 // Outputs start as this, so that an item that the target did not write shows.
 inline constexpr std::uint8_t kPoison = 0xa5;
 
+constexpr Bits poison_of(const Format& format) {
+  return 0x0101010101010101 * kPoison >> (64 - 8 * format.bytes());
+}
+
 // The type in which a format's codes travel.
 std::uint32_t type_of(const Format& format);
 std::string type_name(const Format& format);  // of that type: "u8"

@@ -7,7 +7,7 @@ namespace {
 
 // Choices that span many inputs are recorded by what kind of result they give, not by its code.
 enum Outcome : Bits {
-  kTowardZero = 256,
+  kTowardZero = Bits{1} << 32,
   kAwayFromZero,
   kNan,
   kInfinity,
@@ -34,9 +34,9 @@ Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
     return result == permitted.codes().front() ? kTowardZero : kAwayFromZero;
   }
   // What the magnitude converts to is listed first.
-  if (choice == &choice::kE8m0Negative &&
-      std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0)
-    return kAsPositive;
+  if (choice == &choice::kE8m0Negative && std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0) return kAsPositive;
+  if (choice == &choice::kUnsignedNegative && result != 0 && format.is_finite(result)) return kAsPositive;
+  if (choice == &choice::kZeroBlock || choice == &choice::kAmaxFloor) return result;
   if (format.bits <= 8 && choice != &choice::kDirectedOverflow) return result;
   if (format.is_nan(result)) return kNan;
   if (format.is_infinity(result)) return kInfinity;

@@ -35,7 +35,7 @@ void Rows::resize(std::size_t rows) {
 void Rows::set_length(std::size_t elements) {
   length = elements;
   for (Column& column : columns) {
-    if (column.elements_each != 0) column.width = elements / column.elements_each;
+    if (column.elements_each != 0) column.width = divide_up(elements, column.elements_each);
   }
 }
 

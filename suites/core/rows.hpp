@@ -19,7 +19,7 @@ struct Column {
   const Format* format;
   std::size_t width = 1;  // items in a cell
   bool is_output = false;
-  // In a product, whose rows have any length: the elements that each item stands for.
+  // Where rows have any length: the elements that each item stands for.
   std::size_t elements_each = 0;
   std::optional<Bits> if_absent;
   bool is_shared = false;  // the scale of a whole call, which stays while the input counts up
@@ -45,7 +45,7 @@ struct Rows {
   // The inputs, in the order of a call's operands; then the outputs.
   std::vector<Column> columns;
   std::size_t length = 1;        // elements in a row
-  std::size_t block = 1;         // of which that is a multiple
+  std::size_t block = 1;         // that is a multiple of this, or less than it
   std::size_t usual_length = 0;  // where rows may have any length
   std::vector<SpareColumn> spares;
   std::map<std::string, std::string> facts;  // what is presumed of such a table, by topic
@@ -59,7 +59,8 @@ struct Rows {
   // Of further rows, whose outputs had x or z bits.
   std::vector<std::uint64_t> undefined_lines;
 
-  std::uint64_t line(std::size_t row) const {
+  bool admits(std::size_t elements) const { return elements < block || elements % block == 0; }
+ std::uint64_t line(std::size_t row) const {
     return lines.empty() ? first_line + row : lines[row];
   }
   std::span<const Column> inputs() const;
@@ -100,7 +101,10 @@ class BadRow : public InputError {
   std::string_view column;
 };
 
-inline constexpr Format kByte{"byte", 8, 1, 7, -6, Encoding::kUnsigned, Specials::kNone};
+// Where rows have any length: the longest for which there is a plan.
+inline constexpr std::size_t kLongestPlannedRow = 512;
+
+inline constexpr Format kByte{"byte", 8, 1, 7, -6, Encoding::kUnsigned, kNoSpecials};
 
 // Throws InputError if the operation has a layout, of which a table says nothing.
 void require_plain_layout(const Operation& operation, Packing packing = Packing::kBytes);

@@ -38,7 +38,7 @@ bool replace_odd(const Declaration& declaration, const Format& format, std::span
 }
 
 bool replace_in_block(const Declaration& declaration, const Operand& operand,
-                      std::span<std::uint8_t> scales, auto codes) {
+                      std::span<std::uint32_t> scales, auto codes) {
   const bool in_scales =
       operand.is_scaled() && replace_odd(declaration, *operand.block->scale, scales, true);
   return replace_odd(declaration, *operand.element, codes) || in_scales;

@@ -21,13 +21,16 @@ constexpr OutputNames kOutputNames[] = {{"output", "expected", "mask"},
 }  // namespace
 
 Masked any_nan(const Format& format) {
-  return {format.nan_code(), format.has_infinity()                          ? format.infinity_code()
-                             : format.specials == Specials::kMinusZeroIsNan ? format.last_code()
-                                                                            : format.nan_code()};
+  if (format.is_wide()) return {format.nan_code(), format.infinity_code()};
+  Masked all = exactly(format, format.nan_code());
+  for (Bits code = 0; code <= format.last_code(); ++code) {
+    if (format.is_nan(code)) all.widen(exactly(format, code));
+  }
+  return all;
 }
 
 Masked masked(const Permitted& permitted) {
-  if (permitted.everything() || permitted.all_but_nan()) return {};
+  if (permitted.codes().empty() && !permitted.any_nan()) return {};
   const Format& format = permitted.format();
   Masked all = permitted.codes().empty() ? any_nan(format) : exactly(format, permitted.codes()[0]);
   for (const Bits code : permitted.codes()) all.widen(exactly(format, code));
@@ -47,7 +50,7 @@ Sheet::Sheet(const Rows& blank, bool wants_texts) : rows(blank) {
     for (const std::string_view name : {"lowest", "highest"})
       columns.emplace_back(output).name = name;
   }
-  if (wants_texts && outputs[0].width == 1)
+  if (wants_texts && outputs[0].width == 1 && outputs[0].elements_each == 0)
     text_name = outputs.size() > 1 ? "permitted_scale" : "permitted";
 }
 

@@ -16,7 +16,7 @@ constexpr Shape kShapes[] = {
     {8, 128}, {3, 129},   {17, 160},  {31, 33},  {33, 32},  {32, 256}, {33, 289}, {65, 96},
     {127, 5}, {128, 128}, {129, 161}, {257, 64}, {1, 4099}, {3, 1056}, {260, 288}};
 // An own layout may pad, but not without bound.
-constexpr std::size_t kMostScaleBytes = std::size_t{1} << 26;
+constexpr std::size_t kMostScaleItems = std::size_t{1} << 26;
 
 // Gives `action` the packing as a constant, so that its loop is compiled for that packing.
 template <class Action>
@@ -155,54 +155,57 @@ OperandLayout::OperandLayout(const Operand& operand, Shape shape, Target& target
                                    : scale_offset(layout, table, row, block));
     }
   }
-  scale_bytes_ = padded_bytes(layout, table);
+  scale_items_ = padded_bytes(layout, table);
   if (layout != ScaleLayout::kOwn) return;
 
   std::vector<std::size_t> sorted = scale_offsets_;
   std::ranges::sort(sorted);
-  if (sorted.back() >= kMostScaleBytes || std::ranges::adjacent_find(sorted) != sorted.end()) {
+  if (sorted.back() >= kMostScaleItems || std::ranges::adjacent_find(sorted) != sorted.end()) {
     throw TargetError(fmt::format(
         "for {} x {} scales, its scale_offset repeats an offset or gives one of {} or more",
-        table.rows, table.blocks, kMostScaleBytes));
+        table.rows, table.blocks, kMostScaleItems));
   }
   const ScaleTable tile = operand.layout.own_tile;
-  scale_bytes_ = std::max(sorted.back() + 1,
+  scale_items_ = std::max(sorted.back() + 1,
                           round_up(table.rows, tile.rows) * round_up(table.blocks, tile.blocks));
 }
 
 Shape OperandLayout::scale_shape() const {
-  return {shape_.rows, scale_table(operand_, shape_).blocks};
+  const auto [rows, blocks] = scale_table(operand_, shape_);
+ return {rows, blocks};
 }
 
 Buffer& OperandLayout::add_scales(Batch& batch, Direction direction,
                                   const Placement& placement) const {
   if (scale_offsets_.empty())
-    return add_tensor(batch, direction, MXCONFORM_U8, scale_shape(), operand_.layout.axis,
+    return add_tensor(batch, direction, type_of(*operand_.block->scale), scale_shape(), operand_.layout.axis,
                       placement);
   return add_tensor(
-      batch, direction, MXCONFORM_U8, {scale_bytes_, 1}, 1,
+      batch, direction, type_of(*operand_.block->scale), {scale_items_, 1}, 1,
       {.offset = placement.offset, .alignment = placement.alignment, .padding = placement.padding});
 }
 
-void OperandLayout::write_scales(Buffer& buffer, std::span<const std::uint8_t> scales) const {
+void OperandLayout::write_scales(Buffer& buffer, std::span<const std::uint32_t> scales) const {
   if (scale_offsets_.empty()) return buffer.write(scales, operand_.layout.axis == 0);
   for (std::size_t i = 0; i < scales.size(); ++i)
-    buffer.data<std::uint8_t>()[scale_offsets_[i]] = scales[i];
+    buffer.set(scale_offsets_[i], 0, scales[i]);
 }
 
-void OperandLayout::read_scales(const Buffer& buffer, std::span<std::uint8_t> scales) const {
+void OperandLayout::read_scales(const Buffer& buffer, std::span<std::uint32_t> scales) const {
   if (scale_offsets_.empty() && buffer.rows() * buffer.columns() == scales.size())
     return buffer.read(scales, operand_.layout.axis == 0);
   // Read as linear, the buffer of another layout has padding left over.
-  for (std::size_t i = 0; i < scales.size(); ++i)
-    scales[i] = buffer.data<std::uint8_t>()[scale_offsets_.empty() ? i : scale_offsets_[i]];
+  for (std::size_t i = 0; i < scales.size(); ++i) {
+    const std::size_t offset = scale_offsets_.empty() ? i : scale_offsets_[i];
+    scales[i] = operand_.has_wide_scale() ? buffer.get(offset) : buffer.data<std::uint8_t>()[offset];
+  }
 }
 
 std::vector<std::size_t> OperandLayout::padding_offsets() const {
-  std::vector<bool> holds_scale(scale_bytes_);
+  std::vector<bool> holds_scale(scale_items_);
   for (const std::size_t offset : scale_offsets_) holds_scale[offset] = true;
   std::vector<std::size_t> offsets;
-  for (std::size_t offset = 0; offset < scale_bytes_; ++offset) {
+  for (std::size_t offset = 0; offset < scale_items_; ++offset) {
     if (!holds_scale[offset]) offsets.push_back(offset);
   }
   return offsets;

@@ -51,7 +51,7 @@ void unpack_rows(Packing order, Shape shape, std::span<const std::uint8_t> bytes
 
 // Of a scaled operand.
 inline ScaleTable scale_table(const Operand& operand, Shape shape) {
-  return {shape.rows, divide_up(shape.length, operand.block->size)};
+  return {divide_up(shape.rows, operand.block->rows), divide_up(shape.length, operand.block->length)};
 }
 
 // The scales and the codes of one operand, in one layout.
@@ -60,12 +60,12 @@ class OperandLayout {
   // `target` is asked for the offsets of its own scale layout. Throws TargetError if they overlap.
   OperandLayout(const Operand& operand, Shape shape, Target& target);
 
-  // Scales: rows x blocks.
+  // Scales: as scale_table.
   Shape scale_shape() const;
   Buffer& add_scales(Batch& batch, Direction direction, const Placement& placement) const;
-  void write_scales(Buffer& buffer, std::span<const std::uint8_t> scales) const;
-  void read_scales(const Buffer& buffer, std::span<std::uint8_t> scales) const;
-  // The bytes of a tiled table that hold no scale, in ascending order.
+  void write_scales(Buffer& buffer, std::span<const std::uint32_t> scales) const;
+  void read_scales(const Buffer& buffer, std::span<std::uint32_t> scales) const;
+  // The items of a tiled table that hold no scale, in ascending order.
   std::vector<std::size_t> padding_offsets() const;
 
   // Codes: rows x length. Unused bits of an input are ones.
@@ -77,7 +77,7 @@ class OperandLayout {
   Operand operand_;
   Shape shape_;
   std::vector<std::size_t> scale_offsets_;  // unless the layout is linear
-  std::size_t scale_bytes_ = 0;
+  std::size_t scale_items_ = 0;
 };
 
 }  // namespace mxconform

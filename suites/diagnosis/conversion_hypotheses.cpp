@@ -6,6 +6,7 @@
 
 #include "oracle/exact.hpp"
 #include "suites/diagnosis/behaviour.hpp"
+#include "spec/catalogue.hpp"
 
 namespace mxconform {
 namespace {
@@ -36,9 +37,8 @@ Change where_finite(Change change) {
 
 std::vector<const Format*> others_as_wide_as(const Format& format) {
   std::vector<const Format*> others;
-  for (const Format& other : kCodeFormats) {
-    if (&other != &format && other.bits == format.bits && &other != &kE8m0)
-      others.push_back(&other);
+  for (const Format* other : code_formats()) {
+    if (other != &format && other->bits == format.bits && other != &kE8m0) others.push_back(other);
   }
   return others;
 }
@@ -105,7 +105,7 @@ class EncodeHypotheses {
       };
     };
     add("converting NaN as Inf", infinity_where(&Exact::is_nan));
-    if (!to_.has_nan()) return;
+    if (to_.specials == kNoSpecials) return;
     const bool saturates = own_.overflow == Overflow::kSaturate;
     add_variant(saturates ? "the other overflow mode: it does not saturate"
                           : "the other overflow mode: it saturates",
@@ -182,7 +182,7 @@ std::vector<Hypothesis> decode_hypotheses(const Conversion& own) {
   for (const Format* other : others_as_wide_as(from))
     add(fmt::format("decoding {} instead", other->name), *other);
   Format changed = from;
-  changed.specials = Specials::kNone;
+  changed.specials = kNoSpecials;
   add("decoding NaN and Inf codes as ordinary numbers", changed);
   add("decoding Inf as NaN", from,
       [](const Exact& value) { return value.is_infinity() ? Exact::nan() : value; });

@@ -23,7 +23,7 @@ std::vector<OtherLayout> other_layouts(const Operand& declared, Shape shape) {
         packed_bytes(packing, shape.length) <= packed_bytes(own.packing, shape.length))
       others.emplace_back(OtherLayout{declared, text}).operand.layout.packing = packing;
   }
-  if (!declared.is_scaled() || own.scales == ScaleLayout::kOwn) return others;
+  if (!declared.is_scaled() || own.scales == ScaleLayout::kOwn || declared.has_wide_scale() || declared.has_tiles()) return others;
   const ScaleTable table = scale_table(declared, shape);
   for (const ScaleLayout scales : kScaleLayouts) {
     if (scales == own.scales || padded_bytes(scales, table) > padded_bytes(own.scales, table))

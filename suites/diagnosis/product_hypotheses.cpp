@@ -32,22 +32,30 @@ Hypothesis left_out(std::string text, std::size_t first, std::size_t end, std::s
 
 // `change` gets the scales of each row of one operand.
 Hypothesis rescaled(std::string text, Matrix ProductBatch::* side,
-                    const std::function<void(std::span<std::uint8_t>)>& change) {
+                    const std::function<void(std::span<std::uint32_t>)>& change) {
   return {std::move(text), [=](ProductBatch& batch) {
             for (std::size_t row = 0; row < batch.shape.a_rows; ++row)
               change((batch.*side).scales_of(row));
           }};
 }
 
-void add_scale_hypotheses(const Operand& operand, Matrix ProductBatch::* side, char name,
+void add_scale_hypotheses(const Operation& operation, const Operand& operand, Matrix ProductBatch::* side, char name,
                           std::size_t blocks, std::vector<Hypothesis>& all) {
   if (!operand.is_scaled()) return;
-  using Scales = std::span<std::uint8_t>;
+  using Scales = std::span<std::uint32_t>;
   const Format& format = *operand.block->scale;
   all.push_back(rescaled(fmt::format("{}'s scales were ignored", name), side, [&](Scales scales) {
     std::ranges::fill(scales, power_of_two_code(format, 0));
   }));
-  if (blocks == 1) return;
+  if (&format == &kF32) {
+    for (const auto& [text, half] : {std::pair("rounded", 0x8000), {"cut", 0}}) {
+      all.push_back(rescaled(fmt::format("{}'s scales were {} to bf16", name, text), side, [half = half](Scales scales) {
+        for (std::uint32_t& scale : scales) scale = (scale + half) & 0xffff0000;
+      }));
+    }
+  }
+  // The rest count blocks, which must be the operand's own.
+  if (blocks == 1 || operand.block->length != block_length(operation)) return;
   all.push_back(rescaled(fmt::format("{}'s first scale were used for every block", name), side,
                          [](Scales scales) { std::ranges::fill(scales, +scales[0]); }));
   for (std::size_t g = 0; g < blocks; ++g) {
@@ -77,17 +85,20 @@ std::vector<Hypothesis> hypotheses(const Operation& operation, std::size_t lengt
     all.push_back({"the addend were left out",
                    [](ProductBatch& batch) { std::ranges::fill(batch.addends, 0); }});
   }
+  // Where a block has another length, the judge's would mean nothing to the reader.
+  const auto is_own = [&](const Operand& operand) { return !operand.is_scaled() || operand.block->length == block; };
+  const bool counts_blocks = is_own(operation.a) && is_own(operation.b);
   for (std::size_t first = 0; blocks > 1 && first < length; first += block) {
     all.push_back(
         left_out(fmt::format("the elements from k = {} on were left out", first), first, length));
     all.push_back(
-        left_out(fmt::format("block {} were left out", first / block), first, first + block));
+        left_out(counts_blocks ? fmt::format("block {} were left out", first / block) : fmt::format("the {} elements from k = {} were left out", block, first), first, first + block));
   }
   for (std::size_t k = 0; k < block; ++k)
     all.push_back(
-        left_out(fmt::format("element {} of a block were left out", k), k, length, block));
-  add_scale_hypotheses(operation.a, &ProductBatch::a, 'A', blocks, all);
-  add_scale_hypotheses(operation.b, &ProductBatch::b, 'B', blocks, all);
+        left_out(fmt::format("element {} of {} were left out", k, counts_blocks ? "a block" : fmt::format("every {}", block)), k, length, block));
+  add_scale_hypotheses(operation, operation.a, &ProductBatch::a, 'A', blocks, all);
+  add_scale_hypotheses(operation, operation.b, &ProductBatch::b, 'B', blocks, all);
   return all;
 }
 
@@ -116,7 +127,7 @@ std::vector<std::size_t> witnesses_of(const ProductShape& shape,
 
 std::string cause_text(const Operation& operation, const ProductBatch& batch, Results results,
                        std::span<const std::size_t> wrong) {
-  const Bits unwritten = 0x01010101U * kPoison & operation.value->last_code();
+  const Bits unwritten = poison_of(*operation.value);
   if (std::ranges::all_of(wrong, [&](std::size_t i) { return results[i] == unwritten; }))
     return "In this call the wrong results were never written.";
   if (wrong.size() < kFewestWitnesses) return "";

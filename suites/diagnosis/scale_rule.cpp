@@ -22,7 +22,8 @@ constexpr KnownRule kKnownRules[] = {
     {"floor", ScaleRule::kFloor},
     {"ceil", ScaleRule::kCeil},
     {"even", ScaleRule::kEven},
-    {"rceil", ScaleRule::kRceil},
+    {"v1.1", ScaleRule::kV11},
+{"rceil", ScaleRule::kRceil},
     {"rceil computed in float32, by a division", ScaleRule::kRceil, RceilArithmetic::kFloatDivision,
      "rceil-f32-division"},
     {"rceil computed in float32, with a reciprocal", ScaleRule::kRceil,
@@ -88,7 +89,7 @@ std::pair<std::string, std::string> describe_steps(const Operation& operation,
 void identify_scale_rule(const Operation& operation, std::span<const Bits> tried, Tally& tally) {
   const std::vector<Run> runs = runs_of(tally.map, tried, operation.value->largest_code());
   const bool is_misplaced = tally.breaks(clause::kLayout);
-  if (runs.empty() || is_misplaced || operation.a.is_nvfp4()) return;
+  if (runs.empty() || is_misplaced || operation.a.has_fine_scale()) return;
   const auto is_declared = [&](const KnownRule& known) { return known.rule == operation.rule; };
   const auto fits = [&](const KnownRule& known) {
     return std::ranges::all_of(runs,

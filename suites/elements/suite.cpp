@@ -16,7 +16,7 @@ namespace {
 // Enough for +Inf and -Inf. A model that asserts on NaN crashes on millions.
 constexpr std::size_t kMostSetAsideAlone = 2;
 
-constexpr Format kWord{"u32", 32, 1, 31, -30, Encoding::kUnsigned, Specials::kNone};
+constexpr Format kWord{"u32", 32, 1, 31, -30, Encoding::kUnsigned, kNoSpecials};
 
 Rows element_rows(const Operation& operation) {
   const Conversion conversion = conversion_of(operation);

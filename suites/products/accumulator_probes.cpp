@@ -49,8 +49,9 @@ class Reach {
   Exponents b_;
 };
 
-const Format* scale_format(const Operand& operand) {
-  return operand.is_scaled() ? operand.block->scale : nullptr;
+// Null where a probe cannot choose its own scales.
+const Format* scale_format(const Operation& operation, const Operand& operand) {
+  return has_free_scales(operation, operand) ? operand.block->scale : nullptr;
 }
 
 class ProbeWriter {
@@ -62,7 +63,7 @@ class ProbeWriter {
         length_(length),
         block_(block_length(operation)),
         products_(&a_, &b_),
-        scales_(scale_format(operation.a), scale_format(operation.b)),
+        scales_(scale_format(operation, operation.a), scale_format(operation, operation.b)),
         rows_(operation, {kMostProbes, kMostProbes, length, Pairing::kRowByRow}) {}
 
   // Normal elements of many sizes, up to 2^highest.
@@ -177,9 +178,9 @@ class ProbeWriter {
 
   void scale(std::size_t block, int exponent) {
     const auto [of_a, of_b] = scales_.split(exponent);
-    if (const Format* format = scale_format(operation_.a))
+    if (const Format* format = scale_format(operation_, operation_.a))
       rows_.a.scales_of(row())[block] = power_of_two_code(*format, of_a);
-    if (const Format* format = scale_format(operation_.b))
+    if (const Format* format = scale_format(operation_, operation_.b))
       rows_.b.scales_of(row())[block] = power_of_two_code(*format, of_b);
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "oracle/notation.hpp"
+#include <tuple>
 
 namespace mxconform {
 namespace {
@@ -65,6 +66,45 @@ ProductBatch ProductBatch::rows(const Operation& operation, std::size_t first,
   return part;
 }
 
+bool has_free_scales(const Operation& operation, const Operand& operand) {
+  return operand.is_scaled() && !operand.has_tiles() && operand.block->length == block_length(operation);
+}
+
+bool shares_scales(const Operation& operation) {
+  const auto shares = [&](const Operand& operand) { return operand.is_scaled() && !has_free_scales(operation, operand); };
+  return shares(operation.a) || shares(operation.b);
+}
+
+std::vector<std::uint32_t> own_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> scales) {
+  std::vector<std::uint32_t> own;
+  for (std::size_t i = 0; i < scales.size(); i += operand.block->length / block_length(operation)) own.push_back(scales[i]);
+  return own;
+}
+
+void spread_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> own, std::span<std::uint32_t> scales) {
+  if (scales.empty()) return;
+  const std::size_t each = operand.block->length / block_length(operation);
+  // Padding repeats the last scale.
+  for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = own[std::min(i / each, own.size() - 1)];
+}
+
+void share_scales(const Operation& operation, const Operand& operand, Matrix& matrix, std::size_t first_row, std::size_t rows) {
+  if (!operand.is_scaled() || has_free_scales(operation, operand)) return;
+  const BlockFormat& block = *operand.block;
+  const std::uint32_t one = power_of_two_code(*block.scale, 0);
+  const std::size_t each = block.length / block_length(operation);
+  for (std::size_t top = first_row; top < first_row + rows; top += block.rows) {
+    const std::size_t bottom = std::min(top + block.rows, first_row + rows);
+    std::vector<std::uint32_t> own(divide_up(matrix.blocks, each), one);
+    for (std::size_t row = top; row < bottom; ++row) {
+      for (std::size_t i = 0; i < matrix.blocks; ++i) {
+        if (own[i / each] == one) own[i / each] = matrix.scales_of(row)[i];
+      }
+    }
+    for (std::size_t row = top; row < bottom; ++row) spread_scales(operation, operand, own, matrix.scales_of(row));
+  }
+}
+
 std::string input_text(const Operation& operation, const DotRow& row) {
   const std::size_t block = block_length(operation);
   std::size_t length = row.a.codes.size();
@@ -72,7 +112,8 @@ std::string input_text(const Operation& operation, const DotRow& row) {
     --length;
   std::vector<std::string> fields;
   for (const auto& [operand, factor] : {std::pair(&operation.a, &row.a), {&operation.b, &row.b}}) {
-    if (operand->is_scaled()) fields.push_back(digits_text(*operand->block->scale, factor->scales));
+    if (operand->is_scaled())
+ fields.push_back(digits_text<std::uint32_t>(*operand->block->scale, own_scales(operation, *operand, factor->scales)));
     fields.push_back(digits_text(*operand->element, factor->codes.first(length)));
   }
   if (operation.addend != nullptr) fields.push_back(hex(*operation.addend, row.addend));
@@ -94,10 +135,9 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
     TypedFactor typed;
     if (operand.is_scaled()) parse_codes(*operand.block->scale, *field++, 0, typed.scales);
     parse_codes(*operand.element, *field++, 0, typed.codes);
-    if (operand.is_scaled() && typed.scales.size() != divide_up(typed.codes.size(), block)) {
-      throw InputError(fmt::format("{} codes take {} scales, not {}", typed.codes.size(),
-                                   divide_up(typed.codes.size(), block), typed.scales.size()));
-    }
+    const std::size_t scales = operand.is_scaled() ? divide_up(typed.codes.size(), operand.block->length) : 0;
+    if (typed.scales.size() != scales)
+      throw InputError(fmt::format("{} codes take {} scales, not {}", typed.codes.size(), scales, typed.scales.size()));
     return typed;
   };
   const TypedFactor a = take(operation.a);
@@ -109,11 +149,10 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
     throw InputError(fmt::format("the target takes at most {} codes in a row", length));
 
   ProductBatch batch(operation, {1, 1, length});
-  for (const auto& [typed, matrix] : {std::pair(&a, &batch.a), {&b, &batch.b}}) {
+  for (const auto& [typed, operand, matrix] : {std::tuple(&a, &operation.a, &batch.a), {&b, &operation.b, &batch.b}}) {
     std::ranges::copy(typed->codes, matrix->codes.begin());
-    // Padding repeats the last scale, as the cases do.
-    for (std::size_t i = 0; i < matrix->blocks; ++i)
-      matrix->scales[i] = typed->scales[std::min(i, typed->scales.size() - 1)];
+    const std::vector<std::uint32_t> own(typed->scales.begin(), typed->scales.end());
+    spread_scales(operation, *operand, own, matrix->scales);
   }
   if (operation.addend != nullptr) batch.addends[0] = parse_value(*operation.addend, *field++);
   if (operation.has_tensor_scale) {

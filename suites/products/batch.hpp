@@ -17,7 +17,7 @@ struct Matrix {
   Matrix(const Operation& operation, const Operand& operand, Shape shape);
 
   std::uint16_t& code(std::size_t row, std::size_t k) { return codes[row * shape.length + k]; }
-  std::span<std::uint8_t> scales_of(std::size_t row) {
+  std::span<std::uint32_t> scales_of(std::size_t row) {
     return std::span(scales).subspan(row * blocks, blocks);
   }
   Factor row(std::size_t row) const {
@@ -28,7 +28,7 @@ struct Matrix {
   Shape shape;
   std::size_t blocks;  // 0 if it is unscaled
   std::vector<std::uint16_t> codes;
-  std::vector<std::uint8_t> scales;
+  std::vector<std::uint32_t> scales;  // one for each block_length of each row
   Bits tensor_scale = kFloatOne;
 };
 
@@ -69,6 +69,15 @@ struct ProductBatch {
   Matrix b;
   std::vector<std::uint32_t> addends;  // one for each result, if the operation takes them
 };
+
+// Whether each of its scales in a Matrix is one of its own. Otherwise several stand for one block's.
+bool has_free_scales(const Operation& operation, const Operand& operand);
+bool shares_scales(const Operation& operation);  // in either operand
+// A row's scales as the target takes them, one for each of the operand's own blocks; and back.
+std::vector<std::uint32_t> own_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> scales);
+void spread_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> own, std::span<std::uint32_t> scales);
+// Makes the scales of each block agree, in so many rows of one call: on the first that is not 1.
+void share_scales(const Operation& operation, const Operand& operand, Matrix& matrix, std::size_t first_row, std::size_t rows);
 
 using Results = std::span<const std::uint32_t>;
 

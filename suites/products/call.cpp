@@ -30,7 +30,7 @@ void fill_plainly(const Operand& operand, Matrix& matrix, Random& random) {
   const Format& element = *operand.element;
   const bool has_no_two = element.emax() == 0;
   for (auto& code : matrix.codes)
-    code = (2 * element.bias + random.below(has_no_two ? 2 : 4)) << (element.mantissa_bits - 1);
+    code = std::min((2 * element.bias + random.below(has_no_two ? 2 : 4)) << (element.mantissa_bits - 1), element.largest_code());
   if (!operand.is_scaled()) return;
   const Format& scale = *operand.block->scale;
   for (auto& code : matrix.scales) code = (scale.bias + random.below(2)) << scale.mantissa_bits;
@@ -59,6 +59,16 @@ std::uint64_t replace_set_aside(const Declaration& declaration, ProductBatch& ba
   return count;
 }
 
+
+// The table of scales for those rows. A tile has those of its first row.
+std::vector<std::uint32_t> table_of(const Operation& operation, const Operand& operand, const Matrix& matrix, std::span<const std::size_t> rows) {
+  if (has_free_scales(operation, operand)) return gathered<std::uint32_t>(matrix.scales, matrix.blocks, rows);
+  std::vector<std::uint32_t> table;
+  for (std::size_t i = 0; i < rows.size(); i += operand.block->rows)
+    std::ranges::copy(own_scales(operation, operand, matrix.row(rows[i]).scales), std::back_inserter(table));
+  return table;
+}
+
 }  // namespace
 
 ProductCaller::ProductCaller(const Plan& plan, Trial& trial)
@@ -75,6 +85,18 @@ std::vector<ProductCaller::Band> ProductCaller::bands(std::size_t count,
     all.push_back({first, std::min(rows, count - first), rows});
   }
   return all;
+}
+
+ProductBatch ProductCaller::with_shared_scales(const Declaration& declaration, ProductBatch batch) {
+  const Operation& operation = declaration.operation;
+  const bool is_dot = operation.kind == Kind::kDot;
+  // The tiles of a dot span the rows of a call, which are those of its results.
+  if (is_dot && (operation.a.has_tiles() || operation.b.has_tiles())) batch = batch.rows(operation, 0, batch.shape.results());
+  const mxconform_shapes& accepted = declaration.shapes;
+  for (const Band band : bands(batch.shape.a_rows, accepted.rows)) share_scales(operation, operation.a, batch.a, band.first, band.used);
+  for (const Band band : bands(batch.shape.b_rows, is_dot ? accepted.rows : accepted.columns))
+    share_scales(operation, operation.b, batch.b, band.first, band.used);
+  return batch;
 }
 
 Placement ProductCaller::placement(Random* awkward) const {
@@ -98,7 +120,7 @@ void ProductCaller::add_operand(const Operand& operand, const Matrix& matrix,
     Placement of_scales = placement(awkward);
     if (operation_.zero_padding) of_scales.padding = 0;
     layout.write_scales(layout.add_scales(to, Direction::kInput, of_scales),
-                        gathered<std::uint8_t>(matrix.scales, matrix.blocks, rows));
+                        table_of(operation_, operand, matrix, rows));
   }
   layout.write_codes(layout.add_codes(to, Direction::kInput, placement(awkward)),
                      gathered<std::uint8_t>(matrix.codes, shape.length, rows));
@@ -166,7 +188,7 @@ ProductBatch ProductCaller::misread(ProductBatch batch, bool is_a, const Operand
   written.clear(matrix.shape.length);
   add_operand(operand, matrix, rows, nullptr, written);
   const OperandLayout layout(read_as, matrix.shape, trial_.target);
-  if (operand.is_scaled()) layout.read_scales(written.inputs().front(), matrix.scales);
+  if (has_free_scales(operation_, operand)) layout.read_scales(written.inputs().front(), matrix.scales);
   std::vector<std::uint8_t> codes(matrix.shape.size());
   layout.read_codes(written.inputs().back(), codes);
   std::ranges::copy(codes, matrix.codes.begin());
@@ -189,7 +211,8 @@ std::string ProductCaller::other_layout_text(const ProductBatch& batch, Results 
       // Few terms, so that each sum must be exact: a long one would pass under any layout.
       const std::size_t one_in = divide_up(plain.shape.length, kTermsOfAProbe);
       for (auto& code : plain.a.codes) code = random.below(one_in) == 0 ? code : 0;
-      return reading(plain, call(plain, nullptr));
+      plain = with_shared_scales(declaration_, std::move(plain));
+ return reading(plain, call(plain, nullptr));
     };
     const std::string layout =
         LayoutFinder().find(operand, (is_a ? batch.a : batch.b).shape, reading(batch, results),
@@ -206,10 +229,13 @@ void ProductCaller::list(const Plan& plan, const ProductInputs& inputs, Random& 
   const std::size_t results = inputs.batch.shape.results();
   for (std::size_t first = 0; first < results; first += rows.count) {
     rows.resize(std::min(rows.batch(), results - first));
-    const ProductBatch part = inputs.batch.rows(plan.operation(), first, rows.count);
-    rows.put("a_scale", part.a.scales);
+    const Operation& operation = plan.operation();
+    const ProductBatch part = with_shared_scales(plan.declaration, inputs.batch.rows(operation, first, rows.count));
+    std::vector<std::size_t> all(rows.count);
+    std::iota(all.begin(), all.end(), 0);
+    if (operation.a.is_scaled()) rows.put("a_scale", table_of(operation, operation.a, part.a, all));
     rows.put("a", part.a.codes);
-    rows.put("b_scale", part.b.scales);
+    if (operation.b.is_scaled()) rows.put("b_scale", table_of(operation, operation.b, part.b, all));
     rows.put("b", part.b.codes);
     rows.put("c", part.addends);
     rows.put("a_tensor_scale", std::array{part.a.tensor_scale});
@@ -220,7 +246,9 @@ void ProductCaller::list(const Plan& plan, const ProductInputs& inputs, Random& 
 
 std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductInputs& inputs, Random& random) {
   std::optional<ProductBatch> plainer;
-  const std::uint64_t set_aside = declaration_.set_aside.empty() ? 0 : replace_set_aside(declaration_, plainer.emplace(inputs.batch));
+  if (shares_scales(operation_)) plainer = with_shared_scales(declaration_, inputs.batch);
+  std::uint64_t set_aside = 0;
+  if (!declaration_.set_aside.empty()) set_aside = replace_set_aside(declaration_, plainer ? *plainer : plainer.emplace(inputs.batch));
   const ProductBatch& batch = plainer ? *plainer : inputs.batch;
 const Errors errors = inputs.errors;
   Random* awkward = inputs.is_awkward ? &random : nullptr;

@@ -38,6 +38,8 @@ class ProductCaller {
   };
 
   static std::vector<Band> bands(std::size_t count, mxconform_extent accepted);
+ // With the scales that the target's blocks can hold.
+ static ProductBatch with_shared_scales(const Declaration& declaration, ProductBatch batch);
   std::vector<std::uint32_t> call(const ProductBatch& batch, Random* awkward);
   void call_once(const ProductBatch& batch, Band down, Band across, Random* awkward,
                  std::vector<std::uint32_t>& results);

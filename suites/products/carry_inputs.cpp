@@ -46,7 +46,7 @@ void scale_down(const Operation& operation, ProductBatch& batch) {
     const Format& scale = *operand->block->scale;
     std::ranges::fill(matrix->scales,
                       power_of_two_code(scale, std::max(-(excess + 1) / shares, scale.emin())));
-    if (matrix == &batch.b) std::ranges::fill(matrix->scales_of(1), power_of_two_code(scale, 0));
+    if (matrix == &batch.b && !operand->has_tiles()) std::ranges::fill(matrix->scales_of(1), power_of_two_code(scale, 0));
   }
 }
 
@@ -90,7 +90,7 @@ struct Leeway {
 
 Leeway leeway_of_scale(const Operand& operand, bool has_own_block) {
   constexpr int kFurthest = 12;  // two of them and f32's bits stay within the range of f16
-  if (!has_own_block || !operand.is_scaled()) return {};
+  if (!has_own_block) return {};
   const Format& scale = *operand.block->scale;
   return {std::max(scale.emin(), -kFurthest), std::min(scale.emax(), kFurthest)};
 }
@@ -105,8 +105,8 @@ class ChainWriter {
         stride_(spread == Spread::kOwnBlocks && batch.shape.length >= 2 * block_length(operation)
                     ? block_length(operation)
                     : 1),
-        a_scale_(leeway_of_scale(operation.a, stride_ > 1)),
-        b_scale_(leeway_of_scale(operation.b, stride_ > 1)),
+        a_scale_(leeway_of_scale(operation.a, stride_ > 1 && has_free_scales(operation, operation.a))),
+        b_scale_(leeway_of_scale(operation.b, stride_ > 1 && has_free_scales(operation, operation.b))),
         slots_(stride_ > 1 ? batch.shape.length / stride_
                            : std::min(batch.shape.length, block_length(operation))),
         lowest_(bottom_exponent(a_) + bottom_exponent(b_) + a_scale_.lowest + b_scale_.lowest),

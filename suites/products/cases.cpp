@@ -11,6 +11,7 @@
 #include "suites/products/dense_inputs.hpp"
 #include "suites/products/inputs.hpp"
 #include "suites/products/suite.hpp"
+#include "spec/catalogue.hpp"
 
 namespace mxconform {
 namespace {
@@ -152,7 +153,11 @@ class ProductPlan : public Plan {
   explicit ProductPlan(const Plan& plan)
       : Plan(plan), block_(block_length(operation())), length_(length_of(1)) {
     // A result of a gemm is the dot product of two of its rows.
-    if (declaration.is_table) declaration.operation.kind = Kind::kDot;
+    if (!declaration.is_table) return;
+    declaration.operation.kind = Kind::kDot;
+    for (Operand* operand : {&declaration.operation.a, &declaration.operation.b}) {
+      if (operand->has_tiles()) operand->block = block_format(*operand->element, *operand->block->scale, operand->block->length);
+    }
   }
 
   Case make(const std::string& name, std::uint64_t planned, std::uint64_t indices, Manner manner,
@@ -235,15 +240,29 @@ class ProductPlan : public Plan {
   }
 
   Case code_and_scale_pairs() const {
-    const std::size_t b_scales = every_scale(operation().b).size();
-    const std::size_t pairs = every_scale(operation().a).size() * b_scales;
-    return make("code-and-scale-pairs", pair_count() * pairs, pairs, {Tier::kDeep},
-                [plan = *this, b_scales](std::uint64_t index, Random& random) {
+    const Codes a = every_scale(operation().a);
+    const Codes b = every_scale(operation().b);
+    return make("code-and-scale-pairs", pair_count() * a.size() * b.size(), a.size() * b.size(), {Tier::kDeep},
+                [plan = *this, a, b](std::uint64_t index, Random& random) {
                   ProductBatch batch = plan.pairs_at(random.below(plan.length_), random);
-                  std::ranges::fill(batch.a.scales, index / b_scales);
-                  std::ranges::fill(batch.b.scales, index % b_scales);
+                  std::ranges::fill(batch.a.scales, a[index / b.size()]);
+                  std::ranges::fill(batch.b.scales, b[index % b.size()]);
                   return batch;
                 });
+  }
+
+  // Where rows share their scales, each pair takes a call: first the edges, then random ones.
+  Case scale_samples(const std::string& name, Tier tier, std::uint64_t calls) const {
+    return make(name, calls, calls, {tier}, [plan = *this](std::uint64_t index, Random& random) {
+      const auto pick = [&](const Operand& operand, bool is_turn) {
+        const Codes edges = edge_scales(operand);
+        return Codes{is_turn && index / 2 < edges.size() ? edges[index / 2] : random.pick(every_scale(operand))};
+      };
+      const Codes a = pick(plan.operation().a, index % 2 == 0);
+      const Codes b = pick(plan.operation().b, index % 2 == 1);
+      const std::size_t length = plan.short_or_long(index / 2);
+      return scale_pairs(plan.operation(), a, b, length, random.below(length));
+    });
   }
 
   // For one block and for `blocks`, and for each operand: so many rows for each position.
@@ -285,6 +304,13 @@ class ProductPlan : public Plan {
     std::vector<PlannedCall> calls;
     for (const ProductShape& shape : kWholeTiles)
       calls.push_back({fitted(shape), on_side(signed_blocks, side_of(calls.size()))});
+    // Several of its own blocks each way, with a ragged edge.
+    for (const Side side : {Side::kA, Side::kB}) {
+      const Operand& operand = side == Side::kA ? operation().a : operation().b;
+      if (!operand.is_scaled() || has_free_scales(operation(), operand) || operand.block->length == kWhole) continue;
+      const std::size_t rows = 2 * operand.block->rows + 1;
+      calls.push_back({fitted({side == Side::kA ? rows : 5, side == Side::kA && operation().kind == Kind::kGemm ? 5 : rows, 3 * operand.block->length + 8}), on_side(signed_blocks, side)});
+    }
     return of_calls("whole-tiles", {}, calls);
   }
 
@@ -443,7 +469,9 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
   // The cases that say most about a fault come first, since the terminal shows the first.
   std::vector<Case> cases{plan.shapes(Tier::kQuick), taped(plan.every_code_pair()),
                           taped(plan.by_position("positions", 4, 1, lone_positions))};
-  if (a.is_scaled() || b.is_scaled()) {
+  if (a.has_tiles() || b.has_tiles()) {
+    cases.insert(cases.end(), {plan.scale_samples("scale-samples", Tier::kQuick, 256), plan.scale_samples("many-scale-samples", Tier::kFull, 8192)});
+  } else if (a.is_scaled() || b.is_scaled()) {
     cases.insert(cases.end(),
                  {plan.scales("scale-edges", Tier::kQuick,
                               {{edge_scales(a), every_scale(b)}, {every_scale(a), edge_scales(b)}}),
@@ -460,13 +488,13 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
        plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
        plan.random("many-wide-random", {Tier::kFull}, wide),
        plan.dense("many-dense", Tier::kFull, kManyDenseCalls)});
-  if (operation.kind == Kind::kGemm || a.has_tiled_scales() || b.has_tiled_scales())
+  if (operation.kind == Kind::kGemm || a.has_tiled_scales() || b.has_tiled_scales() || shares_scales(operation))
     cases.push_back(of_placement(plan.whole_tiles()));
   if (operation.has_tensor_scale) cases.push_back(plan.tensor_scales());
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
   // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.
-  if (!declaration.on_device && a.is_scaled() && !a.is_nvfp4() && a.element->emax() > 0 &&
+  if (!declaration.on_device && a.is_scaled() && !a.has_fine_scale() && !a.has_tiles() && !b.has_fine_scale() && a.element->emax() > 0 &&
       least.operand_range != &kF16) {
     const Codes partner{b.is_scaled() ? power_of_two_code(*b.block->scale, 8) : 0};
     cases.push_back(float_state_case(plan.scales("", Tier::kQuick, {{{0, 1, 127}, partner}})));

@@ -42,6 +42,8 @@ double amax_of(std::span<const double> values) {
   return amax;
 }
 
+bool has_narrow_fine_scale(const Operand& operand) { return operand.has_fine_scale() && !operand.has_wide_scale(); }
+
 class Quantizer {
  public:
   Quantizer(const Operation& operation, const Accumulator& accumulator, const Operand& operand)
@@ -53,7 +55,7 @@ class Quantizer {
 
   void operator()(std::span<const double> values, Layer layer, Matrix& matrix) const {
     const double amax = amax_of(values);
-    if (operation_.has_tensor_scale && operand_.is_nvfp4()) {
+    if (operation_.has_tensor_scale && has_narrow_fine_scale(operand_)) {
       const Format& scale = *operand_.block->scale;
       matrix.tensor_scale =
           layer == Layer::kGaussian
@@ -65,11 +67,12 @@ class Quantizer {
     double divisor = operand_.block != nullptr ? amax / ceiling_ : 1;
     const std::size_t length = matrix.shape.length;
     const std::size_t block = block_length(operation_);
+    const std::vector<double> amaxes = operand_.is_scaled() ? amax_of_each_block(values, matrix.shape) : std::vector<double>();
     for (std::size_t row = 0; row < matrix.shape.rows; ++row) {
       for (std::size_t first = 0; first < length; first += block) {
         const auto part = values.subspan(row * length + first, std::min(block, length - first));
         if (operand_.is_scaled()) {
-          const Bits scale = scale_for(amax_of(part) / tensor_scale);
+          const Bits scale = scale_for(amaxes[block_at(matrix.shape, row, first)] / tensor_scale);
           matrix.scales_of(row)[first / block] = scale;
           divisor = as_double(*operand_.block->scale, scale) * tensor_scale;
         }
@@ -81,9 +84,24 @@ class Quantizer {
   }
 
  private:
+  std::size_t block_at(Shape shape, std::size_t row, std::size_t k) const {
+    return row / operand_.block->rows * scale_table(operand_, shape).blocks + k / operand_.block->length;
+  }
+
+  std::vector<double> amax_of_each_block(std::span<const double> values, Shape shape) const {
+    std::vector<double> amaxes(block_at(shape, shape.rows - 1, shape.length - 1) + 1);
+    for (std::size_t row = 0; row < shape.rows; ++row) {
+      for (std::size_t k = 0; k < shape.length; k += operand_.block->length) {
+        double& amax = amaxes[block_at(shape, row, k)];
+        amax = std::max(amax, amax_of(values.subspan(row * shape.length + k, std::min(operand_.block->length, shape.length - k))));
+      }
+    }
+    return amaxes;
+  }
+
   Bits scale_for(double amax) const {
     const Format& scale = *operand_.block->scale;
-    if (operand_.is_nvfp4()) return std::max<Bits>(code_near(scale, amax / ceiling_), 1);
+    if (operand_.has_fine_scale()) return std::max<Bits>(code_near(scale, amax / ceiling_), 1);
     return power_of_two_code(scale, std::max(binade_of(amax) - binade_of(ceiling_), scale.emin()));
   }
 
@@ -100,7 +118,7 @@ ProductBatch dense_products(const Operation& operation, ProductShape shape, Laye
   const Accumulator accumulator = declared_accumulator(operation);
   // Small values would underflow: in an f16 operand, or in a scale with no tensor scale above it.
   const bool has_little_range =
-      accumulator.operand_range == &kF16 || (operation.b.is_nvfp4() && !operation.has_tensor_scale);
+      accumulator.operand_range == &kF16 || (has_narrow_fine_scale(operation.b) && !operation.has_tensor_scale);
   const double deviations[] = {has_little_range ? 2.0 : 1.0,
                                has_little_range ? 2.0 : kWeightDeviation};
   std::vector<double> channels(shape.length, deviations[0]);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include "suites/core/scales.hpp"
+#include "suites/elements/inputs.hpp"
 
 namespace mxconform {
 namespace {
@@ -63,7 +65,7 @@ void fill_randomly(const View& view, Flavour flavour, bool is_f16_range, Random&
   const int spread = is_f16_range ? 2 : 12;
   const int centre = is_f16_range ? -view.format.emax() / 2 : 0;
   const CodeRange scales(scale, centre - spread, centre + spread);
-  for (std::uint8_t& code : view.matrix.scales) code = scales.positive(random);
+  for (std::uint32_t& code : view.matrix.scales) code = scales.positive(random);
 }
 
 // The second half of each row undoes the first, but for two products.
@@ -103,7 +105,7 @@ std::vector<int> sign_scales(const View& view, std::span<const int> by_block, in
                              Random& random) {
   std::vector<int> by_row(view.matrix.shape.rows);
   for (std::size_t row = 0; view.operand.is_scaled() && row < by_row.size(); ++row) {
-    by_row[row] = random.between(-2, 2);
+    by_row[row] = row % view.operand.block->rows == 0 ? random.between(-2, 2) : by_row[row - 1];
     for (std::size_t block = 0; block < view.matrix.blocks; ++block) {
       view.matrix.scales_of(row)[block] = power_of_two_code(
           *view.operand.block->scale, by_row[row] + by_block[block] + random.between(0, jitter));
@@ -135,14 +137,15 @@ Codes sample_codes(const Format& format, Random& random) {
 }
 
 Codes every_scale(const Operand& operand) {
-  return operand.is_scaled() ? every_code(*operand.block->scale) : Codes{0};
+  return operand.is_scaled() ? scales_to_try(*operand.block->scale) : Codes{0};
 }
 
 Codes edge_scales(const Operand& operand) {
   if (!operand.is_scaled()) return {0};
   const Format& format = *operand.block->scale;
-  const Bits one = power_of_two_code(format, 0);
-  const Bits last = format.last_code();
+  if (format.is_wide()) return cycled(scales_to_try(format), 11);
+ const Bits one = power_of_two_code(format, 0);
+ const Bits last = format.last_code();
   return {0, 1, 2, one / 2, one - 1, one, one + 1, (one + last) / 2, last - 2, last - 1, last};
 }
 
@@ -206,9 +209,10 @@ ProductBatch special_values(const Operation& operation, ProductShape shape, Side
   }
   for (std::size_t row = 0; row < special.matrix.shape.rows; ++row) {
     std::uint16_t& code = special.matrix.code(row, row / 4 % shape.length);
-    if (row % 4 == 0 && special.operand.is_scaled()) {
-      special.matrix.scales_of(row)[row / 16 % special.matrix.blocks] =
-          special.operand.block->scale->nan_code();
+    // In a tile, one NaN scale would hide all else.
+    if (row % 4 == 0 && special.operand.is_scaled() && !special.operand.has_tiles()) {
+      const Format& scale = *special.operand.block->scale;
+      if (scale.has_nan()) special.matrix.scales_of(row)[row / 16 % special.matrix.blocks] = scale.nan_code();
     } else if (row % 4 == 1 && format.has_nan()) {
       code = format.nan_code() | (coin(random) ? format.sign_bit() : 0);
     } else if (row % 4 >= 2 && format.has_infinity()) {
@@ -253,6 +257,7 @@ ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side 
 
   // In halves of its row's and column's scale, a term is at most 1.5 x 2 x 2^2; so is the addend.
   constexpr std::size_t kLargestTerm = 12;
+ constexpr std::size_t kLongestGain = std::size_t{1} << 20;
   // With nothing declared, a wrong sum is then beyond any accumulator, and no matter of precision.
   const Accumulator accumulator =
       operation.accumulate.empty() ? least_accumulator(operation) : declared_accumulator(operation);
@@ -264,8 +269,11 @@ ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side 
   const bool both_scaled = operation.a.is_scaled() && operation.b.is_scaled();
   std::vector<int> gains(std::max(batch.a.blocks, batch.b.blocks));
   std::vector<int> losses(gains.size());
-  for (std::size_t block = 0; both_scaled && block < gains.size(); ++block)
-    losses[block] = -(gains[block] = random.between(-3, 3));
+  const std::size_t longest = both_scaled ? std::lcm(std::min(operation.a.block->length, kLongestGain), std::min(operation.b.block->length, kLongestGain)) : 0;
+  for (std::size_t block = 0; both_scaled && block < gains.size(); ++block) {
+    const bool starts_both = block * block_length(operation) % longest == 0;
+    losses[block] = -(gains[block] = starts_both ? random.between(-3, 3) : gains[block - 1]);
+  }
   const auto [a, b] = views(operation, batch, Side::kA);
   const std::vector<int> of_a = sign_scales(a, gains, both_scaled ? 1 : 2, random);
   const std::vector<int> of_b = sign_scales(b, losses, both_scaled ? 1 : 2, random);
@@ -313,7 +321,7 @@ ProductBatch under_tensor_scales(const Operation& operation, ProductShape shape,
     const Format& scale = *view.operand.block->scale;
     const int lowest = std::clamp(-exponent, scale.emin() + 1, scale.emax() - 1);
     const CodeRange scales(scale, lowest, lowest + 1);
-    for (std::uint8_t& code : view.matrix.scales) code = scales.positive(random);
+    for (std::uint32_t& code : view.matrix.scales) code = scales.positive(random);
   }
   return batch;
 }

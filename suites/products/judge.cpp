@@ -103,9 +103,10 @@ std::string terms_text(const Operation& operation, const DotRow& row) {
   const std::size_t block = block_length(operation);
   if (row.a.codes.size() <= block || nonzero.size() == 1) {
     std::vector<std::string> scales;
-    for (const Factor* factor : {&row.a, &row.b}) {
-      if (!factor->scales.empty())
-        scales.push_back(hex(kE8m0, factor->scales[nonzero.empty() ? 0 : nonzero[0] / block]));
+    for (const auto& [operand, factor] : {std::pair(&operation.a, &row.a), {&operation.b, &row.b}}) {
+      if (factor->scales.empty()) continue;
+      const Bits scale = factor->scales[nonzero.empty() ? 0 : nonzero[0] / block];
+      scales.push_back(operand->has_wide_scale() ? value_text(*operand->block->scale, scale) : hex(kE8m0, scale));
     }
     if (!scales.empty()) text += fmt::format(", scaled by {},", fmt::join(scales, " and "));
   }

@@ -11,6 +11,7 @@
 #include "suites/products/dense_errors.hpp"
 #include "suites/products/judge.hpp"
 #include "suites/products/suite.hpp"
+#include <tuple>
 
 namespace mxconform {
 namespace {
@@ -24,8 +25,14 @@ ProductBatch products_in(const Operation& operation, const Rows& rows, std::size
   ProductBatch batch(operation, {count, count, rows.length, Pairing::kRowByRow});
   rows.get("a", first, batch.a.codes);
   rows.get("b", first, batch.b.codes);
-  rows.get("a_scale", first, batch.a.scales);
-  rows.get("b_scale", first, batch.b.scales);
+  for (const auto& [name, operand, matrix] : {std::tuple("a_scale", &operation.a, &batch.a), {"b_scale", &operation.b, &batch.b}}) {
+    if (!operand->is_scaled()) continue;
+    std::vector<std::uint32_t> own(rows[name].width);
+    for (std::size_t row = 0; row < count; ++row) {
+      rows.get(name, first + row, own);
+      spread_scales(operation, *operand, own, matrix->scales_of(row));
+    }
+  }
   rows.get("c", first, batch.addends);
   batch.a.tensor_scale = rows.item("a_tensor_scale", first, kFloatOne);
   batch.b.tensor_scale = rows.item("b_tensor_scale", first, kFloatOne);
@@ -156,10 +163,13 @@ Rows product_rows(const Operation& operation) {
   const std::size_t block = block_length(operation);
   std::vector<Column> columns;
   std::vector<SpareColumn> spares;
+ std::size_t longest = block;
   const auto add = [&](const Operand& operand, std::string_view codes, std::string_view scales) {
     if (operand.is_scaled()) {
       const Format& scale = *operand.block->scale;
-      columns.push_back({scales, &scale, 1, false, block, power_of_two_code(scale, 0)});
+      const std::size_t each = operand.block->length;
+ columns.push_back({scales, &scale, 1, false, each == kWhole ? 0 : each, power_of_two_code(scale, 0)});
+ if (each != kWhole) longest = std::max(longest, each);
     } else {
       spares.push_back({scales, "", "the operation says that this operand has no scales"});
     }
@@ -179,7 +189,7 @@ Rows product_rows(const Operation& operation) {
       {.name = "output", .format = operation.value, .is_output = true, .is_range = true});
   Rows rows(columns);
   rows.spares = spares;
-  rows.usual_length = operation.kind == Kind::kGemm ? kGemmLength : block;
+  rows.usual_length = std::min(operation.kind == Kind::kGemm ? std::max(kGemmLength, 2 * longest) : longest, kLongestPlannedRow / block * block);
   if (operation.accumulate.empty())
     rows.facts["precision"] = "held to 13 fraction bits; declare another with :accumulate=";
   return rows;

@@ -39,7 +39,7 @@ void product_features(const Rows& sheet, std::size_t row, RowFeatures& features)
   Bits scale_classes = 0;
   bool has_even_scales = true;
   for (const Column& column : sheet.inputs()) {
-    if (column.elements_each <= 1) continue;
+    if (column.name != "a_scale" && column.name != "b_scale") continue;
     has_even_scales &= std::ranges::min(column.cell(row)) == std::ranges::max(column.cell(row));
     scale_classes = 8 * scale_classes + class_of(*column.format, column.cell(row)[0]);
     features.add(kFine, "scale", &column - sheet.columns.data(), column.cell(row)[0]);
@@ -99,7 +99,7 @@ std::string explain_dot(const Operation& operation, std::span<const std::string>
 
 std::string product_signature(const Operation& operation) {
   if (operation.kind == Kind::kGemm || !operation.a.has_plain_blocks() ||
-      !operation.b.has_plain_blocks() || operation.has_tensor_scale)
+      !operation.b.has_plain_blocks() || operation.a.block->length != operation.b.block->length || operation.has_tensor_scale)
     return "";
   return fmt::format("block u8,u8,u8,u8{} -> {}",
                      operation.addend != nullptr ? "," + type_name(*operation.addend) : "",
