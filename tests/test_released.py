@@ -152,6 +152,29 @@ def test_every_old_sentence_gets_its_id_or_its_value(mxconform, tmp_path):
     } == words["answers"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('[ "0x0 (0)" ]', "[ 7 ]", "old:24: 'from-nan' has the wrong type"),
+        ('[ "0x0 (0)" ]', "7", "old:24: 'from-nan' has the wrong type"),
+        ("\nreason", "\nreasons", "old:11: unknown key 'reasons'"),
+    ],
+)
+def test_a_damaged_old_baseline_is_refused_with_its_line(mxconform, tmp_path, old, new, words):
+    (tmp_path / "old").write_text((RELEASED / "0.2.0/known.toml").read_text().replace(old, new))
+    run = mxconform("run", "reference", "--only", "decode/e2m1/f32", "--baseline", "old")
+    assert (run.status, words in run.stderr) == (2, True), run.stderr
+
+
+@pytest.mark.parametrize("key", ["cases", "findings", "choices", "values", "tapes", "parts"])
+@pytest.mark.parametrize("junk", ["7", "[7]", '{"a":null}'])
+def test_a_damaged_old_result_is_refused(mxconform, tmp_path, key, junk):
+    text = (RELEASED / "0.3.0/combined/result.json").read_text()
+    (tmp_path / "old.json").write_text(text.replace(f'"{key}":', f'"{key}":{junk},"was":'))
+    run = mxconform("report", "old.json", "--out", "again")
+    assert (run.status, "old.json" in run.stderr) == (2, True), run.stderr
+
+
 def test_ids_are_unique_and_none_that_was_released_is_gone():
     source = (ROOT / "spec/clause.hpp").read_text()
     words = json.loads((RELEASED / "0.3.0/words.json").read_text())
