@@ -44,7 +44,11 @@ std::vector<PermittedStep> permitted_steps(const Conversion& conversion) {
   for (const Bits sign : {Bits{0}, from.sign_bit()}) {
     const Bits infinity = sign | from.infinity_code();
     find_steps(sign, sign, answer, steps);
-    find_steps(sign + 1, infinity - 1, answer, steps);
+    // With no sign, a tiny negative value and a huge one may have the same answer: 0 or NaN.
+    const Bits one = sign | static_cast<Bits>(from.bias) << from.mantissa_bits;
+    const bool splits = sign != 0 && conversion.to->encoding == Encoding::kUnsigned;
+    if (splits) find_steps(sign + 1, one - 1, answer, steps);
+    find_steps(splits ? one : sign + 1, infinity - 1, answer, steps);
     find_steps(infinity, infinity, answer, steps);
     find_steps(infinity + 1, sign | from.magnitude_mask(), answer, steps);
   }

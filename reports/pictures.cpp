@@ -39,7 +39,8 @@ std::vector<View> scale_picture(const OperationResult& result, Bits amax) {
   constexpr Bits kSamples = 2 << kSampleBits;
   const Operation& operation = result.operation;
   const auto scales = std::ranges::find_if(result.cases, has_map);
-  if (!maps_scales(operation) || operation.a.is_nvfp4() || scales == result.cases.end()) return {};
+  if (!maps_scales(operation) || operation.a.has_fine_scale() || scales == result.cases.end())
+    return {};
   const Format& source = *operation.value;
   const std::vector<MapStep>& map = (*scales)->tally.map;
   const Bits binade = source.mantissa_mask() + 1;

@@ -113,8 +113,8 @@ class TextRows : public RowSource {
     rows.resize(rows.batch());
     while (rows.lines.size() + rows.undefined_lines.size() < rows.count) {
       if (!holds_row_ && !placed([&] { return table_.next(); })) break;
-      has_rows_ = true;
       holds_row_ = !read_plain_row(rows) && !read_any_row(rows);
+      has_rows_ = true;
       if (holds_row_) break;
     }
     rows.resize(rows.lines.size());
@@ -248,17 +248,23 @@ class TextRows : public RowSource {
 
   // Of the elements in that column, which its scales come before.
   void check_length(const Rows& rows, std::size_t length, std::size_t number) {
-    const bool has_scales = number > 0 && places_[number - 1] != Header::kAbsent && rows.columns[number - 1].elements_each > 1;
+    const bool has_scales = number > 0 && places_[number - 1] != Header::kAbsent &&
+                            rows.columns[number - 1].elements_each > 1;
     if (has_scales) {
       const std::size_t each = rows.columns[number - 1].elements_each;
       const std::size_t scales = cells_[number - 1].size();
-      if (divide_up(length, each) != scales) throw InputError(fmt::format("it has {} codes, not {}", length, scales * each));
+      if (divide_up(length, each) != scales)
+        throw InputError(fmt::format("it has {} codes, not {}", length, scales * each));
     }
     // Among whole blocks, a short row has more likely lost its end.
     const bool is_short = length < rows.block;
-    const bool had_rows = std::exchange(has_rows_, true) || !rows.lines.empty();
-    if (!rows.admits(length) || (had_rows && (is_short || rows.length < rows.block) && length != rows.length)) {
-      throw InputError(fmt::format("it has {} codes, not {} for each block; only a table whose rows are all alike may have fewer", length, rows.block));
+
+    if (!rows.admits(length) ||
+        (has_rows_ && (is_short || rows.length < rows.block) && length != rows.length)) {
+      throw InputError(
+          fmt::format("it has {} codes, not {} for each block; only a table whose rows are all "
+                      "alike may have fewer",
+                      length, rows.block));
     }
   }
 
@@ -266,14 +272,15 @@ class TextRows : public RowSource {
   bool read_any_row(Rows& rows) {
     cells_.resize(places_.size());
     has_prefixed_input_ = false;
-    std::size_t length = 0;  // where rows have any, once a cell of elements has shown it
+    std::size_t length = 0;          // where rows have any, once a cell of elements has shown it
     std::size_t guess = rows.block;  // of that, from the scales before it
     bool is_defined = true;
     for (std::size_t i = 0; i < places_.size(); ++i) {
       const Column& column = rows.columns[i];
       if (places_[i] == Header::kAbsent) continue;
       const std::size_t each = column.elements_each;
-      const std::size_t expected = each == 0 ? column.width : divide_up(length == 0 ? guess : length, each);
+      const std::size_t expected =
+          each == 0 ? column.width : divide_up(length == 0 ? guess : length, each);
       try {
         if (!read_any_cell(table_.cell(places_[i]), column, expected, cells_[i])) {
           is_defined = false;
@@ -314,7 +321,6 @@ class TextRows : public RowSource {
   std::vector<std::size_t> places_;
   std::vector<std::vector<Bits>> cells_;
   bool holds_row_ = false;
- bool has_rows_ = false;
   bool has_rows_ = false;
   bool has_bare_digits_ = false;
   bool is_plainly_hex_ = false;

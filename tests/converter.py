@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -30,7 +31,7 @@ def vectors(operation, *options):
     return np.load(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
 
 
-def offered(target, wanted=None):
+def offered(target, wanted=None, formats=()):
     """The operations of `reference`, or of a member of a family such as `faulty:ties-away`."""
     family, _, variant = target.partition(":")
     # An adapter's entry is called once in a process, so each use gets a copy of the library.
@@ -38,7 +39,8 @@ def offered(target, wanted=None):
         shutil.copyfile(BUILD / "lib" / "mxconform" / f"{family}.so", copy.name)
         library = ctypes.CDLL(copy.name)
     names = (ctypes.c_char_p * 1)(abi.text(wanted))
-    request = abi.Request(abi.ABI_VERSION, 0, variant.encode(), int(bool(wanted)), names)
+    request = abi.Request(abi.REQUEST_WITH_FORMATS, 0, variant.encode(), int(bool(wanted)), names)
+    request.format_count, request.formats = len(formats), (abi.Format * len(formats))(*formats)
     address = abi.Entry(("mxconform_entry", library))(ctypes.byref(request))
     adapter = abi.Adapter.from_address(address)
     return {entry.name.decode(): entry for entry in adapter.operations[: adapter.operation_count]}
@@ -70,9 +72,16 @@ def groups_for(name, rows, shared):
     return [np.flatnonzero(group == number) for number in range(group.max() + 1)]
 
 
-def record(target, name, rows):
+def with_a_block_to_a_row(name):
+    """A row of a table is a whole tile of a block operation, and one row of a product's."""
+    tile = r"block=\1" if name.startswith(("dot/", "gemm/")) else "block=row"
+    return re.sub(r"block=\d+x(\d+)", tile, name).replace("block=tensor", "block=row")
+
+
+def record(target, name, rows, formats=()):
     """The inputs of `rows`, with the outputs that the target gives."""
-    operation = offered(target, name)[name]
+    name = with_a_block_to_a_row(name)
+    operation = offered(target, name, formats)[name]
     inputs = [field for field in rows.dtype.names if field not in ANSWERS]
     outputs = {OUTPUTS[field]: rows.dtype[field] for field in rows.dtype.names if field in OUTPUTS}
     table = np.zeros(

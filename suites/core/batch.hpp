@@ -19,7 +19,7 @@ namespace mxconform {
 inline constexpr std::uint8_t kPoison = 0xa5;
 
 constexpr Bits poison_of(const Format& format) {
-  return 0x0101010101010101 * kPoison >> (64 - 8 * format.bytes());
+  return Bits{0x0101010101010101} * kPoison >> (64 - 8 * format.bytes());
 }
 
 // The type in which a format's codes travel.
