@@ -35,11 +35,11 @@ demo: configure
 
 test: test-packages build
 	ctest --test-dir $(BUILD) --output-on-failure -j $(shell nproc)
-	$(PYTEST) -n $(shell nproc) --ignore tests/test_installs.py tests
+	$(PYTEST) -n $(shell nproc) --ignore tests/installs/test_installs.py tests
 
 # Apart from `make test`, since pip downloads.
 test-installs: test-packages dist-packages build
-	$(PYTEST) tests/test_installs.py
+	$(PYTEST) tests/installs/test_installs.py
 
 # The tests again, built by Clang with AddressSanitizer and UBSan: docs/contributing.md.
 sanitize: test-packages
@@ -78,7 +78,7 @@ mutation: test-packages configure
 	for name in integer floating; do \
 	  /usr/bin/python3 bench/mutation/measure.py bench/mutation/$$name.c --build $(BUILD) \
 	    --out $(BUILD)/bench/mutation/$$name.jsonl || exit; \
-	  /usr/bin/python3 bench/mutation/telling_rows.py bench/mutation/$$name.c --build $(BUILD) \
+	  /usr/bin/python3 bench/mutation/first_rows.py bench/mutation/$$name.c --build $(BUILD) \
 	    $(BUILD)/bench/mutation/$$name.jsonl || exit; \
 	done
 
