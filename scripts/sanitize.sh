@@ -30,7 +30,7 @@ empty_reports
 each() { for parameter in "${@:2}"; do echo "$1[$parameter]"; done; }
 mapfile -t native < <(
   printf '%s\n' test_{bad_input,explain_and_list,gate,report_files,workers}.py
-  printf '%s\n' test_{long_sums,products,released,resume,saved_results,shards}.py
+  printf '%s\n' test_{long_sums,products,released,saved_results}.py journals/test_{resume,shards}.py
   echo test_own_targets.py::test_the_reference_passes_without_a_warning
   each test_own_targets.py::test_a_fault_is_caught_in_each_operation_and_at_its_level \
     ties-away double-round-f32 high-bits-set noise int8-two-minimums max-one-short \
@@ -63,7 +63,7 @@ LD_PRELOAD=$(clang-19 -print-file-name="libclang_rt.asan-$(uname -m).so") \
   ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 run_pytest "${in_python[@]}" || status=1
 
 echo "Not run under the sanitizers:" \
-  "$(basename -a tests/test_*.py | grep -vxFf <(printf '%s\n' "${native[@]%%::*}" "${in_python[@]%%::*}") | xargs)"
+  "$(find tests -name 'test_*.py' -printf '%P\n' | sort | grep -vxFf <(printf '%s\n' "${native[@]%%::*}" "${in_python[@]%%::*}") | xargs)"
 if [[ $(ls "$reports") ]]; then
   tail -vn +1 "$reports"/* >&2
   echo "The sanitizers left reports in $reports" >&2

@@ -58,7 +58,9 @@ def draw_format(draw, name, sign):
     top_field = (binade * 2**exponent_bits - 1 - nans - has_infinity - binade // 2) // binade
     reach = 6 if sign == "none" else 0
     bias = draw.randint(max(reach + 1, top_field - 15), min(top_field - reach, 16))
-    return Format(name, sign, exponent_bits, mantissa_bits, bias, nans, has_infinity, minus_zero_is_nan)
+    return Format(
+        name, sign, exponent_bits, mantissa_bits, bias, nans, has_infinity, minus_zero_is_nan
+    )
 
 
 def draw_blocks(draw, prefix=""):
@@ -148,7 +150,11 @@ def test_every_command_judges_alike(mxconform, tmp_path, kind, seed):
     drawn = Drawn(mxconform, tmp_path, seed, kind)
     right = drawn.run("reference")
     assert right.status == 0, right.stdout + right.stderr
-    if "own" in drawn.name or "block=" in drawn.name and "block=32:scale-type=e8m0" not in drawn.name:
+    if (
+        "own" in drawn.name
+        or "block=" in drawn.name
+        and "block=32:scale-type=e8m0" not in drawn.name
+    ):
         assert "(not MX)" in right.stdout
     wrong = drawn.run(f"faulty:{drawn.fault}")
     assert wrong.status == 1, wrong.stdout + wrong.stderr

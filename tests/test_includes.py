@@ -21,7 +21,8 @@ HEAVY = (
     "pugixml",
     "rapidcheck",
     "toml++/",
-    "oracle/exact.hpp", "results/toml_fields.hpp",
+    "oracle/exact.hpp",
+    "results/toml_fields.hpp",
     "results/json_fields.hpp",
     "results/migration.hpp",
 )
