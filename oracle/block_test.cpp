@@ -5,7 +5,9 @@
 
 #include <bit>
 #include <cmath>
+#include <random>
 
+#include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
 #include "oracle/quantize.hpp"
 
@@ -74,6 +76,7 @@ TEST(Scale, EachRuleStepsUpAtItsThreshold) {
     for (const auto& [rule, first_above] :
          {std::pair(ScaleRule::kFloor, bits(2)), std::pair(ScaleRule::kCeil, bits(1) + 1),
           std::pair(ScaleRule::kEven, bits(row.even)),
+          std::pair(ScaleRule::kV11, &row.element == &kE4m3 ? bits(1.8125) + 1 : bits(row.even)),
           std::pair(ScaleRule::kRceil, bits(row.rceil) + 1)}) {
       EXPECT_EQ(scale_under(rule, kF32, first_above - 1, row.element), floor);
       EXPECT_EQ(scale_under(rule, kF32, first_above, row.element), floor + 1);
@@ -145,6 +148,53 @@ TEST(Scale, ALargeOneRuinsTheBlockOnlyIfAValueIsLost) {
   EXPECT_TRUE(ruins("e2m1", 129, {4, -1}));
   EXPECT_FALSE(ruins("e4m3", 130, {256, 0x1p-8F}));
   EXPECT_TRUE(ruins("e4m3", 131, {256, 0x1p-8F}));
+}
+
+TEST(Scale, AFloatOneIsWithinTwoLastPlacesOfTheHostsQuotient) {
+  for (const float amax : {3.0F, 0.1F, 448.0F, 1e30F}) {
+    const Operation operation = parse_operation("quantize/f32/e4m3/nearest:scale-type=f32");
+    const Permitted permitted = permitted_scale(operation, bits(amax));
+    for (int places = -3; places <= 3; ++places)
+      EXPECT_EQ(permitted.contains(bits(amax / 448) + places), std::abs(places) <= 2) << amax;
+  }
+}
+
+TEST(Scale, OnlyASmallFloorUnderAmaxIsPermitted) {
+  const auto permits = [](const std::string& element, float amax, float scale) {
+    QuantizeSteps steps(parse_operation("quantize/f32/" + element + "/nearest:scale-type=f32"),
+                        kFloatOne);
+    const std::vector<std::uint32_t> block{static_cast<std::uint32_t>(bits(amax))};
+    return BlockRules(steps, block).broken_by_scale(bits(scale), false) == nullptr;
+  };
+  EXPECT_TRUE(permits("e4m3", 1e-6F, 1e-4F / 448));
+  EXPECT_TRUE(permits("e4m3", 1e-6F, 1.0F / (448 * 512)));
+  EXPECT_FALSE(permits("e4m3", 1e-6F, 1e-2F / 448));
+  EXPECT_FALSE(permits("e4m3", 1e-3F, 1e-4F / 448));
+  EXPECT_FALSE(permits("e2m1", 1e-6F, 1e-3F / 6));
+}
+
+TEST(Elements, TheLookUpUnderAFloatScaleIsTheExactAnswer) {
+  std::mt19937 engine(1);
+  for (const std::string name : {"e4m3", "e2m1", "int4"}) {
+    const Operation operation = parse_operation("quantize/f32/" + name + "/nearest:scale-type=f32");
+    const Format& element = *operation.a.element;
+    QuantizeSteps steps(operation, kFloatOne);
+    for (int trial = 0; trial < 4000; ++trial) {
+      const Bits scale = (bits(0x1p-20F) + engine() % (40U << 23)) | 1;
+      const Bits below = engine() % element.largest_code();
+      const Exact tie =
+          (value_of(element, below) + value_of(element, below + 1)).times_power_of_two(-1);
+      // Both ends of the quotient's error lie within 8 last places.
+      Bits value = nearest_code(tie * value_of(kF32, scale), kF32) + engine() % 21 - 10;
+      value |= trial % 2 == 0 ? 0 : kF32.sign_bit();
+      const Permitted exact = encode_quotient(value_of(kF32, value), value_of(kF32, scale), element,
+                                              Overflow::kSaturate, Rounding::kTiesToEven);
+      const ScaledElements quick = *steps.elements(scale, value, Rounding::kTiesToEven);
+      ASSERT_EQ(permitted_list(quick.at(value)), permitted_list(exact)) << scale << " " << value;
+      for (const Bits code : {below, below + 1, below | element.sign_bit()})
+        ASSERT_TRUE(exact.contains(code) || !quick.surely_permits(value, code));
+    }
+  }
 }
 
 TEST(Affine, RoundsTiesToEvenAndClamps) {

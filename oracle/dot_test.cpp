@@ -15,7 +15,7 @@ namespace mxconform {
 namespace {
 
 using Codes = std::vector<std::uint16_t>;
-using Scales = std::vector<std::uint8_t>;
+using Scales = std::vector<std::uint32_t>;
 
 Bits bits(float value) { return std::bit_cast<std::uint32_t>(value); }
 

@@ -20,10 +20,18 @@ struct Table {
   double largest;
 };
 
-const Table kElements[] = {{kE4m3, 4, -6, 448},     {kE5m2, 3, -14, 57344},
-                           {kE2m3, 4, 0, 7.5},      {kE3m2, 3, -2, 28},
-                           {kE2m1, 2, 0, 6},        {kInt8, 7, 0, 127.0 / 64},
-                           {kE4m3Fnuz, 4, -7, 240}, {kE5m2Fnuz, 3, -15, 57344}};
+const Table kElements[] = {{kE4m3, 4, -6, 448},
+                           {kE5m2, 3, -14, 57344},
+                           {kE2m3, 4, 0, 7.5},
+                           {kE3m2, 3, -2, 28},
+                           {kE2m1, 2, 0, 6},
+                           {kInt8, 7, 0, 127.0 / 64},
+                           {kE4m3Fnuz, 4, -7, 240},
+                           {kE5m2Fnuz, 3, -15, 57344},
+                           {code_format("e3m4"), 5, -2, 15.5},
+                           {code_format("int4"), 3, 0, 1.75},
+                           {kUe4m3, 4, -6, 448},
+                           {code_format("ue5m3"), 4, -14, 114688}};
 const Table kSources[] = {
     {kF64, 53, -1022, 0}, {kF32, 24, -126, 0}, {kF16, 11, -14, 0}, {kBf16, 8, -126, 0}};
 
@@ -33,7 +41,8 @@ double step_at(const Table& table, double value) {
 
 double value_of(const Table& table, Bits code) {
   if (&table.format == &kInt8) return static_cast<std::int8_t>(code) / 64.0;
-  const Bits sign = Bits{1} << (table.format.bits - 1);
+  if (table.format.name == "int4") return static_cast<std::int8_t>(code << 4) / 64.0;
+  const Bits sign = Bits{1} << (table.format.bits - (table.format.name.starts_with('u') ? 0 : 1));
   const Bits unit = Bits{1} << (table.precision - 1);
   const int field = static_cast<int>(code % sign / unit);
   const double magnitude = std::ldexp(static_cast<double>(code % unit + (field > 0 ? unit : 0)),
@@ -77,7 +86,7 @@ void compare(const Table& source, const Table& element, Rounding rounding, Bits 
   const double got = value_of(element, saturated.codes().front());
   ASSERT_EQ(got, std::clamp(expected, -element.largest, element.largest)) << std::hex << input;
   ASSERT_EQ(saturated.codes().size(),
-            overflows && expected < 0 && &element.format == &kInt8 ? 2U : 1U)
+            overflows && expected < 0 && element.format.name.starts_with("int") ? 2U : 1U)
       << std::hex << input;
   if (element.format.has_minus_zero()) {
     ASSERT_EQ(std::signbit(got), std::signbit(expected)) << std::hex << input;
@@ -107,8 +116,10 @@ TEST(Encode, AgreesWithMpfrAtEveryBoundary) {
             Rounding::kDownward}) {
         for (const Bits magnitude : magnitudes) {
           ASSERT_NO_FATAL_FAILURE(compare(source, element, rounding, magnitude));
+          ++compared;
+          if (element.format.name.starts_with('u')) continue;
           ASSERT_NO_FATAL_FAILURE(compare(source, element, rounding, sign | magnitude));
-          compared += 2;
+          ++compared;
         }
       }
     }

@@ -107,3 +107,12 @@ def test_an_include_the_wrong_way_is_named(tmp_path, source, written, header):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert breaches(includes_in(tmp_path)) == [f"{source} includes {header}"]
+
+
+def test_nothing_above_the_suites_asks_for_an_operations_kind():
+    asks = re.compile(
+        r"Kind::k|\.is_product\(|\.is_elementwise\(|(?i:operation)(\(\))?\.kind [=!]="
+    )
+    sources = [path for folder in LAYERS for path in (ROOT / folder).rglob("*.?pp")]
+    asking = {path.relative_to(ROOT).parts[0] for path in sources if asks.search(path.read_text())}
+    assert asking == {"spec", "oracle", "suites"}

@@ -164,7 +164,7 @@ void try_blocks(const Declaration& declaration, Trial& trial) {
                          std::span(tensor.values).subspan(block.first, block.size), random);
       });
     } else {
-      for (std::uint8_t& scale : tensor.scales)
+      for (std::uint32_t& scale : tensor.scales)
         scale = random.next() & operation.a.block->scale->last_code();
       for (std::size_t i = 0; i < tensor.codes.size(); ++i)
         tensor.values[i] = tensor.codes[i] = random.next() & operation.a.element->last_code();

@@ -47,7 +47,7 @@ void fill_scales(const Operand& operand, double position, Matrix& matrix, Random
   const Format& format = *operand.block->scale;
   const auto largest = static_cast<int>(format.largest_code());
   const int spread = (1 << random.below(6)) - 1;
-  for (std::uint8_t& code : matrix.scales) {
+  for (std::uint32_t& code : matrix.scales) {
     const int wanted = static_cast<int>(position * largest) + random.between(-spread, spread);
     code = one_in(500, random) ? format.nan_code() : std::clamp(wanted, 0, largest);
   }
