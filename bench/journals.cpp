@@ -6,7 +6,7 @@
 #include <ctime>
 #include <fstream>
 
-#include "harness/journal/finished_slices.hpp"
+#include "harness/run/schedule.hpp"
 #include "results/hashes.hpp"
 #include "results/shards.hpp"
 
@@ -31,12 +31,12 @@ void deal(const JournalContents& journal, std::size_t count, const fs::path& out
   run.selection.tier = Tier::kDeep;
   const std::vector<PlannedCase> plan = select_cases(run.target, run.selection);
   run.plan_sha256 = sha256_of_plan(plan, run.selection.seed);
-  FinishedSlices journalled(plan);
+  Schedule schedule(plan);
   std::map<std::size_t, Tally> stand_ins;
   for (const FinishedSlice& finished : journal.slices) {
     stand_ins.try_emplace(finished.operation, Tally{.choices = finished.tally.choices,
                                                     .counters = finished.tally.counters});
-    journalled.add(finished);
+    schedule.add_journalled(finished);
   }
 
   const std::vector<std::vector<std::size_t>> owners = deal_slices(plan, count);
@@ -48,7 +48,7 @@ void deal(const JournalContents& journal, std::size_t count, const fs::path& out
                              stand_ins.at(planned.operation_number)};
       stand_in.tally.counters.erase(kNotJudged);
       stand_in.tally.checked = j == 0 ? planned.plan.planned : 0;
-      shards[owners[i][j]].push_back(journalled.take({i, j}).value_or(stand_in));
+      shards[owners[i][j]].push_back(schedule.take_journalled({i, j}).value_or(stand_in));
     }
   }
   for (std::size_t index = 0; index < count; ++index) {

@@ -12,7 +12,7 @@ ExitStatus check_command(const CheckCommand& command) {
     prepare_for_result(command.out);
   }
   const Result result = check_recording(command.options);
-  print_recorded(result);
+  print_result(result.target.name + " " + result.target.version, result);
   const FolderLock lock(command.out, FolderLock::Hold::kBrief);
   print_line("Report: " + write_result(command.out, result).string());
   return exit_status_of(result);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -34,14 +35,6 @@ constexpr Language kLanguages[] = {{"c++", "adapter.cpp"},
 // Each is named LANGUAGE/FILE.
 #include "templates.inc"
 
-std::string filled_in(std::string_view text) {
-  constexpr std::string_view kHeaders = "@HEADERS@";
-  std::string filled(text);
-  if (const std::size_t at = filled.find(kHeaders); at != std::string::npos)
-    filled.replace(at, kHeaders.size(), shell_quoted(header_folder()));
-  return filled;
-}
-
 // Adds the file to `made` as soon as it exists.
 void create(const fs::path& path, const std::string& text, std::vector<fs::path>& made) {
   const auto refusal = [&](const std::string& reason) {
@@ -62,11 +55,13 @@ void create(const fs::path& path, const std::string& text, std::vector<fs::path>
 
 void create_files(const Language& language, const fs::path& folder) {
   const std::string prefix = fmt::format("{}/", language.name);
+  const std::string headers = shell_quoted(header_folder());
   std::vector<fs::path> made;
   try {
     for (const auto& [name, text] : kTemplates) {
-      if (name.starts_with(prefix))
-        create(folder / name.substr(prefix.size()), filled_in(text), made);
+      if (!name.starts_with(prefix)) continue;
+      create(folder / name.substr(prefix.size()),
+             boost::replace_first_copy(std::string(text), "@HEADERS@", headers), made);
     }
   } catch (...) {
     for (const fs::path& path : made) std::remove(path.c_str());

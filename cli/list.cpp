@@ -24,7 +24,6 @@ void list_targets() {
   const std::vector<Launch> targets = built_in_targets();
   // Together, since some take seconds to import.
   std::vector<std::future<std::string>> reasons;
-  reasons.reserve(targets.size());
   for (const Launch& target : targets)
     reasons.push_back(std::async(std::launch::async, why_unavailable, target));
   for (std::size_t i = 0; i < targets.size(); ++i) {

@@ -10,8 +10,8 @@
 #include "harness/workers/serve.hpp"
 #include "reports/files.hpp"
 #include "reports/text.hpp"
-#include "results/cores.hpp"
 #include "results/gate.hpp"
+#include "results/machine.hpp"
 #include "suites/plan.hpp"
 
 namespace mxconform {

@@ -10,9 +10,10 @@
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
+#include "reports/text.hpp"
 #include "results/combined.hpp"
-#include "results/cores.hpp"
 #include "results/hashes.hpp"
+#include "results/machine.hpp"
 
 namespace mxconform {
 namespace {
@@ -35,14 +36,6 @@ std::vector<fs::path> journalled_in(const fs::path& folder) {
   }
   std::ranges::sort(found);
   return found;
-}
-
-void read_journals(std::vector<SavedShard>& shards) {
-  on_every_core(shards.size(), [&](std::size_t i) {
-    // In this order: a result is written after the journal's last slice.
-    shards[i].has_result = holds(shards[i].folder, kResultFile);
-    shards[i].journal = read_journal(shards[i].folder / kJournalFile);
-  });
 }
 
 struct FoundShards {
@@ -86,7 +79,11 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
     }
     found.lacks.push_back(argument + " holds no shard");
   }
-  read_journals(shards);
+  on_every_core(shards.size(), [&](std::size_t i) {
+    // In this order: a result is written after the journal's last slice.
+    shards[i].has_result = holds(shards[i].folder, kResultFile);
+    shards[i].journal = read_journal(shards[i].folder / kJournalFile);
+  });
 
   const std::set<fs::path> named(arguments.begin(), arguments.end());
   const auto current = current_targets(shards);
@@ -166,7 +163,7 @@ ExitStatus merge_run(const MergeCommand& command) {
       status = worse(status, ExitStatus::kIncomplete);
       continue;
     }
-    print_merged(*entry.result);
+    print_result(title_text(*entry.result), *entry.result);
     hold_to_gate(command.gate, entry.folder, *entry.result);
     status = worse(status, write_merged(*entry.result, command.out / entry.folder));
   }

@@ -50,11 +50,9 @@ ExitStatus run_command(const RunCommand& command) {
   for (const std::string& folder : folders) retire_results(command.out / folder);
 
   std::vector<Launch> launches;
-  launches.reserve(command.targets.size());
   for (const std::string& target : command.targets) launches.push_back(find_target(target));
   if (has_index) check_baseline_folder(command.gate);
   std::vector<Gatekeeper> gates;
-  gates.reserve(launches.size());
   for (const std::string& name : folder_names(command.targets))
     gates.emplace_back(command.gate, command.options.selection, name);
   if (has_index) prepare_for_index(command.out);

@@ -42,7 +42,6 @@ ExitStatus verify_one(const fs::path& path) {
                          verification.cases_judged, result.cases.size(),
                          grouped(verification.checks_judged)));
   std::vector<std::string> trusted;
-  trusted.reserve(verification.on_trust.size());
   for (const auto& [name, count] : verification.on_trust)
     trusted.push_back(count == 1 ? name : fmt::format("{} ({} operations)", name, count));
   if (!trusted.empty())

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstring>
 #include <memory>
 
@@ -13,9 +14,7 @@ namespace {
 
 SheetFormat format_of(const VectorsCommand& command) {
   if (command.format) return *command.format;
-  std::string extension = command.out.extension();
-  for (char& letter : extension)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = boost::to_lower_copy(command.out.extension().string());
   if (extension == ".npy") return SheetFormat::kNpy;
   const bool is_memh = extension == ".memh" || extension == ".mem" || extension == ".hex";
   return is_memh ? SheetFormat::kMemh : SheetFormat::kCsv;

@@ -3,13 +3,11 @@ find_package(Threads REQUIRED)
 
 add_library(mxconform_harness STATIC
   journal/agreement.cpp
-  journal/finished_slices.cpp
   journal/journal.cpp
   journal/journal_file.cpp
   journal/merge.cpp
   messages.cpp
   run/check.cpp
-  run/machine.cpp
   run/replay.cpp
   run/run.cpp
   run/salvage.cpp

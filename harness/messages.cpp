@@ -39,17 +39,9 @@ Message deserialize(std::string_view bytes) {
   return parse_shallow(bytes, json::input_format_t::msgpack).get<Message>();
 }
 
-template std::string serialize(const Start&);
-template std::string serialize(const Greeting&);
-template std::string serialize(const Request&);
-template std::string serialize(const Reply&);
-template std::string serialize(const Opening&);
-template std::string serialize(const FinishedSlice&);
-template Start deserialize(std::string_view);
-template Greeting deserialize(std::string_view);
-template Request deserialize(std::string_view);
-template Reply deserialize(std::string_view);
-template Opening deserialize(std::string_view);
-template FinishedSlice deserialize(std::string_view);
+#define MXCONFORM_INSTANTIATE(Message)            \
+  template std::string serialize(const Message&); \
+  template Message deserialize(std::string_view);
+MXCONFORM_EACH(MXCONFORM_INSTANTIATE, Start, Greeting, Request, Reply, Opening, FinishedSlice)
 
 }  // namespace mxconform

@@ -7,7 +7,6 @@ mxconform_embed_templates(templates)
 
 add_library(mxconform_reports STATIC
   canvas.cpp
-  clause_table.cpp
   diff.cpp
   element_pictures.cpp
   faults.cpp

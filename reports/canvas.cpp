@@ -48,7 +48,6 @@ void Canvas::y_label(double y, const std::string& text) {
 
 View Canvas::finish(const std::string& caption) const {
   std::vector<View> paths;
-  paths.reserve(strokes_.size());
   for (const auto& [style, strokes] : strokes_) {
     paths.push_back({{{"style", kStyleNames[static_cast<int>(style)]},
                       {"steps", fmt::to_string(fmt::join(strokes, ""))}}});

@@ -1,12 +1,13 @@
-#include "reports/element_pictures.hpp"
-
+// Pictures of a fault in an element operation.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "oracle/notation.hpp"
 #include "reports/canvas.hpp"
+#include "reports/pictures.hpp"
 
 namespace mxconform {
 namespace {
@@ -132,8 +133,7 @@ View binades(const Format& from, const std::vector<const Run*>& wrong) {
     low -= low > 0 ? 1 : 0;
     high += high < top ? 1 : 0;
   }
-  const std::uint64_t most =
-      std::ranges::max_element(counts, {}, [](const auto& bar) { return bar.second; })->second;
+  const std::uint64_t most = std::ranges::max(std::views::values(counts));
   const auto y_of = [&](std::uint64_t count) {
     return Canvas::y_at(std::log2(2.0 * count) / std::log2(2.0 * most));
   };

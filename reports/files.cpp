@@ -144,7 +144,6 @@ void throw_write_error(const std::string& what, std::error_code error) {
 
 Result fitted(Result result, std::size_t most_bytes) {
   std::vector<Tally*> tallies;
-  tallies.reserve(result.cases.size());
   for (CaseResult& finished : result.cases) tallies.push_back(&finished.tally);
   std::ranges::stable_sort(tallies, std::greater(), [](Tally* tally) { return bulk_of(*tally); });
   std::size_t size = to_json_text(result).size();

@@ -54,10 +54,10 @@ FolderLock::FolderLock(const std::filesystem::path& folder, Hold hold)
   // After a brief hold the folder stays: others may be waiting for it.
   removes_folder_ = std::filesystem::create_directories(folder, error) && hold == Hold::kLong;
   if (error) throw_write_error("--out " + folder.string(), error);
-  for (int tries = 0;; std::this_thread::sleep_for(kBetweenTries)) {
-    const Attempt attempt = try_to_lock(hold);
-    if (attempt == Attempt::kLocked) return;
-    if (attempt == Attempt::kHeldForLong && ++tries == kTries) {
+  for (int tries = 0; !try_to_lock(hold); std::this_thread::sleep_for(kBetweenTries)) {
+    if (is_held_for_long(descriptor_)) ++tries;
+    close(descriptor_);
+    if (tries == kTries) {
       throw InputError(fmt::format(
           "--out {}: another mxconform is writing there; give each run a folder of its own",
           folder.string()));
@@ -66,31 +66,25 @@ FolderLock::FolderLock(const std::filesystem::path& folder, Hold hold)
 }
 
 // A POSIX lock: NFS takes it to the server, and no worker inherits it.
-FolderLock::Attempt FolderLock::try_to_lock(Hold hold) {
+bool FolderLock::try_to_lock(Hold hold) {
   const std::string folder = file_.parent_path();
   descriptor_ = open_or_make(file_);
   if (descriptor_ < 0) {
     const std::error_code error(errno, std::generic_category());
-    const std::string reason = error.message();
     std::error_code unreadable;
     if (!std::filesystem::exists(std::filesystem::symlink_status(file_, unreadable)))
       throw_write_error("--out " + folder, error);
     throw InputError(fmt::format("cannot open {}: {}; delete it if no mxconform is writing there",
-                                 file_.string(), reason));
+                                 file_.string(), error.message()));
   }
-  if (lockf(descriptor_, F_TLOCK, hold == Hold::kBrief ? 1 : 2) == 0) {
-    // Its last holder may have removed it since we opened it.
-    if (is_same_file(descriptor_, file_)) return Attempt::kLocked;
-  } else if (errno != EACCES && errno != EAGAIN) {
-    const std::string reason = std::strerror(errno);
-    fmt::print(stderr, "mxconform: --out {} cannot be locked ({}), so keep other runs out of it\n",
-               printable(folder), reason);
-    return Attempt::kLocked;
-  }
-  const Attempt attempt =
-      is_held_for_long(descriptor_) ? Attempt::kHeldForLong : Attempt::kTryAgain;
-  close(descriptor_);
-  return attempt;
+  // Its last holder may have removed it since we opened it.
+  if (lockf(descriptor_, F_TLOCK, hold == Hold::kBrief ? 1 : 2) == 0)
+    return is_same_file(descriptor_, file_);
+  if (errno == EACCES || errno == EAGAIN) return false;
+  const std::string reason = std::strerror(errno);
+  fmt::print(stderr, "mxconform: --out {} cannot be locked ({}), so keep other runs out of it\n",
+             printable(folder), reason);
+  return true;
 }
 
 FolderLock::~FolderLock() {

@@ -19,8 +19,8 @@ class FolderLock {
   ~FolderLock();
 
  private:
-  enum class Attempt { kLocked, kTryAgain, kHeldForLong };
-  Attempt try_to_lock(Hold hold);
+  // If not, the file is left open.
+  bool try_to_lock(Hold hold);
 
   std::filesystem::path file_;
   int descriptor_ = -1;

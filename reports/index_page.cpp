@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "reports/overview.hpp"
@@ -10,41 +11,32 @@
 namespace mxconform {
 namespace {
 
-// The results of one operation: for each target, one for each of its routes.
-using Row = std::vector<std::vector<const OperationResult*>>;
+// The results of one operation: one for each route of each target, with that target's column.
+using Row = std::vector<std::pair<std::size_t, OperationResult>>;
 
 // "encode/f32/e4m3/sat:as=x2" is the route "x2" to "encode/f32/e4m3/sat".
 std::pair<std::string, std::string> operation_and_route(const Operation& operation) {
-  std::vector<std::string> parts;
-  std::string route;
-  for (const std::string& part : split(operation.sorted_name, ':')) {
-    if (part.starts_with("as=")) {
-      route = part.substr(3);
-    } else {
-      parts.push_back(part);
-    }
-  }
-  return {fmt::to_string(fmt::join(parts, ":")), route};
+  constexpr std::string_view kRoute = ":as=";
+  std::string name = operation.sorted_name;
+  const std::size_t start = name.find(kRoute);
+  if (start == std::string::npos) return {name, ""};
+  const std::string option = name.substr(start, name.find(':', start + 1) - start);
+  return {name.erase(start, option.size()), option.substr(kRoute.size())};
 }
 
 // The verdicts differ, or the faults, or a choice that both had to make.
 bool disagree(const Row& row) {
   std::map<std::string, std::set<std::string>> answers;
-  for (const auto& routes : row) {
-    for (const OperationResult* result : routes) {
-      std::string faults(name_of(result->verdict));
-      for (const Fault& fault : result->faults) faults += fault.finding().id;
-      answers[""].insert(faults);
-      for (const Fault& fault : result->faults) {
-        for (const auto& [finished, finding] : fault.sightings)
-          answers[finished->name + finding->id].insert(std::to_string(finding->digest));
-      }
-      for (const auto& [id, made] : result->choices) {
-        std::string values;
-        for (const auto& [value, chosen] : made.values) values += value + " ";
-        answers[id].insert(values);
-      }
+  for (const auto& [column, result] : row) {
+    std::string faults(name_of(result.verdict));
+    for (const Fault& fault : result.faults) {
+      faults += fault.finding().id;
+      for (const auto& [finished, finding] : fault.sightings)
+        answers[finished->name + finding->id].insert(std::to_string(finding->digest));
     }
+    answers[""].insert(faults);
+    for (const auto& [id, made] : result.choices)
+      answers[id].insert(fmt::to_string(fmt::join(std::views::keys(made.values), " ")));
   }
   return std::ranges::any_of(answers, [](const auto& entry) { return entry.second.size() > 1; });
 }
@@ -60,7 +52,6 @@ View route_view(const OperationResult& result, const std::string& folder) {
                                      {"example", fault.finding().example.description}}});
   }
   std::vector<std::string> choices;
-  choices.reserve(result.choices.size());
   for (const auto& [id, made] : result.choices)
     choices.push_back(fmt::format("{}: {}", made.topic, choice_text(made)));
   view.texts["choices"] = fmt::to_string(fmt::join(choices, "\n"));
@@ -71,8 +62,8 @@ View route_view(const OperationResult& result, const std::string& folder) {
 
 std::string index_html(std::span<const IndexEntry> entries) {
   View page;
-  std::vector<const IndexEntry*> ran;
-  std::vector<std::vector<OperationResult>> operations;
+  std::vector<std::string> folders;  // by column
+  std::map<std::pair<Kind, std::string>, Row> rows;
   for (const IndexEntry& entry : entries) {
     if (!entry.result) {
       page.lists["unavailable"].push_back(
@@ -80,32 +71,25 @@ std::string index_html(std::span<const IndexEntry> entries) {
       continue;
     }
     page.lists["targets"].emplace_back(overview(*entry.result)).texts["folder"] = entry.folder;
-    ran.push_back(&entry);
-    operations.push_back(by_operation(entry.result->cases));
+    for (OperationResult& result : by_operation(entry.result->cases)) {
+      Row& row = rows[{result.operation.kind, operation_and_route(result.operation).first}];
+      row.emplace_back(folders.size(), std::move(result));
+    }
+    folders.push_back(entry.folder);
   }
   for (const BlockFormat& format : kBlockFormats) {
     if (format.is_mx()) page.lists["titles"].push_back({{{"text", std::string(format.title)}}});
   }
 
-  std::map<std::pair<Kind, std::string>, Row> rows;
-  for (std::size_t target = 0; target < ran.size(); ++target) {
-    for (const OperationResult& result : operations[target]) {
-      Row& row = rows[{result.operation.kind, operation_and_route(result.operation).first}];
-      row.resize(ran.size());
-      row[target].push_back(&result);
-    }
-  }
   std::size_t disagreements = 0;
   for (const auto& [key, row] : rows) {
     const bool differs = disagree(row);
     disagreements += differs ? 1 : 0;
-    View& view = page.lists["rows"].emplace_back(
-        View{{{"operation", key.second}, {"differs", differs ? "differs" : ""}}});
-    for (std::size_t target = 0; target < ran.size(); ++target) {
-      View& cell = view.lists["cells"].emplace_back();
-      for (const OperationResult* result : row[target])
-        cell.lists["routes"].push_back(route_view(*result, ran[target]->folder));
-    }
+    std::vector<View> cells(folders.size());
+    for (const auto& [column, result] : row)
+      cells[column].lists["routes"].push_back(route_view(result, folders[column]));
+    page.lists["rows"].push_back(
+        {{{"operation", key.second}, {"differs", differs ? "differs" : ""}}, {{"cells", cells}}});
   }
   page.texts = {{"target_count", std::to_string(entries.size())},
                 {"disagreements", std::to_string(disagreements)}};

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <pugixml.hpp>
 #include <sstream>
 
@@ -14,6 +13,12 @@ namespace {
 
 void set(pugi::xml_node node, const char* attribute, std::string_view text) {
   node.append_attribute(attribute) = printable(text).c_str();
+}
+
+pugi::xml_node add_suite(pugi::xml_node suites, std::string_view name) {
+  const pugi::xml_node suite = suites.append_child("testsuite");
+  set(suite, "name", name);
+  return suite;
 }
 
 pugi::xml_node add_case(pugi::xml_node suite, std::string_view group, std::string_view name) {
@@ -74,7 +79,6 @@ void add_counts(pugi::xml_node node) {
 
 // The schema has properties only in a suite. This one has no tests, so it changes no count.
 void add_formats(pugi::xml_node suite, const Result& result) {
-  set(suite, "name", "formats");
   pugi::xml_node properties = suite.append_child("properties");
   const auto add = [&](const std::string& name, std::string_view value) {
     if (value.empty()) return;
@@ -88,7 +92,6 @@ void add_formats(pugi::xml_node suite, const Result& result) {
     add(format + ".reasons", fmt::to_string(fmt::join(verdict.reasons, "; ")));
     add(format + ".notes", fmt::to_string(fmt::join(format_notes(result, format), ". ")));
   }
-  add_counts(suite);
 }
 
 }  // namespace
@@ -101,31 +104,27 @@ std::string junit_xml(const Result& result) {
       result.target.name + " " + result.target.version + (result.resumed ? ", resumed" : ""));
   set(suites, "time", fmt::format("{:.3f}", result.seconds));
   for (const OperationResult& operation : by_operation(result.cases)) {
-    const pugi::xml_node suite = suites.append_child("testsuite");
     const std::string origin = origin_text(result, *operation.cases.front());
-    set(suite, "name", operation.operation.name + (origin.empty() ? "" : " (" + origin + ")"));
+    const pugi::xml_node suite =
+        add_suite(suites, operation.operation.name + (origin.empty() ? "" : " (" + origin + ")"));
     for (const CaseResult* finished : operation.cases)
       add_result(suite, *finished, result.selection.strict);
-    add_counts(suite);
   }
   if (!result.lacks.empty()) {
-    const pugi::xml_node suite = suites.append_child("testsuite");
-    set(suite, "name", "shards");
+    const pugi::xml_node suite = add_suite(suites, "shards");
     add_outcome(add_case(suite, "shards", "all-finished"), "error", result.lacks[0], result.lacks);
-    add_counts(suite);
   }
   if (!result.gate.objections.empty()) {
-    const pugi::xml_node suite = suites.append_child("testsuite");
-    set(suite, "name", "gate");
+    const pugi::xml_node suite = add_suite(suites, "gate");
     int number = 0;
     for (const Objection& objection : result.gate.objections) {
       add_outcome(add_case(suite, objection.operation.empty() ? "gate" : objection.operation,
                            fmt::format("gate-{}", ++number)),
                   objection.verdict == Verdict::kFail ? "failure" : "error", objection.message, {});
     }
-    add_counts(suite);
   }
-  if (!result.formats.empty()) add_formats(suites.append_child("testsuite"), result);
+  if (!result.formats.empty()) add_formats(add_suite(suites, "formats"), result);
+  for (const pugi::xml_node suite : suites) add_counts(suite);
   add_counts(suites);
   std::ostringstream text;
   text << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";

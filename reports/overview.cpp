@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"
@@ -55,11 +56,7 @@ View overview(const Result& result) {
     for (const SliceError& error : finished.errors)
       view.lists["accidents"].push_back({{{"text", error_text(error)}, {"replay", error.replay}}});
   }
-  std::vector<std::string> machine;
-  machine.reserve(result.machine.size());
-  for (const auto& [key, value] : result.machine) machine.push_back(value);
   std::vector<View> objections;
-  objections.reserve(result.gate.objections.size());
   for (const Objection& objection : result.gate.objections) {
     objections.push_back({{{"verdict", std::string(name_of(objection.verdict))},
                            {"operation", objection.operation},
@@ -76,7 +73,7 @@ View overview(const Result& result) {
            {"argument", result.argument},
            {"verdict", verdict},
            {"outcome", outcome},
-           {"machine", fmt::to_string(fmt::join(machine, ", "))},
+           {"machine", fmt::to_string(fmt::join(std::views::values(result.machine), ", "))},
            {"tier", tier},
            {"filter", filter_text(result.selection)},
            {"checked", grouped(checked)},
@@ -93,7 +90,6 @@ View overview(const Result& result) {
 View fault_view(const Result& whole, const Fault& fault) {
   const Finding& finding = fault.finding();
   std::vector<View> sightings;
-  sightings.reserve(fault.sightings.size());
   for (const auto& [result, seen] : fault.sightings) {
     sightings.push_back({{{"case", result->name},
                           {"count", count_text(*result, *seen)},

@@ -9,7 +9,6 @@
 #include "oracle/dot.hpp"
 #include "oracle/notation.hpp"
 #include "reports/canvas.hpp"
-#include "reports/element_pictures.hpp"
 #include "suites/plan.hpp"
 #include "suites/products/judge.hpp"
 
@@ -100,9 +99,8 @@ std::vector<View> error_picture(const OperationResult& result) {
   const Operation& operation = result.operation;
   const auto random = std::ranges::find_if(result.cases, has_errors);
   if (random == result.cases.end()) return {};
-  const auto count_of = [&](const std::string& error) -> std::uint64_t {
-    const auto found = (*random)->tally.counters.find(std::string(kErrorCounter) + error);
-    return found == (*random)->tally.counters.end() ? 0 : found->second;
+  const auto count_of = [&](const std::string& error) {
+    return value_at((*random)->tally.counters, std::string(kErrorCounter) + error);
   };
   std::map<int, std::uint64_t> counts;
   std::uint64_t most = 0;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "oracle/notation.hpp"
-#include "reports/clause_table.hpp"
 #include "reports/overview.hpp"
 #include "reports/pages.hpp"
 #include "reports/pictures.hpp"
@@ -23,9 +22,39 @@ constexpr std::size_t kMostIllustrated = 40;
 
 std::vector<View> pairs(const std::map<std::string, std::string>& values) {
   std::vector<View> views;
-  views.reserve(values.size());
   for (const auto& [key, value] : values) views.push_back({{{"key", key}, {"value", value}}});
   return views;
+}
+
+View clause_cell(const Subject& row, const BlockFormat& format,
+                 const std::vector<OperationResult>& operations) {
+  const OperationResult* worst = nullptr;
+  const Fault* gravest = nullptr;
+  for (const OperationResult& result : operations) {
+    if (!speaks_to(result.operation, row, format)) continue;
+    if (worst == nullptr || result.verdict > worst->verdict) worst = &result;
+    for (const Fault& fault : result.faults) {
+      if (gravest == nullptr || fault.finding().level < gravest->finding().level) gravest = &fault;
+    }
+  }
+  if (worst == nullptr) return {{{"verdict", ""}}};
+  const bool blames = gravest != nullptr && worst->verdict != Verdict::kError;
+  return {{{"verdict", std::string(name_of(worst->verdict))},
+           {"anchor", blames ? gravest->anchor : worst->anchor},
+           {"level", blames ? std::string(name_of(gravest->finding().level)) : ""}}};
+}
+
+// What the run showed of each clause, for each MX format.
+std::vector<View> clause_table(const std::vector<OperationResult>& operations) {
+  std::vector<View> rows;
+  for (const Subject& row : kSubjects) {
+    View& view = rows.emplace_back(
+        View{{{"subject", std::string(row.title)}, {"clause", std::string(row.clause)}}});
+    for (const BlockFormat& format : kBlockFormats) {
+      if (format.is_mx()) view.lists["cells"].push_back(clause_cell(row, format, operations));
+    }
+  }
+  return rows;
 }
 
 // One row for each thing chosen, with the operations that chose it.
@@ -38,7 +67,6 @@ std::vector<View> statement(const std::vector<OperationResult>& operations) {
     }
   }
   std::vector<View> rows;
-  rows.reserve(choosers.size());
   for (const auto& [choice, names] : choosers) {
     rows.push_back({{{"clause", choice[0]},
                      {"topic", choice[1]},
@@ -51,18 +79,15 @@ std::vector<View> statement(const std::vector<OperationResult>& operations) {
 
 View operation_view(const OperationResult& result, const Result& whole) {
   const CaseResult& first = *result.cases.front();
-  const Description& target = whole.run_of(first.part).target;
-  const auto offered =
-      std::ranges::find(target.operations, result.operation.name, &OfferedOperation::name);
-  View view{
-      {{"operation", result.operation.name},
-       {"anchor", result.anchor},
-       {"verdict", std::string(name_of(result.verdict))},
-       {"checked", grouped(result.checked)},
-       {"unjudged", unjudged_text(result.not_judged)},
-       {"engine", offered == target.operations.end() || first.part > 0 ? "" : offered->engine},
-       {"origin", origin_text(whole, first)},
-       {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};
+  const OfferedOperation* offered = first.part == 0 ? offer_behind(whole, first) : nullptr;
+  View view{{{"operation", result.operation.name},
+             {"anchor", result.anchor},
+             {"verdict", std::string(name_of(result.verdict))},
+             {"checked", grouped(result.checked)},
+             {"unjudged", unjudged_text(result.not_judged)},
+             {"engine", offered == nullptr ? "" : offered->engine},
+             {"origin", origin_text(whole, first)},
+             {"not_mx", is_mx(result.operation) ? "" : "not MX"}}};
   view.lists["figures"] = pictures_of(result);
   for (const CaseResult* finished : result.cases) {
     std::vector<std::string> notes;
@@ -140,9 +165,8 @@ std::string report_html(const Result& result) {
   for (const OperationResult& operation : operations)
     page.lists["operations"].push_back(operation_view(operation, result));
   for (const OfferedOperation& offered : result.target.operations) {
-    if (!offered.not_offered.empty())
-      page.lists["not_offered"].push_back(
-          {{{"key", offered.name}, {"value", offered.not_offered}}});
+    if (offered.not_offered.empty()) continue;
+    page.lists["not_offered"].push_back({{{"key", offered.name}, {"value", offered.not_offered}}});
   }
   return render("report.html", page);
 }

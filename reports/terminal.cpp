@@ -29,34 +29,28 @@ void print_heading(Verdict verdict, const std::string& text) {
              printable(text));
 }
 
+// Nothing, if the text is empty.
 void print_detail(const std::string& text) {
   for (const std::string& line : split(printable(text), '\n')) fmt::print("      {}\n", line);
 }
 
-void print_finding(const CaseResult& result, const Finding& finding,
-                   const std::vector<std::string>& also_in) {
+// One fault shows in many cases: each requirement is printed once.
+void print_fault(const Fault& fault) {
+  const CaseResult& result = fault.result();
+  const Finding& finding = fault.finding();
   const Verdict verdict = fails(finding.level) ? Verdict::kFail : Verdict::kWarn;
   print_heading(verdict, fmt::format("{}  {}   {}   {}", result.operation, result.name,
                                      count_text(result, finding), clause_text(finding)));
   print_detail(finding.example.description);
   print_detail(finding.requirement);
-  if (!finding.diagnosis.empty()) print_detail(finding.diagnosis);
-  if (finding.count > 1 && !finding.ranges.empty()) print_detail(ranges_text(finding));
-  if (const std::string lone = lone_input_text(finding); !lone.empty()) print_detail(lone);
+  print_detail(finding.diagnosis);
+  if (finding.count > 1) print_detail(ranges_text(finding));
+  print_detail(lone_input_text(finding));
+  std::vector<std::string> also_in;
+  for (const Sighting& other : std::span(fault.sightings).subspan(1))
+    also_in.push_back(other.result->name);
   if (!also_in.empty()) print_detail(fmt::format("Also in: {}", fmt::join(also_in, ", ")));
   print_detail(finding.replay);
-}
-
-// One fault shows in many cases: each requirement is printed once.
-void print_findings(std::span<const CaseResult> cases) {
-  for (const OperationResult& operation : by_operation(cases)) {
-    for (const Fault& fault : operation.faults) {
-      std::vector<std::string> also_in;
-      for (const Sighting& other : std::span(fault.sightings).subspan(1))
-        also_in.push_back(other.result->name);
-      print_finding(fault.result(), fault.finding(), also_in);
-    }
-  }
 }
 
 void print_errors(std::span<const CaseResult> cases) {
@@ -73,20 +67,16 @@ void print_errors(std::span<const CaseResult> cases) {
   }
 }
 
-void print_passes(std::span<const CaseResult> cases) {
-  if (!std::ranges::all_of(
-          cases, [](const CaseResult& result) { return result.verdict == Verdict::kPass; }))
-    return;
-  std::uint64_t checked = 0;
-  for (const CaseResult& result : cases) checked += result.tally.checked;
-  const CaseResult& first = cases.front();
+void print_pass(const OperationResult& result) {
+  const std::vector<const CaseResult*>& cases = result.cases;
+  const CaseResult& first = *cases.front();
   print_heading(
       Verdict::kPass,
       fmt::format("{}  {}   {} {}{}", first.operation,
                   cases.size() == 1 ? first.name
                                     : fmt::format("{} {} cases", cases.size(), name_of(first.tier)),
-                  grouped(checked), cases.size() == 1 ? first.unit : "checks",
-                  is_mx(parse_operation(first.operation)) ? "" : "   (not MX)"));
+                  grouped(result.checked), cases.size() == 1 ? first.unit : "checks",
+                  is_mx(result.operation) ? "" : "   (not MX)"));
 }
 
 // What a reader asks first, and cannot tell from a pass.
@@ -113,14 +103,17 @@ void print_remarks(std::span<const CaseResult> cases) {
     print_detail("Unrepeatable: the target seeds itself.");
 }
 
+// Of one operation.
 void print_cases(std::span<const CaseResult> cases) {
-  print_passes(cases);
-  print_findings(cases);
+  const OperationResult result = by_operation(cases).at(0);
+  if (result.verdict == Verdict::kPass) print_pass(result);
+  std::ranges::for_each(result.faults, print_fault);
   print_errors(cases);
   print_remarks(cases);
 }
 
-void print_facts(const Description& target) {
+void print_target(const std::string& title, const Description& target) {
+  print_line(title);
   for (const auto& [key, value] : target.facts) print_detail(fmt::format("{}: {}", key, value));
 }
 
@@ -128,16 +121,11 @@ void print_facts(const Description& target) {
 
 void print_line(const std::string& text) { fmt::print("{}\n", printable(text)); }
 
-void TerminalReport::started(const Result& result) {
-  print_line(title_text(result));
-  print_facts(result.target);
+void TerminalReport::started(const Result& result, const std::string& notice) {
+  print_target(title_text(result), result.target);
+  if (!notice.empty()) print_line(notice);
   std::fflush(stdout);
   progress_.emplace();
-}
-
-void TerminalReport::noted(const std::string& notice) {
-  print_line(notice);
-  std::fflush(stdout);
 }
 
 void TerminalReport::progressed(Headway headway) { progress_->show(headway); }
@@ -175,16 +163,8 @@ void print_formats(const Result& result) {
   }
 }
 
-void print_recorded(const Result& result) {
-  print_line(result.target.name + " " + result.target.version);
-  print_facts(result.target);
-  print_cases(result.cases);
-  TerminalReport().summarize(result);
-}
-
-void print_merged(const Result& result) {
-  print_line(title_text(result));
-  print_facts(result.target);
+void print_result(const std::string& title, const Result& result) {
+  print_target(title, result.target);
   for (std::span rest(result.cases); !rest.empty();) {
     const auto end = std::ranges::find_if(rest, [&](const CaseResult& next) {
       return next.operation != rest.front().operation || next.tier != rest.front().tier;
@@ -199,19 +179,20 @@ void print_combined(const Result& combined) {
   print_line(title_text(combined));
   for (std::size_t number = 1; number <= combined.parts.size(); ++number) {
     const auto& [run, result_sha256, in_full] = combined.parts[number - 1];
-    fmt::print("\nPart {}: {}\n", number, printable(title_text(run)));
-    print_facts(run.target);
+    print_target(fmt::format("\nPart {}: {}", number, title_text(run)), run.target);
     print_detail("SHA-256 of its result: " + result_sha256);
     if (!run.adapter_sha256.empty())
       print_detail("SHA-256 of its adapter or file: " + run.adapter_sha256);
     const std::span cases(std::ranges::equal_range(combined.cases, number, {}, &CaseResult::part));
-    for (const OperationResult& operation : by_operation(cases)) {
+    const std::vector<OperationResult> operations = by_operation(cases);
+    for (const OperationResult& operation : operations) {
       print_heading(operation.verdict,
                     fmt::format("{}   {}   {} checks{}", operation.operation.name,
                                 origin_text(combined, *operation.cases.front()),
                                 grouped(operation.checked), unjudged_text(operation.not_judged)));
     }
-    print_findings(cases);
+    for (const OperationResult& operation : operations)
+      std::ranges::for_each(operation.faults, print_fault);
     print_errors(cases);
   }
   TerminalReport().summarize(combined);

@@ -10,8 +10,7 @@ namespace mxconform {
 
 class TerminalReport : public Observer {
  public:
-  void started(const Result& result) override;
-  void noted(const std::string& notice) override;
+  void started(const Result& result, const std::string& notice) override;
   void progressed(Headway headway) override;
   void finished(std::span<const CaseResult> cases) override;
   void summarize(const Result& result);
@@ -22,11 +21,8 @@ class TerminalReport : public Observer {
 
 void print_line(const std::string& text);
 
-// The whole of a result that was read from a table, not run.
-void print_recorded(const Result& result);
-
-// The whole of a result that `merge` made: of shards, and of parts.
-void print_merged(const Result& result);
+// The whole of a result that was not run here: one read from a table, or merged from shards.
+void print_result(const std::string& title, const Result& result);
 void print_combined(const Result& combined);
 
 void print_formats(const Result& result);

@@ -62,7 +62,6 @@ std::string origin_text(const Result& result, const CaseResult& finished) {
 
 std::string filter_text(const Selection& selection) {
   std::vector<std::string> parts;
-  parts.reserve(selection.only.size());
   for (const std::string& glob : selection.only) parts.push_back("--only " + glob);
   for (const std::string& glob : selection.cases)
     parts.push_back(glob == kRecordedCase ? "the rows of a file" : "--case " + glob);

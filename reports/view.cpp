@@ -43,7 +43,6 @@ std::string markdown_escaped(const std::string& text) {
 
 std::vector<View> lines(const std::vector<std::string>& texts) {
   std::vector<View> views;
-  views.reserve(texts.size());
   for (const std::string& text : texts) views.push_back({{{"text", text}}});
   return views;
 }

@@ -7,10 +7,10 @@ pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 add_library(mxconform_results STATIC
   baseline.cpp
   combined.cpp
-  cores.cpp
   declarations.cpp
   gate.cpp
   hashes.cpp
+  machine.cpp
   migration.cpp
   record_json.cpp
   selection.cpp

@@ -14,12 +14,6 @@
 namespace mxconform {
 namespace {
 
-const OfferedOperation* offer_behind(const Result& run, const CaseResult& finished) {
-  const std::vector<OfferedOperation>& operations = run.target.operations;
-  const auto found = std::ranges::find(operations, finished.operation, &OfferedOperation::name);
-  return found == operations.end() || !found->not_offered.empty() ? nullptr : &*found;
-}
-
 bool has_every_planned_case(const Result& run) {
   std::set<std::tuple<std::string, std::string, std::uint64_t>> held;
   for (const CaseResult& finished : run.cases)
@@ -60,6 +54,12 @@ void join_gate(const Result& run, const std::string& prefix, Gate& gate) {
 
 }  // namespace
 
+const OfferedOperation* offer_behind(const Result& run, const CaseResult& finished) {
+  const std::vector<OfferedOperation>& operations = run.target.operations;
+  const auto found = std::ranges::find(operations, finished.operation, &OfferedOperation::name);
+  return found == operations.end() || !found->not_offered.empty() ? nullptr : &*found;
+}
+
 std::string why_no_part(const Result& result) {
   if (!result.parts.empty()) return "it is a combined result itself; name its parts";
   if (result.selection.is_shard()) {
@@ -84,12 +84,10 @@ Result combine(const CombinedOptions& options, std::vector<Part> parts) {
   combined.selection = {.tier = Tier::kDeep, .seed = parts.front().result.selection.seed};
   combined.meta = options.meta;
   combined.gate.required = options.required;
-  JointValues machine;
   for (std::size_t number = 1; number <= parts.size(); ++number) {
     Result& run = parts[number - 1].result;
     const std::string prefix = fmt::format("part {}: ", number);
     parts[number - 1].in_full = is_in_full(run);
-    machine.add(run.machine);
     combined.selection.tier = std::min(combined.selection.tier, run.selection.tier);
     combined.selection.strict |= run.selection.strict;
     combined.resumed |= run.resumed;
@@ -102,7 +100,7 @@ Result combine(const CombinedOptions& options, std::vector<Part> parts) {
     for (const std::string& lack : run.lacks) combined.lacks.push_back(prefix + lack);
     join_gate(run, prefix, combined.gate);
   }
-  combined.machine = machine.text();
+  combined.machine = joint_values(parts, [](const Part& part) { return part.result.machine; });
   combined.parts = std::move(parts);
   for (CaseResult& finished : combined.cases)
     finished.verdict = verdict_of(finished, combined.selection.strict);
@@ -135,16 +133,6 @@ std::string_view label_of(const Result& combined, const CaseResult& finished) {
   const Result& run = combined.run_of(finished.part);
   const OfferedOperation* offered = offer_behind(run, finished);
   return offered == nullptr ? "" : label_of(run, *offered);
-}
-
-void JointValues::add(const std::map<std::string, std::string>& values) {
-  for (const auto& [key, value] : values) seen_[key].insert(value);
-}
-
-std::map<std::string, std::string> JointValues::text() const {
-  std::map<std::string, std::string> joined;
-  for (const auto& [key, values] : seen_) joined[key] = fmt::to_string(fmt::join(values, "; "));
-  return joined;
 }
 
 }  // namespace mxconform

@@ -1,6 +1,8 @@
 // One verdict from several kinds of evidence: results of `run` and `check`, joined as parts.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <map>
 #include <set>
 #include <string>
@@ -23,6 +25,9 @@ struct CombinedOptions {
   std::map<std::string, std::string> meta;
 };
 
+// Null if the run does not offer the case's operation.
+const OfferedOperation* offer_behind(const Result& run, const CaseResult& finished);
+
 // Empty if the result may be a part.
 std::string why_no_part(const Result& result);
 
@@ -37,13 +42,15 @@ std::string_view label_of(const Result& run, const OfferedOperation& offered);
 std::string_view label_of(const Result& combined, const CaseResult& finished);
 
 // Under each key, the different values in order, with semicolons between.
-class JointValues {
- public:
-  void add(const std::map<std::string, std::string>& values);
-  std::map<std::string, std::string> text() const;
-
- private:
-  std::map<std::string, std::set<std::string>> seen_;
-};
+template <class Runs, class ValuesOf>
+std::map<std::string, std::string> joint_values(const Runs& runs, ValuesOf values_of) {
+  std::map<std::string, std::set<std::string>> seen;
+  for (const auto& run : runs) {
+    for (const auto& [key, value] : values_of(run)) seen[key].insert(value);
+  }
+  std::map<std::string, std::string> joined;
+  for (const auto& [key, values] : seen) joined[key] = fmt::to_string(fmt::join(values, "; "));
+  return joined;
+}
 
 }  // namespace mxconform

@@ -18,12 +18,6 @@ namespace {
 
 constexpr std::string_view kHardware = "hardware";
 
-// The value under `key`, or an empty one.
-template <class Map>
-Map::mapped_type value_at(const Map& map, const typename Map::key_type& key) {
-  return map.contains(key) ? map.at(key) : typename Map::mapped_type();
-}
-
 template <class Map>
 std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& second) {
   std::set<typename Map::key_type> keys;
@@ -33,22 +27,13 @@ std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& sec
   return keys;
 }
 
-FaultName name_of_fault(const CaseResult& result, const Finding& finding) {
-  return {result.operation, finding.id};
-}
-
-// The operations that the target offers, with their numbers in its description.
-std::map<std::string, std::size_t> offered_by(const Description& target) {
-  std::map<std::string, std::size_t> numbers;
-  for (std::size_t i = 0; i < target.operations.size(); ++i) {
-    if (target.operations[i].not_offered.empty()) numbers[target.operations[i].name] = i;
-  }
-  return numbers;
-}
+// By operation that has run: the cases of its plan that the run has not judged anew.
+using LeftCases = std::map<std::string, std::set<std::string>>;
 
 // A case that has not run is listed too, since a fault that shows there is not accepted unseen.
 // One that mxconform has gained or resized since is left until it runs.
-void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperation& known) {
+void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperation& known,
+                 std::set<std::string>& planned) {
   const auto& [rows, length, columns, alignment, contiguous] = declaration.shapes;
   const std::string declared = fmt::format(
       "{:016x}", digest_of(std::array<std::uint64_t, 11>{
@@ -59,6 +44,7 @@ void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperat
       known.cases.empty() || (!known.declared.empty() && known.declared != declared);
   std::map<std::string, std::uint64_t> cases;
   for (const Case& plan : plan_cases(declaration, seed)) {
+    planned.insert(plan.name);
     if (is_anew || known.cases.contains(plan.name))
       cases[plan.name] = is_anew ? plan.planned : known.cases.at(plan.name);
   }
@@ -66,8 +52,12 @@ void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperat
   known.declared = declared;
 }
 
-void update_operations(const Result& result, Baseline& baseline) {
-  const auto offered = offered_by(result.target);
+LeftCases update_operations(const Result& result, Baseline& baseline) {
+  std::map<std::string, std::size_t> offered;  // with their numbers in the description
+  for (std::size_t i = 0; i < result.target.operations.size(); ++i) {
+    const OfferedOperation& operation = result.target.operations[i];
+    if (operation.not_offered.empty()) offered[operation.name] = i;
+  }
   std::erase_if(baseline.operations, [&](const auto& entry) {
     return !offered.contains(entry.first) && selects(result.selection, entry.first);
   });
@@ -77,15 +67,19 @@ void update_operations(const Result& result, Baseline& baseline) {
     bool is_partial = false;
   };
   std::map<std::pair<std::string, Tier>, Seen> groups;
-  std::set<std::string> planned;
+  LeftCases left;
   for (const CaseResult& finished : result.cases) {
     KnownOperation& known = baseline.operations[finished.operation];
-    if (const std::size_t number = offered.at(finished.operation);
-        planned.insert(finished.operation).second) {
+    if (!left.contains(finished.operation)) {
+      const std::size_t number = offered.at(finished.operation);
       known.engine = result.target.operations[number].engine;
-      update_plan(declaration_of(result.target, number), result.selection.seed, known);
+      update_plan(declaration_of(result.target, number), result.selection.seed, known,
+                  left[finished.operation]);
     }
-    if (finished.is_complete()) known.cases[finished.name] = finished.planned;
+    if (finished.is_complete()) {
+      known.cases[finished.name] = finished.planned;
+      left[finished.operation].erase(finished.name);
+    }
     Seen& seen = groups[{finished.operation, finished.tier}];
     seen.is_partial |= !finished.is_complete() || !result.selection.keeps_every_case();
     for (const auto& [id, made] : finished.tally.choices) {
@@ -108,23 +102,7 @@ void update_operations(const Result& result, Baseline& baseline) {
       renewed_all &= groups.contains({operation, tier}) && !groups.at({operation, tier}).is_partial;
   }
   if (renewed_all) baseline.known_choices = ids_of_choices();
-}
-
-// The cases that this run has judged anew, and those that this version no longer plans.
-void forget_cases(const Result& result, const std::string& operation, KnownFault& known) {
-  bool ran = false;
-  for (const CaseResult& finished : result.cases) {
-    if (finished.operation != operation) continue;
-    ran = true;
-    if (finished.is_complete()) known.cases.erase(finished.name);
-  }
-  if (!ran || known.cases.empty()) return;
-  const std::vector<Case> plan =
-      plan_cases(declaration_of(result.target, offered_by(result.target).at(operation)),
-                 result.selection.seed);
-  std::erase_if(known.cases, [&](const auto& entry) {
-    return std::ranges::count(plan, entry.first, &Case::name) == 0;
-  });
+  return left;
 }
 
 bool shows(const KnownFault& known) {
@@ -157,11 +135,7 @@ struct Revision {
 };
 
 Revision revision_of(const Baseline& before, const Baseline& after, const std::string& operation) {
-  static const KnownOperation none;
-  const auto in = [&](const Baseline& baseline) -> const KnownOperation& {
-    return baseline.operations.contains(operation) ? baseline.operations.at(operation) : none;
-  };
-  return {in(before), in(after)};
+  return {value_at(before.operations, operation), value_at(after.operations, operation)};
 }
 
 // How far the count of an unrepeatable fault may move. A share allows for another order of
@@ -234,13 +208,19 @@ void keep_counts_within_margin(Revision revision, const KnownFault& before, Know
   }
 }
 
-void update_faults(const Result& result, const Baseline& earlier, Baseline& baseline) {
+void update_faults(const Result& result, const LeftCases& left, const Baseline& earlier,
+                   Baseline& baseline) {
   const std::map<FaultName, KnownFault>& before = earlier.faults;
-  for (auto& [name, known] : baseline.faults) forget_cases(result, name.operation, known);
+  // A case goes if it is judged anew, or if this version no longer plans it.
+  for (auto& [name, known] : baseline.faults) {
+    const auto kept = left.find(name.operation);
+    if (kept == left.end()) continue;
+    std::erase_if(known.cases, [&](const auto& one) { return !kept->second.contains(one.first); });
+  }
   for (const CaseResult& finished : result.cases) {
     if (!finished.is_complete()) continue;
     for (const Finding& finding : finished.tally.findings) {
-      const FaultName name = name_of_fault(finished, finding);
+      const FaultName name{finished.operation, finding.id};
       if (!fails(finding.level) && !result.selection.strict && !before.contains(name)) continue;
       const KnownFault fresh{"Not yet explained.", finding.example.description, "", "",
                              parse_operation(name.operation).seeds_itself};
@@ -248,9 +228,7 @@ void update_faults(const Result& result, const Baseline& earlier, Baseline& base
       known.clause = finding.clause;
       known.requirement = finding.requirement;
       const Signature signature{finding.count, finding.digest};
-      const auto old = before.find(name);
-      const bool is_unchanged = old != before.end() && old->second.cases.contains(finished.name) &&
-                                old->second.cases.at(finished.name) == signature;
+      const bool is_unchanged = value_at(value_at(before, name).cases, finished.name) == signature;
       if (known.cases.empty() && !is_unchanged) known.example = fresh.example;
       known.cases[finished.name] =
           known.unrepeatable ? Signature{finding.count, 0, place_of(finished, finding)} : signature;
@@ -270,13 +248,10 @@ std::string answers_text(const std::set<std::string>& values) {
   return values.empty() ? "not seen" : fmt::to_string(fmt::join(values, " or "));
 }
 
-void compare_engines(const std::string& name, Revision revision, std::vector<Objection>& found) {
-  const auto& [before, after] = revision;
-  if (before.engine == after.engine) return;
+Objection engine_change(const std::string& name, const std::string& was, const std::string& is) {
   const auto text = [](const std::string& engine) { return engine.empty() ? "unstated" : engine; };
-  found.push_back(
-      {before.engine == kHardware ? Verdict::kError : Verdict::kFail, name,
-       fmt::format("its engine was {}, and is now {}", text(before.engine), text(after.engine))});
+  return {was == kHardware ? Verdict::kError : Verdict::kFail, name,
+          fmt::format("its engine was {}, and is now {}", text(was), text(is))};
 }
 
 // Other inputs may add a value, or move a measurement. They take no value away.
@@ -379,8 +354,8 @@ Baseline updated(const Baseline& baseline, const Result& result) {
   Baseline next = baseline;
   next.seed = result.selection.seed;
   if (baseline.operations.empty()) next.known_choices = ids_of_choices();
-  update_operations(result, next);
-  update_faults(result, baseline, next);
+  const LeftCases left = update_operations(result, next);
+  update_faults(result, left, baseline, next);
   return next;
 }
 
@@ -390,7 +365,8 @@ std::vector<Objection> changes(const Baseline& before, const Baseline& after,
   for (const auto& [name, known] : before.operations) {
     if (after.operations.contains(name)) {
       const Revision revision{known, after.operations.at(name)};
-      compare_engines(name, revision, found);
+      if (known.engine != revision.after.engine)
+        found.push_back(engine_change(name, known.engine, revision.after.engine));
       compare_choices(name, revision, before.known_choices, result, found);
     } else {
       found.push_back({Verdict::kError, name, "lost operation: the target no longer offers it"});
@@ -415,7 +391,7 @@ std::size_t hold_to_baseline(const Baseline& baseline, Result& result) {
     const Revision revision = revision_of(baseline, seen, finished.operation);
     if (!revision.before.cases.empty() && revision.has_other_inputs(finished.name)) ++unpinned;
     for (Finding& finding : finished.tally.findings) {
-      const FaultName name = name_of_fault(finished, finding);
+      const FaultName name{finished.operation, finding.id};
       const KnownFault known = value_at(baseline.faults, name);
       if (covers(revision, known, finished, finding) &&
           !has_moved(known, value_at(seen.faults, name)))

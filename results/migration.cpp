@@ -153,13 +153,11 @@ std::string choice_id(std::string_view topic) {
 
 std::string value_of(std::string answer) {
   constexpr std::size_t kLongestAnswer = 400;  // std::regex recurses for each letter
-  static const std::vector<std::regex> patterns = [] {
-    std::vector<std::regex> all;
-    for (const Row& row : kAnswers) all.emplace_back(row.first);
-    return all;
-  }();
-  for (std::size_t i = 0; i < patterns.size() && answer.size() <= kLongestAnswer; ++i)
-    answer = std::regex_replace(answer, patterns[i], kAnswers[i].second);
+  static const std::vector<std::pair<std::regex, const char*>> rules(std::begin(kAnswers),
+                                                                     std::end(kAnswers));
+  for (const auto& [pattern, replacement] : rules) {
+    if (answer.size() <= kLongestAnswer) answer = std::regex_replace(answer, pattern, replacement);
+  }
   return answer;
 }
 

@@ -30,6 +30,13 @@ struct Names<Accident> {
   static constexpr std::string_view kValues[] = {"crash", "hang", "exception", "exit"};
 };
 
+// The value under `key`, or an empty one.
+template <class Map>
+const Map::mapped_type& value_at(const Map& map, const typename Map::key_type& key) {
+  static const typename Map::mapped_type none{};
+  return map.contains(key) ? map.at(key) : none;
+}
+
 // One operation as its adapter describes it; see mxconform_operation.
 struct OfferedOperation {
   std::string name;

@@ -16,8 +16,9 @@ bool is_glob(const std::string& pattern) {
   return pattern.find_first_of("*?[") != std::string::npos;
 }
 
-bool respells(const std::string& pattern, const Operation& operation) {
-  return !is_glob(pattern) && parse_operation(pattern).sorted_name == operation.sorted_name;
+bool respells(const std::string& pattern, const Operation* operation) {
+  return operation != nullptr && !is_glob(pattern) &&
+         parse_operation(pattern).sorted_name == operation->sorted_name;
 }
 
 // Every pattern must match something: a mistyped one would quietly drop what it was meant to test.
@@ -26,16 +27,16 @@ class Filter {
   explicit Filter(const std::vector<std::string>& patterns)
       : patterns_(patterns), unmatched_(patterns.begin(), patterns.end()) {}
 
-  template <class SpellsTheSame>
-  bool admits(const std::string& name, SpellsTheSame spells_the_same) {
+  // An operation may be named in another spelling too.
+  bool admits(const std::string& name, const Operation* operation = nullptr) {
     if (std::ranges::find(names_, name) == names_.end()) names_.push_back(name);
     bool admitted = patterns_.empty();
     for (const std::string& pattern : patterns_) {
-      if (pattern != name && fnmatch(pattern.c_str(), name.c_str(), 0) != 0 &&
-          !spells_the_same(pattern))
-        continue;
-      unmatched_.erase(pattern);
-      admitted = true;
+      if (pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+          respells(pattern, operation)) {
+        unmatched_.erase(pattern);
+        admitted = true;
+      }
     }
     return admitted;
   }
@@ -69,9 +70,8 @@ std::vector<IndexRange> slices_of(const Case& plan, std::int64_t index) {
 }  // namespace
 
 bool selects(const Selection& selection, const std::string& operation) {
-  return Filter(selection.only).admits(operation, [&](const std::string& pattern) {
-    return respells(pattern, parse_operation(operation));
-  });
+  const Operation parsed = parse_operation(operation);
+  return Filter(selection.only).admits(operation, &parsed);
 }
 
 std::vector<std::string> named_in_full(const Selection& selection) {
@@ -94,10 +94,7 @@ std::vector<PlannedCase> select_cases(const Description& target, const Selection
   for (std::size_t number = 0; number < declarations.size(); ++number) {
     const Declaration& declaration = declarations[number];
     const Operation& operation = declaration.operation;
-    if (!operations.admits(operation.name, [&](const std::string& pattern) {
-          return respells(pattern, operation);
-        }))
-      continue;
+    if (!operations.admits(operation.name, &operation)) continue;
     if (!target.operations[number].not_offered.empty()) {
       not_offered = fmt::format("{} is not offered: {}", operation.name,
                                 target.operations[number].not_offered);
@@ -110,9 +107,7 @@ std::vector<PlannedCase> select_cases(const Description& target, const Selection
     if (plans.empty())
       throw InputError(fmt::format("operation '{}': no case fits it", operation.name));
     for (std::size_t i = 0; i < plans.size(); ++i) {
-      if (plans[i].tier > selection.tier ||
-          !cases.admits(plans[i].name, [](const std::string&) { return false; }))
-        continue;
+      if (plans[i].tier > selection.tier || !cases.admits(plans[i].name)) continue;
       std::vector<IndexRange> slices = slices_of(plans[i], selection.index);
       planned.push_back({number, i, declaration, std::move(plans[i]), std::move(slices)});
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/combined.hpp"
 #include "results/declarations.hpp"
 #include "suites/core/tape.hpp"
 #include "suites/plan.hpp"
@@ -23,16 +24,13 @@ bool plays(const Case& plan, const Tally& stored) {
 
 const Case* StoredPlan::taped_case(const CaseResult& finished) {
   const Result& run = result_.run_of(finished.part);
-  const std::vector<OfferedOperation>& operations = run.target.operations;
-  const auto offered = std::ranges::find(operations, finished.operation, &OfferedOperation::name);
+  const OfferedOperation* offered = offer_behind(run, finished);
   if (finished.tally.tapes.empty() || !finished.is_complete() || !finished.inputs_of.empty() ||
-      offered == operations.end())
+      offered == nullptr)
     return nullptr;
   std::vector<Case>& cases = by_operation_[{finished.part, finished.operation}];
-  if (cases.empty()) {
-    cases =
-        plan_cases(declaration_of(run.target, offered - operations.begin()), run.selection.seed);
-  }
+  const std::size_t number = offered - run.target.operations.data();
+  if (cases.empty()) cases = plan_cases(declaration_of(run.target, number), run.selection.seed);
   const auto plan = std::ranges::find(cases, finished.name, &Case::name);
   return plan != cases.end() && plays(*plan, finished.tally) ? &*plan : nullptr;
 }

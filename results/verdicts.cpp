@@ -157,9 +157,7 @@ ExitStatus worse(ExitStatus first, ExitStatus second) {
 
 Verdict verdict_of(const CaseResult& result, bool strict) {
   const std::vector<Finding>& findings = result.tally.findings;
-  if (std::ranges::any_of(findings,
-                          [&](const Finding& finding) { return strict || fails(finding.level); }))
-    return Verdict::kFail;
+  if (result.tally.has_failure() || (strict && !findings.empty())) return Verdict::kFail;
   if (!result.is_complete()) return Verdict::kError;
   return findings.empty() ? Verdict::kPass : Verdict::kWarn;
 }

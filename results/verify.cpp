@@ -7,9 +7,9 @@
 
 #include "oracle/notation.hpp"
 #include "results/combined.hpp"
-#include "results/cores.hpp"
 #include "results/gate.hpp"
 #include "results/hashes.hpp"
+#include "results/machine.hpp"
 #include "results/record_json.hpp"
 #include "results/selection.hpp"
 #include "results/verdicts.hpp"
@@ -148,15 +148,6 @@ struct CaseCheck {
   }
 };
 
-// The cases of one operation share caches, so they stay on one thread.
-void run_checks(std::vector<CaseCheck>& checks, const Result& result) {
-  on_every_core(result.target.operations.size(), [&](std::size_t number) {
-    for (CaseCheck& check : checks) {
-      if (check.planned->operation_number == number) check.run(result);
-    }
-  });
-}
-
 // `result` has every planned case, with those that were missing as errors.
 void check_formats(const Result& result, bool none_missing, std::vector<Objection>& objections) {
   const std::map<std::string, FormatVerdict> judged = judge_formats(result);
@@ -254,7 +245,12 @@ Verification verify(const Result& result) {
   if (whole.cases.size() != plan.size())
     objections.push_back({Verdict::kFail, "", "it has a case twice, or one that was not planned"});
 
-  run_checks(checks, result);
+  // The cases of one operation share caches, so they stay on one thread.
+  on_every_core(result.target.operations.size(), [&](std::size_t number) {
+    for (CaseCheck& check : checks) {
+      if (check.planned->operation_number == number) check.run(result);
+    }
+  });
   for (const CaseCheck& check : checks) {
     objections.insert(objections.end(), check.objections.begin(), check.objections.end());
     if (check.judged) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstring>
 #include <filesystem>
 #include <regex>
@@ -11,7 +11,6 @@
 #include "suites/core/sheet.hpp"
 #include "tables/npy.hpp"
 #include "tables/row_shape.hpp"
-#include "tables/text_rows.hpp"
 
 namespace mxconform {
 namespace {
@@ -23,11 +22,8 @@ constexpr std::size_t kLongestName = 100;
 std::string column_name(std::string_view typed) {
   std::string name(trimmed(typed, " \t\r#"));
   if (name.empty() && typed.find('#') != std::string_view::npos) return std::string(kSkipped);
-  for (char& letter : name) {
-    letter = letter == ' ' || letter == '-'
-                 ? '_'
-                 : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  boost::to_lower(name);
+  std::ranges::replace_if(name, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
   // As a Python adapter's operands are named.
   if (name.ends_with("scales") || name == "offsets") name.pop_back();
   return name;
@@ -69,7 +65,6 @@ void Header::take_option(const std::string& columns) {
   const bool is_complete = take(split(columns, ','));
   std::ranges::replace(names_, std::string(), std::string(kSkipped));
   std::vector<std::string> names;
-  names.reserve(known_.size());
   for (const ColumnName& known : known_) names.push_back(known.name);
   if (const auto unknown = ignored(); !unknown.empty())
     throw unknown_name("column in --columns", unknown.front(), names);
@@ -141,7 +136,6 @@ std::vector<std::size_t> Header::doubtful_places() const {
 
 InputError Header::doubt_about(std::size_t place) const {
   std::vector<std::string_view> skipping;
-  skipping.reserve(names_.size());
   for (const std::string& name : names_)
     skipping.push_back(find_known(name) == nullptr ? "-" : std::string_view(name));
   return InputError(fmt::format(
@@ -162,7 +156,6 @@ std::vector<std::size_t> Header::fields_of_word(std::size_t digits) const {
   const std::size_t blocks = per_block == 0 || digits <= fixed ? 1 : (digits - fixed) / per_block;
   if (blocks == 0 || fixed + blocks * per_block != digits) return {};
   std::vector<std::size_t> fields;
-  fields.reserve(names_.size());
   for (const std::string& name : names_) {
     const ColumnName& column = *find_known(name);
     fields.push_back(column.digits * (column.is_per_block ? blocks : 1));

@@ -95,6 +95,9 @@ class RowSource {
   Header header_;
 };
 
+std::unique_ptr<RowSource> text_rows(const std::string& path, std::ifstream file, Header header,
+                                     const TableOptions& options);
+
 // "-" is standard input.
 std::unique_ptr<RowSource> open_rows(const std::string& path, std::vector<ColumnName> known,
                                      const TableOptions& options);

@@ -1,5 +1,4 @@
-#include "tables/text_rows.hpp"
-
+// Rows from the cells of a text table.
 #include <fmt/format.h>
 
 #include <algorithm>

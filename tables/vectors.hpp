@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdio>
-#include <optional>
 
 #include "suites/core/case.hpp"
 #include "tables/sheet_writer.hpp"

@@ -44,11 +44,6 @@ std::string contrast(std::string_view what, std::string_view earlier, std::strin
   return fmt::format("{} is {}, not {}", what, shown(later), shown(earlier));
 }
 
-std::string fact_of(const Description& target, const std::string& key) {
-  const auto fact = target.facts.find(key);
-  return fact == target.facts.end() ? "" : fact->second;
-}
-
 auto fields_of(const OfferedOperation& offered) {
   const mxconform_shapes& shapes = offered.shapes;
   return std::tie(offered.name, offered.not_offered, offered.engine, offered.signature,
@@ -83,8 +78,7 @@ std::vector<CodeFile> only_in(const Code& code, const Code& other) {
 }  // namespace
 
 std::string processor_of(const Opening& opening) {
-  const auto found = opening.run.machine.find("processor");
-  return found == opening.run.machine.end() ? "" : found->second;
+  return value_at(opening.run.machine, "processor");
 }
 
 std::string other_code_at_start(const Opening& earlier, const Opening& later) {
@@ -113,8 +107,9 @@ std::string disagreement(const Opening& earlier, const Opening& later) {
   const Description& target = later.run.target;
   for (const Description* either : {&old_target, &target}) {
     for (const auto& [key, value] : either->facts) {
-      if (key != kDeviceFact && fact_of(old_target, key) != fact_of(target, key))
-        return contrast("the target's " + key, fact_of(old_target, key), fact_of(target, key));
+      const std::string was = value_at(old_target.facts, key);
+      const std::string is = value_at(target.facts, key);
+      if (key != kDeviceFact && was != is) return contrast("the target's " + key, was, is);
     }
   }
   if (!std::ranges::equal(old_target.operations, target.operations, {}, fields_of, fields_of))
@@ -124,20 +119,11 @@ std::string disagreement(const Opening& earlier, const Opening& later) {
   return "";
 }
 
-Result joint_run(std::span<const Opening> openings) {
-  Result run = openings.front().run;
-  JointValues machine;
-  JointValues facts;
-  JointValues meta;
-  for (const Opening& opening : openings) {
-    machine.add(opening.run.machine);
-    facts.add(opening.run.target.facts);
-    meta.add(opening.run.meta);
-  }
-  run.machine = machine.text();
-  run.target.facts = facts.text();
-  run.meta = meta.text();
-  return run;
+void join_attempts(std::span<const Opening> openings, Result& run) {
+  run.machine = joint_values(openings, [](const Opening& one) { return one.run.machine; });
+  run.target.facts =
+      joint_values(openings, [](const Opening& one) { return one.run.target.facts; });
+  run.meta = joint_values(openings, [](const Opening& one) { return one.run.meta; });
 }
 
 }  // namespace mxconform

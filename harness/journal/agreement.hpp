@@ -16,7 +16,7 @@ std::string disagreement(const Opening& earlier, const Opening& later);
 std::string other_code_at_start(const Opening& earlier, const Opening& later);
 std::string processor_of(const Opening& opening);
 
-// The run of the first, with the machines, devices and --meta of all.
-Result joint_run(std::span<const Opening> openings);
+// Gives `run` the machines, devices and --meta of all.
+void join_attempts(std::span<const Opening> openings, Result& run);
 
 }  // namespace mxconform

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <system_error>
 #include <utility>
 
@@ -46,16 +47,6 @@ void refuse_changed_code(const fs::path& journal, const std::string& change) {
 Journal::Journal(JournalOptions options)
     : options_(std::move(options)), path_(options_.folder / kJournalFile) {}
 
-template <class Action>
-void Journal::write(Action action) {
-  try {
-    action();
-  } catch (const std::system_error& error) {
-    throw Unavailable(fmt::format("cannot write {}: {}; mend that, and go on with --resume",
-                                  path_.string(), error.code().message()));
-  }
-}
-
 JournalContents Journal::resumed(const Opening& opening) const {
   JournalContents contents;
   try {
@@ -81,7 +72,7 @@ std::string Journal::set_aside() const {
       aside = fmt::format("{}.{}", path_.string(), ++number);
     } while (is_present(aside));
   }
-  fs::rename(path_, aside);
+  if (std::rename(path_.c_str(), aside.c_str()) != 0) throw unwritable_journal(path_);
   return fmt::format("The journal of an earlier run is set aside as {}.{}", aside.string(),
                      options_.resume ? " It is cut short or damaged, so this run starts again."
                                      : " To go on with that run, move it back and give --resume.");
@@ -109,21 +100,18 @@ Journal::Earlier Journal::begin(Opening opening) {
                                      ? ""
                                      : fmt::format(" Its last {} bytes were torn or damaged.",
                                                    grouped(contents.lost_bytes)));
-    write([&] { writer_.emplace(path_, contents.end); });
+    writer_.emplace(path_, contents.end);
     // `merge` learns from the last opening which targets the run has now.
     if (opening.folders == openings_.back().folders) {
       unwritten_ = std::move(opening);
     } else {
-      write([&] { writer_->append(openings_.emplace_back(std::move(opening))); });
+      writer_->append(openings_.emplace_back(std::move(opening)));
     }
     return earlier;
   }
   if (options_.resume) earlier.notice = fmt::format("There is no {} to resume.", path_.string());
-  write([&] {
-    if (is_there) earlier.notice = set_aside();
-    writer_.emplace(path_, JournalEnd()).append(opening);
-  });
-  openings_.push_back(std::move(opening));
+  if (is_there) earlier.notice = set_aside();
+  writer_.emplace(path_, JournalEnd()).append(openings_.emplace_back(std::move(opening)));
   return earlier;
 }
 
@@ -137,19 +125,17 @@ void Journal::append(FinishedSlice& finished) {
   std::erase_if(finished.code.files,
                 [&](const CodeFile& file) { return !code_.insert(file).second; });
   is_wanted_ |= finished.was_interrupted;
-  write([&] {
-    if (unwritten_) {
-      writer_->append(*unwritten_);
-      openings_.push_back(*std::exchange(unwritten_, std::nullopt));
-    }
-    writer_->append(finished);
-  });
+  if (unwritten_) {
+    writer_->append(*unwritten_);
+    openings_.push_back(*std::exchange(unwritten_, std::nullopt));
+  }
+  writer_->append(finished);
 }
 
-Result Journal::end() {
+void Journal::end(Result& run) {
   // A network file system may report a full disk only now.
-  if (is_wanted_) write([&] { writer_->sync(); });
-  return joint_run(openings_);
+  if (is_wanted_) writer_->sync();
+  join_attempts(openings_, run);
 }
 
 void Journal::release() const {

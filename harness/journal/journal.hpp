@@ -35,8 +35,8 @@ class Journal {
   void check_code(const Code& code) const;
   // Throws that too. Thread-safe.
   void append(FinishedSlice& finished);
-  // The run, with the machines and --meta of all its attempts.
-  Result end();
+  // Gives `run` the machines and --meta of all its attempts.
+  void end(Result& run);
 
   bool has_begun() const { return writer_.has_value(); }
   // Once the results are written: removes it, unless --resume or `merge` may want it.
@@ -46,8 +46,6 @@ class Journal {
  private:
   JournalContents resumed(const Opening& opening) const;
   std::string set_aside() const;
-  template <class Action>
-  void write(Action action);
 
   JournalOptions options_;
   std::filesystem::path path_;

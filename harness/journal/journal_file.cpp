@@ -29,10 +29,6 @@ struct RecordHead {
   boost::endian::little_uint64_buf_t checksum;
 };
 
-void check(bool succeeded) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category());
-}
-
 // The version that the first line names; empty if that line is not whole.
 std::string read_version(std::istream& file) {
   std::array<char, kLongestFirstLine> line{};
@@ -105,14 +101,22 @@ JournalContents read_journal(const std::filesystem::path& path) {
   }
 }
 
+Unavailable unwritable_journal(const std::filesystem::path& path) {
+  const char* reason = std::strerror(errno);
+  return Unavailable(fmt::format("cannot write {}: {}; mend that, and go on with --resume",
+                                 path.string(), reason));
+}
+
 JournalWriter::JournalWriter(const std::filesystem::path& path, JournalEnd end)
-    : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)),
+    : path_(path),
+      descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)),
       end_(end) {
-  check(descriptor_ >= 0);
+  if (descriptor_ < 0) throw unwritable_journal(path);
   if (ftruncate(descriptor_, static_cast<off_t>(end.offset)) == 0) return;
   const int reason = errno;
   close(descriptor_);
-  throw std::system_error(reason, std::generic_category());
+  errno = reason;
+  throw unwritable_journal(path);
 }
 
 JournalWriter::~JournalWriter() { close(descriptor_); }
@@ -125,7 +129,7 @@ void JournalWriter::append(const FinishedSlice& finished) {
 }
 
 void JournalWriter::sync() {
-  check(fdatasync(descriptor_) == 0);
+  if (fdatasync(descriptor_) != 0) throw unwritable_journal(path_);
   synced_ = std::chrono::steady_clock::now();
 }
 
@@ -139,7 +143,7 @@ void JournalWriter::append_record(const std::string& payload) {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = pwrite(descriptor_, &bytes[done], bytes.size() - done,
                                  static_cast<off_t>(end_.offset + done));
-    check(count > 0);
+    if (count <= 0) throw unwritable_journal(path_);
     done += count;
   }
   end_ = {end_.offset + bytes.size(), head.checksum.value()};

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,7 +60,10 @@ struct JournalContents {
 // true checksum makes no sense.
 JournalContents read_journal(const std::filesystem::path& path);
 
-// Each call throws std::system_error if the file cannot be written. Not thread-safe.
+// For the reason in errno.
+Unavailable unwritable_journal(const std::filesystem::path& path);
+
+// Each call throws that if the file cannot be written. Not thread-safe.
 class JournalWriter {
  public:
   // Cuts the file at `end`.
@@ -78,6 +80,7 @@ class JournalWriter {
  private:
   void append_record(const std::string& payload);
 
+  std::filesystem::path path_;
   int descriptor_;
   JournalEnd end_;
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/journal/agreement.hpp"
-#include "harness/journal/finished_slices.hpp"
+#include "harness/run/schedule.hpp"
 #include "oracle/notation.hpp"
 #include "results/hashes.hpp"
 #include "results/shards.hpp"
@@ -72,13 +72,13 @@ void name_missing(const std::vector<const SavedShard*>& line, std::vector<std::s
   }
 }
 
-void add_slices(SavedShard& saved, const Owners& owners, FinishedSlices& journalled) {
+void add_slices(SavedShard& saved, const Owners& owners, Schedule& schedule) {
   try {
     for (FinishedSlice& finished : saved.journal.slices) {
-      const Job job = journalled.place_of(finished);
+      const Job job = schedule.place_of(finished);
       if (owners[job.case_number][job.slice_number] != shard_of(saved).index)
         throw InputError("it holds a slice of another shard");
-      journalled.add(std::move(finished));
+      schedule.add_journalled(std::move(finished));
     }
     saved.journal.slices = {};
   } catch (const InputError& error) {
@@ -89,16 +89,14 @@ void add_slices(SavedShard& saved, const Owners& owners, FinishedSlices& journal
 
 // Fills the result's cases, and returns how many slices each shard has left to run.
 std::vector<std::size_t> merge_slices(const std::vector<PlannedCase>& plan, const Owners& owners,
-                                      FinishedSlices& journalled, Result& result) {
+                                      Schedule& schedule, Result& result) {
   std::vector<std::size_t> left(result.selection.shard.count);
   result.selection.shard = {};
-  Schedule schedule(plan);
   while (const std::optional<Job> job = schedule.take()) {
-    std::optional<FinishedSlice> finished = journalled.take(*job);
+    std::optional<FinishedSlice> finished = schedule.take_journalled(*job);
     if (finished ? finished->was_interrupted : !schedule.is_given_up(job->case_number))
       ++left[owners[job->case_number][job->slice_number]];
-    if (!finished) finished.emplace();
-    if (schedule.finish(*job, std::move(finished->tally), std::move(finished->error)))
+    if (schedule.finish(*job, std::move(finished).value_or(FinishedSlice())))
       conclude_case(result, plan[job->case_number], 0, schedule.results()[job->case_number]);
   }
   result.cases = std::move(schedule.results());
@@ -117,7 +115,8 @@ Result merge_shards(std::vector<SavedShard> shards, std::vector<std::string> lac
     openings.insert(openings.end(), saved.journal.openings.begin(), saved.journal.openings.end());
     seconds += saved.journal.seconds();
   }
-  Result result = joint_run(openings);
+  Result result = openings.front().run;
+  join_attempts(openings, result);
   result.seconds = seconds;
   result.resumed = openings.size() > shards.size();
   const std::vector<PlannedCase> plan = select_cases(result.target, result.selection);
@@ -125,9 +124,9 @@ Result merge_shards(std::vector<SavedShard> shards, std::vector<std::string> lac
     throw InputError("the shards' plan is not this program's; merge with the one that ran them");
 
   const Owners owners = deal_slices(plan, result.selection.shard.count);
-  FinishedSlices journalled(plan);
-  for (SavedShard& saved : shards) add_slices(saved, owners, journalled);
-  const std::vector<std::size_t> left = merge_slices(plan, owners, journalled, result);
+  Schedule schedule(plan);
+  for (SavedShard& saved : shards) add_slices(saved, owners, schedule);
+  const std::vector<std::size_t> left = merge_slices(plan, owners, schedule, result);
   for (const SavedShard& saved : shards) {
     const Shard shard = shard_of(saved);
     if (left[shard.index] == 0 && saved.has_result) continue;

@@ -7,11 +7,11 @@
 #include <future>
 #include <thread>
 
-#include "harness/run/machine.hpp"
 #include "harness/run/replay.hpp"
 #include "oracle/notation.hpp"
 #include "results/combined.hpp"
 #include "results/hashes.hpp"
+#include "results/machine.hpp"
 #include "results/verdicts.hpp"
 #include "suites/elements/stochastic.hpp"
 #include "tables/stimuli.hpp"

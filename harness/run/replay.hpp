@@ -38,4 +38,8 @@ class Replayer {
   std::uint32_t device_;
 };
 
+// What can be judged of the slice that `error` lost, within a fixed number of further accidents.
+// It holds no map and no tapes, which would have holes.
+Tally salvage(Worker& worker, const Replayer& replayer, Declaration declaration, SliceError error);
+
 }  // namespace mxconform

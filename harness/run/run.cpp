@@ -9,15 +9,12 @@
 #include <mutex>
 #include <thread>
 
-#include "harness/journal/agreement.hpp"
-#include "harness/journal/finished_slices.hpp"
 #include "harness/journal/journal.hpp"
-#include "harness/run/machine.hpp"
 #include "harness/run/replay.hpp"
-#include "harness/run/salvage.hpp"
 #include "harness/run/schedule.hpp"
 #include "results/declarations.hpp"
 #include "results/hashes.hpp"
+#include "results/machine.hpp"
 #include "results/shards.hpp"
 #include "results/verdicts.hpp"
 
@@ -38,10 +35,9 @@ const Description& available_description(const Launch& launch, Worker& worker) {
   return description;
 }
 
-// The journal, what earlier attempts left in it, and the time of all of them.
+// The journal, and the time of all attempts.
 struct Attempt {
   Journal& journal;
-  FinishedSlices earlier_slices;
   Clock::time_point began;
   double earlier_seconds;
   double timeout;
@@ -54,13 +50,13 @@ struct Attempt {
 
 class Pool {
  public:
-  Pool(const Result& result, const std::vector<PlannedCase>& planned, Attempt& attempt,
-       Observer& observer)
+  Pool(const Result& result, const std::vector<PlannedCase>& planned, Schedule& schedule,
+       const Attempt& attempt, Observer& observer)
       : result_(result),
         planned_(planned),
         attempt_(attempt),
         observer_(observer),
-        schedule_(planned),
+        schedule_(schedule),
         concluded_(planned.size()) {
     for (const PlannedCase& entry : planned) slice_count_ += entry.slices.size();
   }
@@ -109,7 +105,7 @@ class Pool {
     const Job job = *running;
     const PlannedCase& planned = planned_[job.case_number];
     const IndexRange slice = planned.slices[job.slice_number];
-    std::optional<FinishedSlice> finished = attempt_.earlier_slices.take(job);
+    std::optional<FinishedSlice> finished = schedule_.take_journalled(job);
     if (finished && attempt_.runs_again(*finished)) finished.reset();
     if (finished ? finished->loaded_code() : !schedule_.is_given_up(job.case_number)) {
       lock.unlock();
@@ -122,10 +118,9 @@ class Pool {
       }
       lock.lock();
     }
-    FinishedSlice outcome = std::move(finished).value_or(FinishedSlice());
     running.reset();
     advance(done_, job, slice.end - slice.first);
-    if (!schedule_.finish(job, std::move(outcome.tally), std::move(outcome.error))) return;
+    if (!schedule_.finish(job, std::move(finished).value_or(FinishedSlice()))) return;
 
     lock.unlock();
     conclude_case(result_, planned, worker.device(), schedule_.results()[job.case_number]);
@@ -205,10 +200,10 @@ class Pool {
 
   const Result& result_;
   const std::vector<PlannedCase>& planned_;
-  Attempt& attempt_;
+  const Attempt& attempt_;
   Observer& observer_;
   std::mutex mutex_;
-  Schedule schedule_;
+  Schedule& schedule_;
   std::vector<std::optional<Job>> running_;
   std::vector<bool> concluded_;
   // By case and clause: the rank and the slice of the best example so far.
@@ -260,10 +255,10 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   Journal::Earlier earlier =
       journal.begin({result, launch.variant, workers.front().take_code().files});
   result.resumed = !earlier.slices.empty();
-  Attempt attempt{journal, FinishedSlices(planned), began, earlier.seconds,
-                  options.timeout.count()};
+  const Attempt attempt{journal, began, earlier.seconds, options.timeout.count()};
+  Schedule schedule(planned);
   try {
-    for (FinishedSlice& finished : earlier.slices) attempt.earlier_slices.add(std::move(finished));
+    for (FinishedSlice& finished : earlier.slices) schedule.add_journalled(std::move(finished));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot resume {}: {}", journal.path().string(), error.what()));
   }
@@ -275,13 +270,9 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
     if (target.device_count > 0) ++start.device;
     workers.emplace_back(launch, start, options.timeout).expect(target);
   }
-  observer.started(result);
-  if (!earlier.notice.empty()) observer.noted(earlier.notice);
-  result.cases = Pool(result, planned, attempt, observer).run(workers, head_start);
-  const Result joint = journal.end();
-  result.machine = joint.machine;
-  result.target.facts = joint.target.facts;
-  result.meta = joint.meta;
+  observer.started(result, earlier.notice);
+  result.cases = Pool(result, planned, schedule, attempt, observer).run(workers, head_start);
+  journal.end(result);
   result.formats = judge_formats(result);
   result.seconds = attempt.seconds();
   return result;

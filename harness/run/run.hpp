@@ -30,8 +30,8 @@ struct Headway {
 class Observer {
  public:
   virtual ~Observer() = default;
-  virtual void started(const Result& result) = 0;
-  virtual void noted(const std::string& notice) = 0;
+  // `notice` is for the user, and may be empty.
+  virtual void started(const Result& result, const std::string& notice) = 0;
   virtual void progressed(Headway headway) = 0;
   // The cases of one operation at one tier, in the plan's order.
   virtual void finished(std::span<const CaseResult> cases) = 0;

@@ -1,9 +1,7 @@
-#include "harness/run/salvage.hpp"
-
-#include <algorithm>
+// After a crash: sets aside the input or the batch behind it, and judges the rest of the slice.
 #include <deque>
 
-#include "oracle/notation.hpp"
+#include "harness/run/replay.hpp"
 #include "suites/plan.hpp"
 
 namespace mxconform {

@@ -1,5 +1,7 @@
 #include "harness/run/schedule.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -16,12 +18,43 @@ constexpr std::ptrdiff_t kMostHangs = 2;
 }  // namespace
 
 Schedule::Schedule(const std::vector<PlannedCase>& planned)
-    : planned_(planned), merging_(planned.size()) {
+    : planned_(planned), merged_(planned.size()) {
   for (const PlannedCase& entry : planned) {
     const Case& plan = entry.plan;
+    cases_[{entry.operation_number, entry.case_number}] = results_.size();
     results_.push_back(
         {entry.operation().name, plan.name, plan.tier, plan.unit, plan.planned, plan.not_run});
   }
+}
+
+Job Schedule::place_of(const FinishedSlice& finished) const {
+  const auto found = cases_.find({finished.operation, finished.case_number});
+  if (found != cases_.end()) {
+    const std::vector<IndexRange>& slices = planned_[found->second].slices;
+    const auto slice =
+        std::ranges::lower_bound(slices, finished.slice.first, {}, &IndexRange::first);
+    if (slice != slices.end() && slice->first == finished.slice.first &&
+        slice->end == finished.slice.end)
+      return {found->second, static_cast<std::size_t>(slice - slices.begin())};
+  }
+  throw InputError("it holds a slice that the plan does not have");
+}
+
+void Schedule::add_journalled(FinishedSlice finished) {
+  const Job job = place_of(finished);
+  const auto [entry, is_new] = journalled_.try_emplace(job);
+  if (!is_new && !entry->second.was_interrupted && !entry->second.hung() &&
+      !entry->second.loaded_code()) {
+    const PlannedCase& planned = planned_[job.case_number];
+    throw InputError(fmt::format("it holds a slice of {} {} twice", planned.operation().name,
+                                 planned.plan.name));
+  }
+  entry->second = std::move(finished);
+}
+
+std::optional<FinishedSlice> Schedule::take_journalled(Job job) {
+  auto entry = journalled_.extract(job);
+  return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
 }
 
 std::optional<Job> Schedule::take() {
@@ -38,18 +71,18 @@ bool Schedule::is_given_up(std::size_t case_number) const {
          std::ranges::count(errors, Accident::kHang, &SliceError::kind) >= kMostHangs;
 }
 
-bool Schedule::finish(Job job, Tally tally, std::optional<SliceError> error) {
+bool Schedule::finish(Job job, FinishedSlice finished) {
   CaseResult& result = results_[job.case_number];
-  Merging& merging = merging_[job.case_number];
-  merging.waiting[job.slice_number] = {std::move(tally), std::move(error)};
-  for (; auto next = merging.waiting.extract(merging.merged); ++merging.merged) {
-    auto& [next_tally, next_error] = next.mapped();
+  std::size_t& merged = merged_[job.case_number];
+  waiting_[job] = std::move(finished);
+  for (; auto entry = waiting_.extract({job.case_number, merged}); ++merged) {
+    FinishedSlice& next = entry.mapped();
     // Another worker or shard may have run on. A fault that it found is still a fault.
     const bool is_late = is_given_up(job.case_number);
-    if (!is_late || !next_tally.findings.empty()) result.tally.merge(std::move(next_tally));
-    if (!is_late && next_error) result.errors.push_back(std::move(*next_error));
+    if (!is_late || !next.tally.findings.empty()) result.tally.merge(std::move(next.tally));
+    if (!is_late && next.error) result.errors.push_back(std::move(*next.error));
   }
-  return merging.merged == planned_[job.case_number].slices.size();
+  return merged == planned_[job.case_number].slices.size();
 }
 
 void conclude_case(const Result& run, const PlannedCase& planned, std::uint32_t device,

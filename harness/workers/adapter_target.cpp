@@ -49,7 +49,7 @@ void AdapterTarget::begin(std::uint64_t index) {
   heartbeat_.index.store(index, std::memory_order_relaxed);
 }
 
-void AdapterTarget::call(Batch& batch) {
+void AdapterTarget::run(Batch& batch) {
   const mxconform_call& call = batch.call();
   heartbeat_.rows = call.input_count > 0 ? call.inputs[0].rows : 0;
   heartbeat_.offset = call.input_count > 0 ? batch.inputs()[0].offset_bytes() : 0;
@@ -67,17 +67,18 @@ std::size_t AdapterTarget::scale_offset(ScaleTable table, std::size_t row, std::
   return operation_.scale_offset(operation_.context, row, block, table.rows, table.blocks);
 }
 
-void NarrowingTarget::probe(Batch& batch, IndexRange suspects) {
-  Heartbeat& shared = heartbeat();
-  shared.suspects = suspects;
-  shared.suspect_input.fill('\0');
-  row_text(batch, suspects.first)
-      .copy(shared.suspect_input.data(), shared.suspect_input.size() - 1);
-  AdapterTarget::call(batch);
+void AdapterTarget::probe(Batch& batch, IndexRange suspects) {
+  heartbeat_.suspects = suspects;
+  auto& input = heartbeat_.suspect_input;
+  input.fill('\0');
+  row_text(batch, suspects.first).copy(input.data(), input.size() - 1);
+  run(batch);
 }
 
-void NarrowingTarget::call(Batch& batch) {
-  if (heartbeat().calls_begun < request_.call) return AdapterTarget::call(batch);
+// With suspects, it looks for the row that makes one call crash, hang or throw. The call keeps its
+// length and addresses, and each suspect its position; the other rows become copies of the first.
+void AdapterTarget::call(Batch& batch) {
+  if (request_.suspects.end == 0 || heartbeat_.calls_begun < request_.call) return run(batch);
 
   std::vector<std::vector<Bits>> originals;
   for (const Buffer& input : batch.inputs())
@@ -85,11 +86,10 @@ void NarrowingTarget::call(Batch& batch) {
   const auto set_rows = [&](IndexRange rows, bool to_own) {
     for (std::size_t i = 0; i < originals.size(); ++i) {
       Buffer& input = batch.inputs()[i];
-      for (std::size_t row = rows.first; row < rows.end && input.rows() == batch.independent_rows;
-           ++row) {
-        for (std::size_t column = 0; column < input.columns(); ++column) {
+      if (input.rows() != batch.independent_rows) continue;
+      for (std::size_t row = rows.first; row < rows.end; ++row) {
+        for (std::size_t column = 0; column < input.columns(); ++column)
           input.set(row, column, originals[i][(to_own ? row : 0) * input.columns() + column]);
-        }
       }
     }
   };

@@ -31,17 +31,7 @@ struct Ledger {
   Code seen;
   Code fresh;
   std::optional<LoaderCounts> counts;  // at the last take_new_code
-
-  void add(const CodeFile& file) {
-    const std::lock_guard lock(mutex);
-    if (seen.insert(file).second) fresh.insert(file);
-  }
-};
-
-Ledger& ledger() {
-  static Ledger only;
-  return only;
-}
+} ledger;
 
 // Empty if it has none.
 std::string build_id(const dl_phdr_info& library) {
@@ -143,21 +133,23 @@ bool is_one_build(const std::vector<CodeFile>& files) {
 void leave_out_runtime() {
   for (const CodeFile& library : loaded_libraries()) {
     std::error_code no_file;
-    if (is_the_systems(fs::canonical(library.path, no_file).native()))
-      ledger().seen.insert(library);
+    if (is_the_systems(fs::canonical(library.path, no_file).native())) ledger.seen.insert(library);
   }
 }
 
-void note_code(const CodeFile& file) { ledger().add(file); }
+void note_code(const CodeFile& file) {
+  const std::lock_guard lock(ledger.mutex);
+  if (ledger.seen.insert(file).second) ledger.fresh.insert(file);
+}
 
 NewCode take_new_code() {
   const LoaderCounts now = loader_counts();
-  const std::optional<LoaderCounts> before = std::exchange(ledger().counts, now);
+  const std::optional<LoaderCounts> before = std::exchange(ledger.counts, now);
   if (before != now) std::ranges::for_each(loaded_libraries(), note_code);
   siginfo_t any_child{};
   if (waitid(P_ALL, 0, &any_child, WEXITED | WNOHANG | WNOWAIT) == 0) note_programs_under(getpid());
-  const std::lock_guard lock(ledger().mutex);
-  return {std::exchange(ledger().fresh, {}), before && before->second != now.second};
+  const std::lock_guard lock(ledger.mutex);
+  return {std::exchange(ledger.fresh, {}), before && before->second != now.second};
 }
 
 Code with_hashes(const Code& code) {

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include <functional>
+#include <utility>
 
 #include "harness/workers/adapter_target.hpp"
 #include "harness/workers/keeper.hpp"
@@ -62,12 +63,14 @@ class SliceRunner {
       : adapter_(adapter), description_(description), seed_(seed), heartbeat_(heartbeat) {}
 
   Reply run(const Request& request) {
-    if (request.operation != planned_operation_) plan(request.operation);
-    const mxconform_operation& operation = adapter_.operations[request.operation];
-    AdapterTarget plain(operation, heartbeat_);
-    NarrowingTarget narrowing(operation, heartbeat_, request);
+    if (std::exchange(planned_operation_, request.operation) != request.operation) {
+      declaration_ = declaration_of(description_, request.operation);
+      cases_ = plan_cases(declaration_, seed_);
+      heartbeat_.warm = false;
+    }
+    AdapterTarget target(adapter_.operations[request.operation], heartbeat_, request);
     Reply reply;
-    Trial trial(request.slice, request.suspects.end > 0 ? narrowing : plain, batch_, reply.tally);
+    Trial trial(request.slice, target, batch_, reply.tally);
     try {
       if (!request.set_aside.empty()) {
         Declaration sparing = declaration_;
@@ -78,7 +81,7 @@ class SliceRunner {
       } else {
         plan_input_case(declaration_, seed_, request.input).run(trial);
       }
-    } catch (const NarrowingTarget::NothingHappened&) {
+    } catch (const AdapterTarget::NothingHappened&) {
       return {};
     } catch (const std::exception& error) {
       reply.error = *error.what() == '\0' ? "an error with no message" : error.what();
@@ -89,13 +92,6 @@ class SliceRunner {
   }
 
  private:
-  void plan(std::size_t operation) {
-    declaration_ = declaration_of(description_, operation);
-    cases_ = plan_cases(declaration_, seed_);
-    planned_operation_ = operation;
-    heartbeat_.warm = false;
-  }
-
   const mxconform_adapter& adapter_;
   const Description& description_;
   std::uint64_t seed_;
@@ -129,7 +125,6 @@ int serve_loaded(const std::function<Entry()>& load) {
     return 1;
   const auto start = deserialize<Start>(frame);
   std::vector<const char*> wanted;
-  wanted.reserve(start.wanted.size());
   for (const std::string& name : start.wanted) wanted.push_back(name.c_str());
   const mxconform_request request{MXCONFORM_ABI_VERSION, start.device, start.variant.c_str(),
                                   wanted.size(), wanted.data()};

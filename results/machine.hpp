@@ -1,10 +1,15 @@
-// Work on all of the processor.
+// The machine that this process runs on.
 #pragma once
 
 #include <cstddef>
 #include <functional>
+#include <map>
+#include <string>
 
 namespace mxconform {
+
+// Its system and processor; not its name, since results get published.
+std::map<std::string, std::string> describe_machine();
 
 // The cores that this process may use.
 unsigned available_cores();
