@@ -17,11 +17,7 @@ constexpr std::size_t kMostBaselineMebibytes = 64;
 
 Baseline read_baseline(const fs::path& file) {
   const std::string text = read_file(file, kMostBaselineMebibytes);
-  try {
-    return from_toml_text(text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}:{}", file.string(), error.what()));
-  }
+  return at_place(file.string() + ":", [&] { return from_toml_text(text); });
 }
 
 void check_baseline_folder(const GateOptions& options) {
@@ -42,10 +38,9 @@ Gatekeeper::Gatekeeper(const GateOptions& options, const Selection& selection,
     // An empty file, as mktemp makes, is one to fill.
     if (!options.update_baseline || !fs::is_empty(file_)) baseline_ = read_baseline(file_);
   } else if (!options.update_baseline) {
-    throw InputError(
-        fmt::format("--baseline {}: no such file; --update-baseline makes it", file_.string()));
+    throw InputError("--baseline {}: no such file; --update-baseline makes it", file_.string());
   } else if (!file_.has_filename() || !fs::is_directory(fs::absolute(file_).parent_path())) {
-    throw InputError(fmt::format("--baseline {}: no such folder", file_.string()));
+    throw InputError("--baseline {}: no such folder", file_.string());
   }
   check_comparable(baseline_, selection);
 }
@@ -58,9 +53,9 @@ void Gatekeeper::update(const Result& result) {
   const std::string text = to_toml_text(next);
   if (text.size() > kMostBaselineMebibytes << 20) {
     throw InputError(
-        fmt::format("{} would be larger than {} MiB; give each part of the target a "
-                    "baseline of its own, with --only",
-                    file_.string(), kMostBaselineMebibytes));
+        "{} would be larger than {} MiB; give each part of the target a "
+        "baseline of its own, with --only",
+        file_.string(), kMostBaselineMebibytes);
   }
   write_file(file_, text);
   baseline_ = next;

@@ -38,7 +38,7 @@ constexpr Language kLanguages[] = {{"c++", "adapter.cpp"},
 // Adds the file to `made` as soon as it exists.
 void create(const fs::path& path, const std::string& text, std::vector<fs::path>& made) {
   const auto refusal = [&](const std::string& reason) {
-    return InputError(fmt::format("cannot write {}: {}", path.string(), reason));
+    return InputError("cannot write {}: {}", path.string(), reason);
   };
   std::error_code error;
   fs::create_directories(path.parent_path(), error);

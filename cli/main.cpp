@@ -32,8 +32,7 @@ T parse_number(std::string_view option, const std::string& text, T least, T most
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc() && end == text.data() + text.size() && number >= least && number <= most)
     return number;
-  throw InputError(
-      fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text));
+  throw InputError("{} takes a number from {} to {}, not '{}'", option, least, most, text);
 }
 
 CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
@@ -72,9 +71,9 @@ void add_gate_options(CLI::App& command, GateOptions& gate) {
       ->each([&](const std::string& text) {
         const std::size_t sign = text.find('=');
         if (sign == 0 || sign == std::string::npos)
-          throw InputError(fmt::format("--meta takes KEY=VALUE, not '{}'", text));
+          throw InputError("--meta takes KEY=VALUE, not '{}'", text);
         if (!gate.meta.emplace(text.substr(0, sign), text.substr(sign + 1)).second)
-          throw InputError(fmt::format("--meta {} is given twice", text.substr(0, sign)));
+          throw InputError("--meta {} is given twice", text.substr(0, sign));
       });
 }
 
@@ -103,8 +102,7 @@ void retire_unwritten(const CLI::App& program) {
 
 Shard parse_shard(const std::string& text) {
   const std::vector<std::string> numbers = split(text, '/');
-  if (numbers.size() != 2)
-    throw InputError(fmt::format("--shard takes I/N, such as 0/8, not '{}'", text));
+  if (numbers.size() != 2) throw InputError("--shard takes I/N, such as 0/8, not '{}'", text);
   const auto count = parse_number<std::size_t>("N in --shard I/N", numbers[1], 1, Shard::kMost);
   return {parse_number<std::size_t>("I in --shard I/N", numbers[0], 0, count - 1), count};
 }
@@ -238,7 +236,7 @@ void refuse_extras(const CLI::App& command) {
   }
   for (const CLI::App* subcommand : command.get_subcommands({}))
     names.push_back(subcommand->get_name());
-  throw names.empty() ? InputError(fmt::format("unexpected argument '{}'", word))
+  throw names.empty() ? InputError("unexpected argument '{}'", word)
                       : unknown_name("command", word, names);
 }
 

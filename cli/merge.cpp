@@ -72,10 +72,10 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
     for (const fs::path& folder : inside) shards.push_back({folder});
     if (!inside.empty()) continue;
     if (fs::is_regular_file(result_file(argument))) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{} is no shard: it has no {}. Name a shard's whole folder, or join whole results with "
           "--product NAME",
-          argument, kJournalFile));
+          argument, kJournalFile);
     }
     found.lacks.push_back(argument + " holds no shard");
   }
@@ -108,8 +108,8 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
   }
   if (found.folders.empty()) throw InputError("nothing to merge: " + found.lacks.front());
   if (found.folders.size() > 1 && found.by_folder.contains("")) {
-    throw InputError(fmt::format("{} is foreign: it is a run of one target, and others of several",
-                                 found.by_folder[""].front().folder.string()));
+    throw InputError("{} is foreign: it is a run of one target, and others of several",
+                     found.by_folder[""].front().folder.string());
   }
   return found;
 }
@@ -177,26 +177,26 @@ ExitStatus merge_parts(const MergeCommand& command) {
   std::map<std::string, fs::path> by_hash;
   for (const std::string& folder : command.folders) {
     if (lacks_index_file(folder)) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{} has no index.json to say that every target ran; name the folders of those to join",
-          folder));
+          folder);
     }
     for (const IndexEntry& entry : targets_in(folder)) {
       if (!entry.problem.empty()) {
-        throw InputError(fmt::format(
+        throw InputError(
             "{} has no result for {}; run it again, or name the folders of the targets to join",
-            folder, entry.argument));
+            folder, entry.argument);
       }
       const fs::path path = entry.folder;
       if (parts.size() == kMostParts)
-        throw InputError(fmt::format("a combined result has at most {} parts", kMostParts));
+        throw InputError("a combined result has at most {} parts", kMostParts);
       const Part& part =
           parts.emplace_back(Part{read_result(path), sha256_of_file(result_file(path))});
       if (const std::string reason = why_no_part(part.result); !reason.empty())
-        throw InputError(fmt::format("{} cannot be a part: {}", path.string(), reason));
+        throw InputError("{} cannot be a part: {}", path.string(), reason);
       if (const auto [same, is_new] = by_hash.emplace(part.result_sha256, path); !is_new) {
-        throw InputError(fmt::format("a part is repeated: it is in {} and in {}",
-                                     same->second.string(), path.string()));
+        throw InputError("a part is repeated: it is in {} and in {}", same->second.string(),
+                         path.string());
       }
     }
   }
@@ -229,9 +229,8 @@ bool overwrites_input(const MergeCommand& command) {
 
 ExitStatus merge_command(const MergeCommand& command) {
   if (overwrites_input(command)) {
-    throw InputError(
-        fmt::format("--out {} holds a journal, or what is to be merged; give another folder",
-                    command.out.string()));
+    throw InputError("--out {} holds a journal, or what is to be merged; give another folder",
+                     command.out.string());
   }
   const FolderLock lock(command.out);
   retire_results(command.out);

@@ -36,8 +36,7 @@ ExitStatus vectors_command(const VectorsCommand& command) {
   try {
     const std::uint64_t rows = write_vectors(options, [&] {
       file.reset(std::fopen(command.out.c_str(), "wb"));
-      if (!file)
-        throw InputError(fmt::format("{}: {}", command.out.string(), std::strerror(errno)));
+      if (!file) throw InputError("{}: {}", command.out.string(), std::strerror(errno));
       return file.get();
     });
     fmt::print("{} rows: {}\n", grouped(rows), printable(command.out.string()));

@@ -43,4 +43,16 @@ const Clause& clause_under_scale(const Conversion& conversion, const Clause* cla
 Permitted encode_quotient(const Exact& value, const Exact& divisor, const Format& format,
                           Overflow mode, Rounding rounding);
 
+// How often stochastic rounding should go each way.
+struct Odds {
+  static constexpr int kBits = 32;
+
+  Bits away_code;
+  // The chance of `away_code`, in units of 2^-kBits, rounded down.
+  std::uint64_t chance;
+};
+
+// Empty unless the input lies strictly between two finite elements.
+std::optional<Odds> odds_of(const Conversion& conversion, Bits input);
+
 }  // namespace mxconform

@@ -11,7 +11,6 @@
 
 #include "oracle/limits.hpp"
 #include "oracle/notation.hpp"
-#include "oracle/stochastic.hpp"
 
 namespace mxconform {
 namespace {

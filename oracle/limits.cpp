@@ -22,7 +22,7 @@ Values lowest(const Format& format) {
 Values nan_codes(const Format& format) {
   Values codes;
   for (Bits code = 0; code <= format.last_code(); ++code) {
-    if (format.is_nan(code)) codes.push_back(integer(static_cast<long>(code)));
+    if (format.is_nan(code)) codes.push_back(integer(code));
   }
   return codes;
 }
@@ -32,7 +32,7 @@ Values nan_codes(const Format& format) {
 std::vector<Limit> limits_of(const Format& format) {
   const bool is_float = format.encoding != Encoding::kTwosComplement;
   const auto power = [](int exponent) { return real(Exact::power_of_two(exponent)); };
-  const auto code = [](Bits bits) { return integer(static_cast<long>(bits)); };
+
   return {
       {"bits", {integer(format.bits)}},
       {"exponent_bits", only_if(is_float, {integer(format.exponent_bits)})},
@@ -45,9 +45,9 @@ std::vector<Limit> limits_of(const Format& format) {
       {"smallest_normal", only_if(is_float, {power(format.emin())})},
       {"smallest_subnormal", {power(format.emin() - format.mantissa_bits)}},
       {"epsilon", {power(-format.mantissa_bits)}},
-      {"largest_code", {code(format.largest_code())}},
+      {"largest_code", {integer(format.largest_code())}},
       {"nan_code", nan_codes(format)},
-      {"infinity_code", only_if(format.has_infinity(), {code(format.infinity_code())})},
+      {"infinity_code", only_if(format.has_infinity(), {integer(format.infinity_code())})},
       {"has_nan", {integer(format.has_nan() ? 1 : 0)}},
       {"has_infinity", {integer(format.has_infinity() ? 1 : 0)}},
   };

@@ -70,12 +70,11 @@ Bits parse_bits(const Format& format, std::string_view text) {
   Bits bits = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), bits, 16);
   if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) {
-    throw InputError(fmt::format("'{}' is not a bit pattern in hex, such as {}", text,
-                                 hex(format, format.largest_code())));
+    throw InputError("'{}' is not a bit pattern in hex, such as {}", text,
+                     hex(format, format.largest_code()));
   }
-  if (error != std::errc() || bits > format.last_code()) {
-    throw InputError(fmt::format("{} does not fit {} ({} bits)", text, format.name, format.bits));
-  }
+  if (error != std::errc() || bits > format.last_code())
+    throw InputError("{} does not fit {} ({} bits)", text, format.name, format.bits);
   return bits;
 }
 
@@ -96,8 +95,8 @@ void parse_codes(const Format& format, std::string_view text, std::size_t expect
   const std::size_t width = is_padded ? 2 : digits_of(format);
   if (text.size() <= width) return codes.push_back(parse_bits(format, text));
   if (text.size() % width != 0) {
-    throw InputError(fmt::format("{} hex digits are no whole number of {} codes, of {} digits each",
-                                 text.size(), format.name, width));
+    throw InputError("{} hex digits are no whole number of {} codes, of {} digits each",
+                     text.size(), format.name, width);
   }
   for (; !text.empty(); text.remove_prefix(width))
     codes.push_back(parse_bits(format, text.substr(0, width)));
@@ -106,14 +105,12 @@ void parse_codes(const Format& format, std::string_view text, std::size_t expect
 Bits parse_value(const Format& format, std::string_view text) {
   if (has_hex_prefix(text)) return parse_bits(format, text);
   if (format.bits <= 8)
-    throw InputError(fmt::format("write the {} code '{}' in hex, with 0x", format.name, text));
+    throw InputError("write the {} code '{}' in hex, with 0x", format.name, text);
   const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
   double number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc() || end != digits.data() + digits.size()) {
-    throw InputError(
-        fmt::format("'{}' is neither a number in the range of f64 nor 0x and a bit pattern", text));
-  }
+  if (error != std::errc() || end != digits.data() + digits.size())
+    throw InputError("'{}' is neither a number in the range of f64 nor 0x and a bit pattern", text);
   const Exact value = value_of(kF64, std::bit_cast<Bits>(number));
   return nearest_code(value, format) | (value.negative ? format.sign_bit() : 0);
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "oracle/notation.hpp"
 #include "reports/text.hpp"

@@ -45,7 +45,7 @@ bool is_foreign(const fs::path& path) {
 
 void refuse_foreign(const fs::path& path, std::string_view advice) {
   if (is_foreign(path))
-    throw InputError(fmt::format("{} was not written by mxconform; {}", path.string(), advice));
+    throw InputError("{} was not written by mxconform; {}", path.string(), advice);
 }
 
 fs::path retired(const fs::path& path) { return path.string() + ".old"; }
@@ -54,8 +54,7 @@ void retire(const fs::path& path) {
   if (!is_ours(path)) return;
   const int failed = is_foreign(retired(path)) ? std::remove(path.c_str())
                                                : std::rename(path.c_str(), retired(path).c_str());
-  if (failed != 0)
-    throw InputError(fmt::format("cannot replace {}: {}", path.string(), std::strerror(errno)));
+  if (failed != 0) throw InputError("cannot replace {}: {}", path.string(), std::strerror(errno));
 }
 
 void replace(const fs::path& path, std::string_view text) {
@@ -77,8 +76,7 @@ bool is_folder_letter(unsigned char letter) { return std::isalnum(letter) != 0 |
 std::vector<IndexEntry> parse_index(const std::string& text, const fs::path& folder) {
   const nlohmann::json index = nlohmann::json::parse(text);
   if (const int schema = index.at("schema"); schema != kIndexSchema)
-    throw InputError(
-        fmt::format("it has schema {}, and this mxconform reads {}", schema, kIndexSchema));
+    throw InputError("it has schema {}, and this mxconform reads {}", schema, kIndexSchema);
   std::vector<IndexEntry> entries;
   for (const nlohmann::json& target : index.at("targets")) {
     IndexEntry& entry = entries.emplace_back(IndexEntry{target.at("argument")});
@@ -87,7 +85,7 @@ std::vector<IndexEntry> parse_index(const std::string& text, const fs::path& fol
     const std::string name = target.at("folder");
     // A run retires what is in these folders, so none may lead elsewhere.
     if (name.empty() || !std::ranges::all_of(name, is_folder_letter))
-      throw InputError(fmt::format("'{}' is no name of a target's folder", name));
+      throw InputError("'{}' is no name of a target's folder", name);
     entry.folder = folder / name;
   }
   if (entries.empty()) throw InputError("it lists no target");
@@ -120,7 +118,7 @@ std::vector<IndexEntry> read_index(const fs::path& folder) {
   } catch (const std::exception& error) {
     std::string_view reason = error.what();
     if (reason.starts_with("[json.")) reason.remove_prefix(reason.find(' ') + 1);
-    throw InputError(fmt::format("{}: {}; {}", file.string(), reason, kAdvice));
+    throw InputError("{}: {}; {}", file.string(), reason, kAdvice);
   }
 }
 
@@ -179,12 +177,12 @@ void write_file(const std::filesystem::path& path, std::string_view text) {
 std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
-  if (error) throw InputError(fmt::format("cannot read {}: {}", path.string(), error.message()));
+  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
   if (size > most_mebibytes << 20)
-    throw InputError(fmt::format("{}: larger than {} MiB", path.string(), most_mebibytes));
+    throw InputError("{}: larger than {} MiB", path.string(), most_mebibytes);
   std::string text = first_bytes(path, size);
   if (text.size() != size)
-    throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+    throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
   return text;
 }
 
@@ -268,11 +266,7 @@ fs::path result_file(const fs::path& path) {
 Result read_result(const fs::path& path) {
   const fs::path file = result_file(path);
   const std::string text = read_file(file);
-  try {
-    return from_json_text(text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
+  return at_place(file.string() + ": ", [&] { return from_json_text(text); });
 }
 
 std::vector<std::string> folder_names(std::span<const std::string> arguments) {

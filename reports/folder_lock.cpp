@@ -58,9 +58,9 @@ FolderLock::FolderLock(const std::filesystem::path& folder, Hold hold)
     if (is_held_for_long(descriptor_)) ++tries;
     close(descriptor_);
     if (tries == kTries) {
-      throw InputError(fmt::format(
+      throw InputError(
           "--out {}: another mxconform is writing there; give each run a folder of its own",
-          folder.string()));
+          folder.string());
     }
   }
 }
@@ -74,8 +74,8 @@ bool FolderLock::try_to_lock(Hold hold) {
     std::error_code unreadable;
     if (!std::filesystem::exists(std::filesystem::symlink_status(file_, unreadable)))
       throw_write_error("--out " + folder, error);
-    throw InputError(fmt::format("cannot open {}: {}; delete it if no mxconform is writing there",
-                                 file_.string(), error.message()));
+    throw InputError("cannot open {}: {}; delete it if no mxconform is writing there",
+                     file_.string(), error.message());
   }
   // Its last holder may have removed it since we opened it.
   if (lockf(descriptor_, F_TLOCK, hold == Hold::kBrief ? 1 : 2) == 0)

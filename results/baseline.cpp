@@ -21,15 +21,11 @@ constexpr const char* kPreamble =
 
 template <class Action>
 auto at_line_of(const toml::node& node, Action action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", node.source().begin.line, error.what()));
-  }
+  return at_place(fmt::format("{}: ", node.source().begin.line), action);
 }
 
 [[noreturn]] void refuse(const toml::node& node, std::string_view message) {
-  throw InputError(fmt::format("{}: {}", node.source().begin.line, message));
+  throw InputError("{}: {}", node.source().begin.line, message);
 }
 
 template <class T>
@@ -186,13 +182,13 @@ Baseline from_toml_text(std::string_view text) {
   for (const std::string& line : split(text, '\n')) {
     ++number;
     if (std::ranges::count(line, '.') > kMostDotsInLine)
-      throw InputError(fmt::format("{}: more than {} dots in a line", number, kMostDotsInLine));
+      throw InputError("{}: more than {} dots in a line", number, kMostDotsInLine);
   }
   toml::table file;
   try {
     file = toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}: {}", error.source().begin.line, error.description()));
+    throw InputError("{}: {}", error.source().begin.line, error.description());
   }
   if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema == 1) {
     migrate_baseline(file);

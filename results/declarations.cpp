@@ -49,7 +49,7 @@ Declaration declaration_of(const Description& target, std::size_t operation) {
                           offered.finds_steps, target.device_count > 0};
   const std::string fault =
       offered.not_offered.empty() ? fault_in(offered, declaration.operation) : "";
-  if (!fault.empty()) throw InputError(fmt::format("operation '{}': {}", offered.name, fault));
+  if (!fault.empty()) throw InputError("operation '{}': {}", offered.name, fault);
   if (offered.signature.starts_with("block")) {
     const std::size_t size = declaration.operation.a.block->size;
     declaration.shapes.length = {size, size};
@@ -60,15 +60,14 @@ Declaration declaration_of(const Description& target, std::size_t operation) {
 
 std::vector<Declaration> declarations_of(const Description& target) {
   if (target.operations.size() > kMostOperations)
-    throw InputError(fmt::format("an adapter has at most {} operations", kMostOperations));
+    throw InputError("an adapter has at most {} operations", kMostOperations);
   std::vector<Declaration> declarations;
   std::set<std::string> names;
   for (std::size_t i = 0; i < target.operations.size(); ++i) {
     const Operation& operation = declarations.emplace_back(declaration_of(target, i)).operation;
     if (!names.insert(operation.sorted_name).second) {
-      throw InputError(
-          fmt::format("operation '{}' is registered twice; tell two routes apart with :as=NAME",
-                      operation.name));
+      throw InputError("operation '{}' is registered twice; tell two routes apart with :as=NAME",
+                       operation.name);
     }
   }
   return declarations;

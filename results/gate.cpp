@@ -344,10 +344,8 @@ bool covers(Revision revision, const KnownFault& known, const CaseResult& result
 void check_comparable(const Baseline& baseline, const Selection& selection) {
   if (!selection.input.empty() || selection.index >= 0)
     throw InputError("a baseline holds whole cases, so it cannot go with --input or --index");
-  if (baseline.seed != selection.seed && !baseline.operations.empty()) {
-    throw InputError(
-        fmt::format("the baseline was made with --seed {}, not {}", baseline.seed, selection.seed));
-  }
+  if (baseline.seed != selection.seed && !baseline.operations.empty())
+    throw InputError("the baseline was made with --seed {}, not {}", baseline.seed, selection.seed);
 }
 
 Baseline updated(const Baseline& baseline, const Result& result) {

@@ -27,7 +27,7 @@ std::string sha256_of(std::istream& bytes, const std::stop_token& stop = {}) {
 std::string sha256_of_file(const std::filesystem::path& path, const std::stop_token& stop) {
   std::ifstream file(path, std::ios::binary);
   std::string digest = sha256_of(file, stop);
-  if (!file.eof()) throw InputError(fmt::format("cannot read {}", path.string()));
+  if (!file.eof()) throw InputError("cannot read {}", path.string());
   return digest;
 }
 

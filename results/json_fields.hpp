@@ -43,9 +43,9 @@ void read_field(const json& in, const char* key, T& value) {
     in.at(key).get_to(value);
   } catch (const json::exception& error) {
     const std::string_view message = error.what();
-    throw InputError(fmt::format("{}: {}", key, message.substr(message.find("] ") + 2)));
+    throw InputError("{}: {}", key, message.substr(message.find("] ") + 2));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", key, error.what()));
+    throw InputError("{}: {}", key, error.what());
   }
 }
 

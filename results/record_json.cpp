@@ -69,7 +69,7 @@ class ShallowBuilder {
   }
   bool open(json empty) {
     if (open_.size() == kDeepestNesting)
-      throw InputError(fmt::format("it is nested deeper than {} levels", kDeepestNesting));
+      throw InputError("it is nested deeper than {} levels", kDeepestNesting);
     open_.push_back(&(place() = std::move(empty)));
     return true;
   }
@@ -204,16 +204,14 @@ void from_json(const json& in, CaseResult& value) {
   read_field(in, "operation", value.operation);
   read_field(in, "case", value.name);
   parse_operation(value.operation);
-  try {
+  at_place(value.operation + " " + value.name + ": ", [&] {
     in.get_to(value.tally);
     MXCONFORM_EACH(MXCONFORM_READ, tier, unit, planned, not_run, errors, verdict)
     MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, part, inputs_of)
     const std::vector<MapStep>& map = value.tally.map;
     if (std::ranges::adjacent_find(map, std::greater_equal(), &MapStep::input) != map.end())
       throw InputError("map: its inputs do not ascend");
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{} {}: {}", value.operation, value.name, error.what()));
-  }
+  });
 }
 
 #define MXCONFORM_RESULT_FIELDS(VISIT)                                                      \
@@ -228,7 +226,7 @@ void from_json(const json& in, Part& part);
 static void check_parts(const json& in, const Result& result) {
   const auto check = [&](std::size_t part, const std::string& operation) {
     if (part > result.parts.size() || (part == 0) != result.parts.empty())
-      throw InputError(fmt::format("{}: there is no part {}", operation, part));
+      throw InputError("{}: there is no part {}", operation, part);
   };
   for (const CaseResult& finished : result.cases) check(finished.part, finished.operation);
   for (std::size_t i = 0; i < result.target.operations.size(); ++i) {
@@ -238,7 +236,7 @@ static void check_parts(const json& in, const Result& result) {
     std::string label;
     read_field(in["target"]["operations"][i], "label", label);
     if (label != label_of(result.run_of(offered.part), offered))
-      throw InputError(fmt::format("{}: its label does not follow from its engine", offered.name));
+      throw InputError("{}: its label does not follow from its engine", offered.name);
   }
 }
 
@@ -301,8 +299,7 @@ Result from_json_text(std::string_view text) {
   if (schema == 1) {
     migrate_result(in);
   } else if (schema != kSchemaVersion) {
-    throw InputError(
-        fmt::format("it has schema {}, and this mxconform reads 1 to {}", schema, kSchemaVersion));
+    throw InputError("it has schema {}, and this mxconform reads 1 to {}", schema, kSchemaVersion);
   }
   return in.get<Result>();
 }

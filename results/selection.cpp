@@ -45,9 +45,9 @@ class Filter {
     if (unmatched_.empty()) return;
     const std::string& pattern = *unmatched_.begin();
     const std::string nearest = nearest_name(pattern, names_);
-    throw InputError(fmt::format(
+    throw InputError(
         "{} '{}' matches no {}; {}", option, pattern, what,
-        nearest.empty() ? std::string(remedy) : fmt::format("did you mean '{}'?", nearest)));
+        nearest.empty() ? std::string(remedy) : fmt::format("did you mean '{}'?", nearest));
   }
 
   const std::vector<std::string>& names() const { return names_; }
@@ -62,8 +62,8 @@ std::vector<IndexRange> slices_of(const Case& plan, std::int64_t index) {
   if (index < 0) return plan.slices();
   const auto first = static_cast<std::uint64_t>(index);
   if (first >= plan.indices)
-    throw InputError(fmt::format("--index {}: the case {} has the indices 0 to {}", index,
-                                 plan.name, plan.indices - 1));
+    throw InputError("--index {}: the case {} has the indices 0 to {}", index, plan.name,
+                     plan.indices - 1);
   return {{first, first + 1}};
 }
 
@@ -104,8 +104,7 @@ std::vector<PlannedCase> select_cases(const Description& target, const Selection
         selection.input.empty()
             ? plan_cases(declaration, selection.seed)
             : std::vector{plan_input_case(declaration, selection.seed, selection.input)};
-    if (plans.empty())
-      throw InputError(fmt::format("operation '{}': no case fits it", operation.name));
+    if (plans.empty()) throw InputError("operation '{}': no case fits it", operation.name);
     for (std::size_t i = 0; i < plans.size(); ++i) {
       if (plans[i].tier > selection.tier || !cases.admits(plans[i].name)) continue;
       std::vector<IndexRange> slices = slices_of(plans[i], selection.index);

@@ -70,8 +70,8 @@ Model named_model(const std::string& name) {
     if (model.name == name) return model;
     known.push_back(model.name);
   }
-  throw InputError(fmt::format("unknown accumulator '{}'; the known ones are {} and fused-N-F-O",
-                               name, fmt::join(known, ", ")));
+  throw InputError("unknown accumulator '{}'; the known ones are {} and fused-N-F-O", name,
+                   fmt::join(known, ", "));
 }
 
 Accumulator named_accumulator(const Operation& operation) {
@@ -83,9 +83,8 @@ Accumulator named_accumulator(const Operation& operation) {
   }
   const Model model = named_model(name);
   if (!model.takes(operation)) {
-    throw InputError(
-        fmt::format("the model {} takes elements of up to {} bits, and no tensor scale", name,
-                    model.widest_element));
+    throw InputError("the model {} takes elements of up to {} bits, and no tensor scale", name,
+                     model.widest_element);
   }
   Accumulator accumulator =
       holding(std::min(model.aligned_bits, model.result_bits) + 1, kF32, operation);
@@ -105,10 +104,8 @@ bool Model::takes(const Operation& operation) const {
 Accumulator declared_accumulator(const Operation& operation) {
   Accumulator accumulator = named_accumulator(operation);
   accumulator.promote = operation.promote;
-  if (operation.promote % block_length(operation) != 0) {
-    throw InputError(
-        fmt::format("promote takes whole blocks, so a multiple of {}", block_length(operation)));
-  }
+  if (operation.promote % block_length(operation) != 0)
+    throw InputError("promote takes whole blocks, so a multiple of {}", block_length(operation));
   if (operation.promote != 0 && accumulator.is_exact())
     throw InputError("a sum that is promoted to float32 is not exact; declare accumulate=f64");
   accumulator.result_rounding = operation.result_rounding;

@@ -46,7 +46,7 @@ InputError unknown_name(std::string_view what, std::string_view typed,
   const std::string hint = nearest.empty()
                                ? fmt::format("use one of: {}", fmt::join(candidates, ", "))
                                : fmt::format("did you mean '{}'?", nearest);
-  return InputError(fmt::format("unknown {} '{}'; {}", what, typed, hint));
+  return InputError("unknown {} '{}'; {}", what, typed, hint);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -1,6 +1,8 @@
 // Looking up what a user typed, and saying what they may have meant.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -13,7 +15,21 @@ namespace mxconform {
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  template <class First, class... Rest>
+  InputError(fmt::format_string<First, Rest...> message, First&& first, Rest&&... rest)
+      : std::runtime_error(
+            fmt::format(message, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
 };
+
+// Runs `action`, and starts any InputError with `place`.
+template <class Action>
+auto at_place(const std::string& place, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(place + error.what());
+  }
+}
 
 // The target cannot be run here, though nothing is wrong with what the user asked.
 class Unavailable : public std::runtime_error {

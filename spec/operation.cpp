@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace mxconform {
@@ -271,11 +270,8 @@ Operation parse(std::string_view name) {
 }  // namespace
 
 Operation parse_operation(std::string_view name) {
-  try {
-    return parse(name);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("operation '{}': {}", name.substr(0, kLongestName), error.what()));
-  }
+  return at_place(fmt::format("operation '{}': ", name.substr(0, kLongestName)),
+                  [&] { return parse(name); });
 }
 
 }  // namespace mxconform

@@ -43,23 +43,19 @@ const Suite& suite_of(const Operation& operation) {
 }
 
 std::vector<Case> plan_cases(const Declaration& declaration, std::uint64_t seed) {
-  try {
+  return at_place("operation '" + declaration.operation.name + "': ", [&] {
     std::vector<Case> cases = suite_of(declaration.operation).cases(declaration, seed);
     std::ranges::stable_sort(cases, {}, &Case::tier);
     return cases;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("operation '{}': {}", declaration.operation.name, error.what()));
-  }
+  });
 }
 
 Case plan_input_case(const Declaration& declaration, std::uint64_t seed, std::string_view input) {
-  try {
+  return at_place("--input for " + declaration.operation.name + ": ", [&] {
     const auto input_case = suite_of(declaration.operation).input_case;
     if (input_case != nullptr) return input_case(declaration, seed, input);
     throw InputError("it has no single input; replay it with --case and --index");
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("--input for {}: {}", declaration.operation.name, error.what()));
-  }
+  });
 }
 
 void conclude(const Operation& operation, const Case& finished, Tally& tally) {

@@ -8,8 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "oracle/notation.hpp"
-
 namespace mxconform {
 namespace {
 
@@ -42,7 +40,7 @@ struct Field {
 Field field_of(const json& type) {
   Field field{.type = type.get<std::string>()};
   if (field.type.size() < 3 || field.type[1] == 'O')
-    throw InputError(fmt::format("it holds the type '{:.40}', which is no number", field.type));
+    throw InputError("it holds the type '{:.40}', which is no number", field.type);
   const std::size_t size = std::strtoul(&field.type[2], nullptr, 10);
   field.bytes = std::min(size, kLongestRecord + 1) * (field.type[1] == 'U' ? 4 : 1);
   return field;
@@ -84,7 +82,7 @@ json parse_literal(std::string_view literal) {
   }
   if (static_cast<std::size_t>(
           std::ranges::count_if(text, [](char c) { return c == '[' || c == '{'; })) > kMostBrackets)
-    throw InputError(fmt::format("its header has more than {} fields", kMostBrackets));
+    throw InputError("its header has more than {} fields", kMostBrackets);
   return json::parse(text);
 }
 
@@ -177,8 +175,7 @@ class NpyRows : public RowSource {
     const std::string length = read_text(version == 1 ? 2 : 4);
     std::uint32_t size = 0;
     std::memcpy(&size, length.data(), length.size());
-    if (size > kLongestHeader)
-      throw InputError(fmt::format("a header has at most {} bytes", kLongestHeader));
+    if (size > kLongestHeader) throw InputError("a header has at most {} bytes", kLongestHeader);
     return parse_literal(read_text(size));
   }
 
@@ -189,9 +186,9 @@ class NpyRows : public RowSource {
     if (rows_ == 0) throw InputError("it has no rows");
     is_plain_ = type.is_string();
     if (shape.size() != (is_plain_ ? 2 : 1)) {
-      throw InputError(fmt::format(
+      throw InputError(
           "save a structured array with the fields {}, or a 2-D one with a row for each input",
-          header_.required()));
+          header_.required());
     }
     if (is_plain_) {
       presumes_columns_ = columns.empty();
@@ -203,7 +200,7 @@ class NpyRows : public RowSource {
       describe_fields(type, columns);
     }
     if (record_ == 0 || record_ > kLongestRecord)
-      throw InputError(fmt::format("a row has from 1 to {} bytes", kLongestRecord));
+      throw InputError("a row has from 1 to {} bytes", kLongestRecord);
   }
 
   void describe_fields(const json& type, const std::string& columns) {
@@ -222,8 +219,8 @@ class NpyRows : public RowSource {
       }
     }
     if (!header_.take(names)) {
-      throw InputError(fmt::format("it needs the fields {}, and has {:.200}", header_.required(),
-                                   fmt::to_string(fmt::join(names, ","))));
+      throw InputError("it needs the fields {}, and has {:.200}", header_.required(),
+                       fmt::to_string(fmt::join(names, ",")));
     }
     header_.settle_ignored(columns);
     for (const std::size_t place : header_.doubtful_places()) {
@@ -248,13 +245,13 @@ class NpyRows : public RowSource {
     while (rows.usual_length != 0 && lay_out() < items) rows.set_length(rows.length + rows.block);
     if (lay_out() != items) {
       throw InputError(
-          fmt::format("{}: a row has {} items, where its columns take {}; name them with --columns",
-                      path_, items, needed));
+          "{}: a row has {} items, where its columns take {}; name them with --columns", path_,
+          items, needed);
     }
     if (presumes_columns_ && could_hold_scales(rows, items)) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{}: a row's {} items may or may not include scales; name them with --columns", path_,
-          items));
+          items);
     }
   }
 
@@ -268,7 +265,7 @@ class NpyRows : public RowSource {
       const Field& field = fields_[header_.place_of(column.name)];
       const Format& format = *column.format;
       const auto refuse = [&](const std::string& why) {
-        return InputError(fmt::format("{}: column {}: {}", path_, column.name, why));
+        return InputError("{}: column {}: {}", path_, column.name, why);
       };
       if (!holds_bits_of(field, format)) {
         throw refuse(fmt::format(

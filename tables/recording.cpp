@@ -34,7 +34,7 @@ void refuse_operands_beyond(const Operation& operation, const Header& header,
                             const std::string& file) {
   for (const SpareColumn& spare : rows_of(operation).spares) {
     if (header.has(spare.name))
-      throw InputError(fmt::format("{}: column {}: {}", file, spare.name, spare.refusal));
+      throw InputError("{}: column {}: {}", file, spare.name, spare.refusal);
   }
 }
 

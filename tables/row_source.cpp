@@ -56,7 +56,7 @@ bool Header::take(const std::vector<std::string>& names) {
     return false;
   for (const ColumnName& known : known_) {
     if (std::ranges::count(names_, known.name) > 1)
-      throw InputError(fmt::format("two columns are named {}", known.name));
+      throw InputError("two columns are named {}", known.name);
   }
   return true;
 }
@@ -68,7 +68,7 @@ void Header::take_option(const std::string& columns) {
   for (const ColumnName& known : known_) names.push_back(known.name);
   if (const auto unknown = ignored(); !unknown.empty())
     throw unknown_name("column in --columns", unknown.front(), names);
-  if (!is_complete) throw InputError(fmt::format("--columns must name {}", required()));
+  if (!is_complete) throw InputError("--columns must name {}", required());
 }
 
 void Header::settle_ignored(const std::string& columns) {
@@ -138,11 +138,11 @@ InputError Header::doubt_about(std::size_t place) const {
   std::vector<std::string_view> skipping;
   for (const std::string& name : names_)
     skipping.push_back(find_known(name) == nullptr ? "-" : std::string_view(name));
-  return InputError(fmt::format(
+  return InputError(
       "column {:.40} may be an operand, and would be ignored. Name it as one that the operation "
       "has, or skip it with --columns={}",
       names_[place].empty() ? fmt::format("{}, which has no name,", place + 1) : names_[place],
-      fmt::join(skipping, ",")));
+      fmt::join(skipping, ","));
 }
 
 std::vector<std::size_t> Header::fields_of_word(std::size_t digits) const {
@@ -173,15 +173,14 @@ std::string Header::required() const {
 
 InputError RowSource::error(std::uint64_t line, std::string_view column,
                             std::string_view message) const {
-  return InputError(fmt::format("{}:{}{}: {}{:.300}", path_, place_name() == "Line" ? "" : " row ",
-                                line, column.empty() ? "" : fmt::format("column {}: ", column),
-                                message));
+  return InputError("{}:{}{}: {}{:.300}", path_, place_name() == "Line" ? "" : " row ", line,
+                    column.empty() ? "" : fmt::format("column {}: ", column), message);
 }
 
 std::unique_ptr<RowSource> open_rows(const std::string& path, std::vector<ColumnName> known,
                                      const TableOptions& options) {
   std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (!file) throw InputError(fmt::format("{}: {}", path, std::strerror(errno)));
+  if (!file) throw InputError("{}: {}", path, std::strerror(errno));
   if (path != "-" && std::filesystem::is_directory(path))
     throw InputError(path + ": it is a folder");
   const auto open = file.peek() == static_cast<unsigned char>(kNpyMagic[0]) ? npy_rows : text_rows;

@@ -33,7 +33,7 @@ std::string hex_of(std::string_view digits, int base) {
   const char* end = digits.data() + digits.size();
   const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
   if (parsed.ec != std::errc() || parsed.ptr != end)
-    throw InputError(fmt::format("'{:.40}' is no 64-bit number in base {}", digits, base));
+    throw InputError("'{:.40}' is no 64-bit number in base {}", digits, base);
   return fmt::format("{:x}", number);
 }
 
@@ -42,8 +42,7 @@ std::string hex_of_decimal(std::string_view word, const Format& format) {
     return hex_of(word, 10);
   const Bits magnitude = parse_bits(format, hex_of(word.substr(1), 10));
   if (magnitude > format.sign_bit())
-    throw InputError(
-        fmt::format("{:.40} does not fit {} ({} bits)", word, format.name, format.bits));
+    throw InputError("{:.40} does not fit {} ({} bits)", word, format.name, format.bits);
   return fmt::format("{:x}", -magnitude & format.last_code());
 }
 
@@ -53,7 +52,7 @@ std::string hex_of_verilog(std::string_view word) {
   if (digits.starts_with('s') || digits.starts_with('S')) digits.erase(0, 1);
   const int base = digits.empty() ? 0 : std::tolower(static_cast<unsigned char>(digits[0]));
   if (base != 'h' && base != 'b' && base != 'd')
-    throw InputError(fmt::format("'{:.40}' is no Verilog literal such as 8'h7e", word));
+    throw InputError("'{:.40}' is no Verilog literal such as 8'h7e", word);
   digits.erase(0, 1);
   if (digits.find_first_of(kUndefinedDigits) != std::string::npos) return "x";
   if (digits.empty() || base != 'h')
@@ -63,7 +62,7 @@ std::string hex_of_verilog(std::string_view word) {
   std::from_chars(word.data(), word.data() + word.size(), bits);
   const std::size_t width = std::max((bits + 3) / 4, 1);
   if (bits != 0 && digits.find_first_not_of('0') < digits.size() - std::min(width, digits.size()))
-    throw InputError(fmt::format("'{:.40}' is wider than its {} bits", word, bits));
+    throw InputError("'{:.40}' is wider than its {} bits", word, bits);
   return fmt::format("{:0>{}}", digits, width);
 }
 
@@ -86,10 +85,10 @@ class TextRows : public RowSource {
       return;
     if (table_.line() == 0) throw InputError(path_ + ": it is empty");
     if (has_names) throw no_rows();
-    throw InputError(fmt::format(
+    throw InputError(
         "{0}: no header in the first {1} lines names the columns {2}; if it has none, give their "
         "order, as in --columns {2}",
-        path_, TextTable::kMostLinesAboveHeader, header_.required()));
+        path_, TextTable::kMostLinesAboveHeader, header_.required());
   }
 
   std::string_view place_name() const override { return "Line"; }
@@ -135,8 +134,8 @@ class TextRows : public RowSource {
   }
 
   InputError no_rows() const {
-    return InputError(fmt::format("{}: it has no rows{}", path_,
-                                  table_.rows_commented_out() > 0 ? " outside comments" : ""));
+    return InputError("{}: it has no rows{}", path_,
+                      table_.rows_commented_out() > 0 ? " outside comments" : "");
   }
 
   std::optional<Radix> radix() const { return table_.is_memh() ? Radix::kHex : radix_; }
@@ -200,9 +199,9 @@ class TextRows : public RowSource {
   void note_bare_digits(const Column& column, std::size_t count, bool has_letter) {
     outputs_are_bare_ |= column.is_output && count > 1;
     if (outputs_are_bare_ && doubtful_line_ != 0) {
-      throw InputError(fmt::format(
+      throw InputError(
           "it has no 0x, so that of line {} could be an unknown digit; write all outputs alike",
-          doubtful_line_));
+          doubtful_line_);
     }
     // One digit means the same in both.
     has_bare_digits_ |= count > 1;
@@ -238,7 +237,7 @@ class TextRows : public RowSource {
     if (column.width == 1 && column.elements_each == 0) {
       items = {parse_bits(*column.format, digits)};
     } else if (stray != std::string::npos) {
-      throw InputError(fmt::format("'{:.40}' is not hex digits", digits.substr(stray)));
+      throw InputError("'{:.40}' is not hex digits", digits.substr(stray));
     } else {
       parse_codes(*column.format, digits, expected, items);
     }
@@ -263,10 +262,9 @@ class TextRows : public RowSource {
         } else if (each != 0 && length == 0) {
           length = cells_[i].size() * each;
           if (length % rows.block != 0)
-            throw InputError(
-                fmt::format("it has {} codes, not {} for each block", length, rows.block));
+            throw InputError("it has {} codes, not {} for each block", length, rows.block);
         } else if (cells_[i].size() != expected) {
-          throw InputError(fmt::format("it has {} codes, not {}", cells_[i].size(), expected));
+          throw InputError("it has {} codes, not {}", cells_[i].size(), expected);
         }
       } catch (const InputError& cause) {
         throw error(table_.line(), column.name,

@@ -1,7 +1,5 @@
 #include "tables/text_table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <utility>
@@ -51,11 +49,11 @@ bool has_return_outside_quotes(std::string_view line) {
 
 void refuse_containers(std::string_view start) {
   if (start.starts_with("PK\3\4")) {
-    throw InputError(fmt::format(
-        "it is a zip archive, as .npz, .pt and .xlsx files are, and none is read; {}", kHowToSave));
+    throw InputError("it is a zip archive, as .npz, .pt and .xlsx files are, and none is read; {}",
+                     kHowToSave);
   }
   if (start.starts_with('\x80'))
-    throw InputError(fmt::format("it is a Python pickle, and none is read; {}", kHowToSave));
+    throw InputError("it is a Python pickle, and none is read; {}", kHowToSave);
 }
 
 // "@1f word" gives "word", and "@1f" nothing. Before several cells, it may be a time.
@@ -76,7 +74,7 @@ std::string_view TextTable::read_physical_line(std::size_t room) {
   if (file_.bad()) throw InputError("the file cannot be read further");
   if (line_number_ == 1)
     refuse_containers({buffer_.data(), static_cast<std::size_t>(file_.gcount())});
-  if (file_.fail()) throw InputError(fmt::format("a row has at most {} bytes", kLongestLine));
+  if (file_.fail()) throw InputError("a row has at most {} bytes", kLongestLine);
   std::string_view line(buffer_.data(), file_.gcount() - (file_.eof() ? 0 : 1));
   while (line.ends_with('\r')) line.remove_suffix(1);
   if (line_number_ == 1 && line.starts_with(kByteOrderMark))
@@ -197,13 +195,13 @@ void TextTable::split_row() {
   do {
     if (is_at_end()) throw InputError("the file ends inside quotes");
     if (line_number_ - first + 1 == kMostLinesInRow)
-      throw InputError(fmt::format("a quote has been open for {} lines", kMostLinesInRow));
+      throw InputError("a quote has been open for {} lines", kMostLinesInRow);
     joined_ = std::string(line_) + ' ';
     const std::string_view more =
         read_physical_line(kLongestLine - std::min(joined_.size(), kLongestLine));
     if (looks_like_row(more, header_) && std::exchange(has_row, true)) {
-      throw InputError(fmt::format(
-          "this row is inside a quote that line {} opens; close or remove that quote", first));
+      throw InputError("this row is inside a quote that line {} opens; close or remove that quote",
+                       first);
     }
     joined_ += more;
     line_ = joined_;
@@ -259,10 +257,10 @@ bool TextTable::find_header() {
       count_commented_row(i + 1);
       continue;
     }
-    throw InputError(fmt::format(
+    throw InputError(
         "this row is above the header, which is line {}; move it below, or if it is a title, start "
         "it with #",
-        std::exchange(line_number_, i + 1)));
+        std::exchange(line_number_, i + 1));
   }
   // A title can name the columns too.
   while (!holds_unread_row_ && read_content()) holds_unread_row_ = !take_as_header();
@@ -304,9 +302,9 @@ void TextTable::split_word() {
     fields_ = header_.fields_of_word(word.size());
   if (fields_.empty()) {
     throw InputError(
-        fmt::format("it has one word, of {} digits, which is not its {} columns side by side in "
-                    "whole hex digits",
-                    word.size(), header_.width()));
+        "it has one word, of {} digits, which is not its {} columns side by side in "
+        "whole hex digits",
+        word.size(), header_.width());
   }
   cells_.clear();
   for (std::size_t first = 0; const std::size_t digits : fields_)
@@ -323,10 +321,8 @@ bool TextTable::next() {
   if (cells_.size() == 1 && width > 1) split_word();
   while (cells_.size() > width && trimmed(cells_.back()).empty()) cells_.pop_back();
   // Between spaces, an empty cell would move the rest into the wrong columns.
-  if (cells_.size() > width || (cells_.size() < width && separator_ == ' ')) {
-    throw InputError(
-        fmt::format("it has {} cells, and the table {} columns", cells_.size(), width));
-  }
+  if (cells_.size() > width || (cells_.size() < width && separator_ == ' '))
+    throw InputError("it has {} cells, and the table {} columns", cells_.size(), width);
   if (!std::exchange(has_rows_, true)) doubtful_places_ = header_.doubtful_places();
   for (const std::size_t place : doubtful_places_) {
     if (holds_numbers(cell(place))) throw header_.doubt_about(place);

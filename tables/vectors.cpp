@@ -18,10 +18,8 @@ std::size_t length_of(const Operation& operation, std::size_t asked) {
   if (asked == 0) return blank.usual_length;
   if (blank.usual_length == 0) throw InputError("--length is for dot and gemm");
   const std::size_t block = blank.block;
-  if (asked % block != 0 || asked > kLongestPlannedRow) {
-    throw InputError(
-        fmt::format("--length takes a multiple of {} up to {}", block, kLongestPlannedRow));
-  }
+  if (asked % block != 0 || asked > kLongestPlannedRow)
+    throw InputError("--length takes a multiple of {} up to {}", block, kLongestPlannedRow);
   return asked;
 }
 

@@ -9,7 +9,7 @@
 
 #include "bench/mutation/plain_sums.hpp"
 #include "bench/mutation/stray_inputs.hpp"
-#include "oracle/stochastic.hpp"
+#include "oracle/convert.hpp"
 #include "suites/blocks/suite.hpp"
 #include "suites/elements/affine.hpp"
 #include "suites/elements/call.hpp"

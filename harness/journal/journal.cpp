@@ -33,8 +33,7 @@ bool is_worth_keeping(const fs::path& path) {
 
 InputError refusal(std::string_view reason,
                    std::string_view remedy = "give the earlier run's arguments") {
-  return InputError(
-      fmt::format("cannot resume {}; {}, or start again without --resume", reason, remedy));
+  return InputError("cannot resume {}; {}, or start again without --resume", reason, remedy);
 }
 
 void refuse_changed_code(const fs::path& journal, const std::string& change) {

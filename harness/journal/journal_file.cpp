@@ -57,11 +57,7 @@ void read_records(std::istream& file, std::uint64_t size, JournalContents& conte
     if (!file.read(payload.data(), static_cast<std::streamsize>(payload.size())) ||
         digest_of(payload, contents.end.checksum) != head.checksum.value())
       return;
-    try {
-      decode(payload, contents);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("byte {}: {}", offset, error.what()));
-    }
+    at_place(fmt::format("byte {}: ", offset), [&] { decode(payload, contents); });
     offset = next;
     contents.end = {offset, head.checksum.value()};
   }
@@ -89,15 +85,14 @@ JournalContents read_journal(const std::filesystem::path& path) {
     if (version == MXCONFORM_VERSION) {
       read_records(file, size, contents);
     } else if (!version.empty()) {
-      throw InputError(
-          fmt::format("it was made by mxconform {}, and this is {}", version, MXCONFORM_VERSION));
+      throw InputError("it was made by mxconform {}, and this is {}", version, MXCONFORM_VERSION);
     }
     // To a resumed run, a failed read must not look like a torn end, which it would cut off.
     if (file.bad()) throw InputError(std::strerror(errno));
     contents.lost_bytes = size - contents.end.offset;
     return contents;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    throw InputError("{}: {}", path.string(), error.what());
   }
 }
 

@@ -30,12 +30,11 @@ std::vector<const SavedShard*> line_up(const std::vector<SavedShard>& shards) {
   for (const SavedShard& saved : shards) {
     const std::string folder = saved.folder.string();
     const Shard shard = shard_of(saved);
-    if (shard.count == 0)
-      throw InputError(fmt::format("{} is no shard: it was run without --shard", folder));
+    if (shard.count == 0) throw InputError("{} is no shard: it was run without --shard", folder);
     const auto refuse_if = [&](const std::string& reason) {
       if (reason.empty()) return;
-      throw InputError(fmt::format("shard {} in {} is foreign to the run in {}: {}",
-                                   shard_text(shard), folder, first.folder.string(), reason));
+      throw InputError("shard {} in {} is foreign to the run in {}: {}", shard_text(shard), folder,
+                       first.folder.string(), reason);
     };
     for (const Opening& opening : saved.journal.openings)
       refuse_if(disagreement(first.journal.openings.front(), opening));
@@ -50,8 +49,8 @@ std::vector<const SavedShard*> line_up(const std::vector<SavedShard>& shards) {
     }
     const SavedShard*& place = line[shard.index];
     if (place != nullptr) {
-      throw InputError(fmt::format("shard {} is repeated: it is in {} and in {}", shard_text(shard),
-                                   place->folder.string(), folder));
+      throw InputError("shard {} is repeated: it is in {} and in {}", shard_text(shard),
+                       place->folder.string(), folder);
     }
     place = &saved;
   }
@@ -82,8 +81,8 @@ void add_slices(SavedShard& saved, const Owners& owners, Schedule& schedule) {
     }
     saved.journal.slices = {};
   } catch (const InputError& error) {
-    throw InputError(fmt::format("shard {} in {} is foreign: {}", shard_text(shard_of(saved)),
-                                 saved.folder.string(), error.what()));
+    throw InputError("shard {} in {} is foreign: {}", shard_text(shard_of(saved)),
+                     saved.folder.string(), error.what());
   }
 }
 

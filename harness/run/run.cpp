@@ -1,7 +1,5 @@
 #include "harness/run/run.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
@@ -239,12 +237,12 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   // A run waits for each worker that starts to load, so a short one is sooner done without them.
   const auto head_start = target.device_count == 0 ? (Clock::now() - began) / 5 : 0s;
   if (launch.is_family && launch.variant.empty()) {
-    throw InputError(fmt::format("name one of them, as {0}:NAME; `mxconform list {0}` prints them",
-                                 launch.argument));
+    throw InputError("name one of them, as {0}:NAME; `mxconform list {0}` prints them",
+                     launch.argument);
   }
   if (start.device >= std::max(target.device_count, 1U)) {
-    throw InputError(fmt::format("--device {}: it has {} devices, numbered from 0", start.device,
-                                 target.device_count));
+    throw InputError("--device {}: it has {} devices, numbered from 0", start.device,
+                     target.device_count);
   }
 
   std::vector<PlannedCase> planned = select_cases(target, options.selection);
@@ -257,11 +255,9 @@ Result run_target(const Launch& launch, const RunOptions& options, Journal& jour
   result.resumed = !earlier.slices.empty();
   const Attempt attempt{journal, began, earlier.seconds, options.timeout.count()};
   Schedule schedule(planned);
-  try {
+  at_place("cannot resume " + journal.path().string() + ": ", [&] {
     for (FinishedSlice& finished : earlier.slices) schedule.add_journalled(std::move(finished));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot resume {}: {}", journal.path().string(), error.what()));
-  }
+  });
 
   const unsigned count = target.device_count == 0 ? options.jobs
                          : options.device         ? 1

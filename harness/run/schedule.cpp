@@ -1,7 +1,5 @@
 #include "harness/run/schedule.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -46,8 +44,8 @@ void Schedule::add_journalled(FinishedSlice finished) {
   if (!is_new && !entry->second.was_interrupted && !entry->second.hung() &&
       !entry->second.loaded_code()) {
     const PlannedCase& planned = planned_[job.case_number];
-    throw InputError(fmt::format("it holds a slice of {} {} twice", planned.operation().name,
-                                 planned.plan.name));
+    throw InputError("it holds a slice of {} {} twice", planned.operation().name,
+                     planned.plan.name);
   }
   entry->second = std::move(finished);
 }

@@ -96,9 +96,8 @@ Launch find_target(const std::string& argument) {
     return launch;
   }
   if (fs::exists(argument, unreadable))
-    throw InputError(fmt::format("{}: not a file; name the adapter's .so or .py", argument));
-  if (name.find_first_of("./") != std::string::npos)
-    throw InputError(fmt::format("{}: no such file", argument));
+    throw InputError("{}: not a file; name the adapter's .so or .py", argument);
+  if (name.find_first_of("./") != std::string::npos) throw InputError("{}: no such file", argument);
   throw unknown_name("target", name, names);
 }
 

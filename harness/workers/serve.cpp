@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -33,9 +32,9 @@ std::map<std::string, std::string> pairs(const mxconform_pair* first, std::size_
 Description describe(const mxconform_adapter* adapter) {
   if (adapter == nullptr) throw InputError("its mxconform_entry returned NULL");
   if (adapter->abi_version != MXCONFORM_ABI_VERSION) {
-    throw InputError(fmt::format(
+    throw InputError(
         "it has ABI version {}, and this mxconform has {}; rebuild it with this version's headers",
-        adapter->abi_version, MXCONFORM_ABI_VERSION));
+        adapter->abi_version, MXCONFORM_ABI_VERSION);
   }
   Description description{text(adapter->name),
                           text(adapter->version),
@@ -51,7 +50,7 @@ Description describe(const mxconform_adapter* adapter) {
                          text(operation.signature), operation.batch, operation.shapes,
                          operation.sweep != nullptr, operation.scale_offset != nullptr});
     if (operation.run == nullptr && offered.not_offered.empty())
-      throw InputError(fmt::format("operation '{}' has no run function", offered.name));
+      throw InputError("operation '{}' has no run function", offered.name);
   }
   return description;
 }
@@ -159,7 +158,7 @@ int serve_shared_library(const char* path) {
   return serve_loaded([path] {
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr)
-      throw InputError(fmt::format("it cannot be loaded as a shared library ({})", dlerror()));
+      throw InputError("it cannot be loaded as a shared library ({})", dlerror());
     void* entry = dlsym(library, "mxconform_entry");
     if (entry == nullptr)
       throw InputError(

@@ -43,10 +43,10 @@ BlockInput parse_block_input(const Operation& operation, std::span<const std::st
   const bool has_scale = operation.kind == Kind::kDequantize;
   const std::size_t others = (has_scale ? 1 : 0) + (operation.has_tensor_scale ? 1 : 0);
   if (fields.size() <= others || fields.size() > others + operation.a.block->size) {
-    throw InputError(fmt::format(
-        "it takes {}1 to {} {}{}, and got {} in all", has_scale ? "a scale code, then " : "",
-        operation.a.block->size, has_scale ? "element codes" : "values",
-        operation.has_tensor_scale ? ", then the tensor scale" : "", fields.size()));
+    throw InputError("it takes {}1 to {} {}{}, and got {} in all",
+                     has_scale ? "a scale code, then " : "", operation.a.block->size,
+                     has_scale ? "element codes" : "values",
+                     operation.has_tensor_scale ? ", then the tensor scale" : "", fields.size());
   }
   BlockInput input;
   if (operation.has_tensor_scale) {

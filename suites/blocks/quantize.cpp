@@ -118,7 +118,8 @@ constinit const Suite kQuantizeSuite{
       return MapAxes{
           operation.value, operation.a.block->scale, {1, operation.value->largest_code()}, true};
     },
-    .declares = [](const Operation& operation, bool) {
+    .declares =
+        [](const Operation& operation, bool) {
           return std::pair<std::string, std::string>("Scale rule", name_of(operation.rule));
         },
 };

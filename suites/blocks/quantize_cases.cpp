@@ -7,7 +7,7 @@
 #include "suites/core/float_state.hpp"
 #include "suites/core/map_recorder.hpp"
 #include "suites/core/tape.hpp"
-#include "suites/diagnosis/scale_rule.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
 #include "suites/elements/inputs.hpp"
 
 namespace mxconform {

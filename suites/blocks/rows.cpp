@@ -7,8 +7,7 @@
 
 #include "suites/blocks/loop.hpp"
 #include "suites/blocks/suite.hpp"
-#include "suites/diagnosis/pattern.hpp"
-#include "suites/diagnosis/scale_rule.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
 
 namespace mxconform {
 namespace {

@@ -77,14 +77,4 @@ std::vector<IndexRange> Case::slices() const {
   return ranges;
 }
 
-Case at_tier(Tier tier, Case base) {
-  base.tier = tier;
-  return base;
-}
-
-Case of_placement(Case base) {
-  base.list = nullptr;
-  return base;
-}
-
 }  // namespace mxconform

@@ -143,7 +143,7 @@ Case driven(Case traits, const AnyPlan& plan, Make make) {
     for (Make next = make; trial.next();) {
       Random random(plan.seed, name, trial.index());
       auto&& inputs = next(trial.index(), random);
- caller.call_and_judge(inputs, random);
+      caller.call_and_judge(inputs, random);
     }
     if constexpr (requires { caller.finish(); }) caller.finish();
   };
@@ -166,7 +166,14 @@ struct Plan {
   const Operation& operation() const { return declaration.operation; }
 };
 
-Case at_tier(Tier tier, Case base);
-Case of_placement(Case base);
+inline Case at_tier(Tier tier, Case base) {
+  base.tier = tier;
+  return base;
+}
+
+inline Case of_placement(Case base) {
+  base.list = nullptr;
+  return base;
+}
 
 }  // namespace mxconform

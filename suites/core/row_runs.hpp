@@ -2,8 +2,6 @@
 // recorded sweep is judged a stretch at a time.
 #pragma once
 
-#include <algorithm>
-
 #include "suites/core/rows.hpp"
 #include "suites/core/tally.hpp"
 

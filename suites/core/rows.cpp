@@ -1,7 +1,5 @@
 #include "suites/core/rows.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "suites/core/digest.hpp"
@@ -20,11 +18,6 @@ std::span<const Column> Rows::inputs() const {
 const Column* Rows::find(std::string_view name) const {
   const auto found = std::ranges::find(columns, name, &Column::name);
   return found == columns.end() ? nullptr : &*found;
-}
-
-Bits Rows::item(std::string_view name, std::size_t row, Bits absent) const {
-  const Column* column = find(name);
-  return column == nullptr ? absent : column->items[row];
 }
 
 void Rows::resize(std::size_t rows) {
@@ -66,9 +59,9 @@ void require_plain_layout(const Operation& operation, Packing packing) {
     if ((layout.packing != Packing::kBytes && layout.packing != packing) || layout.axis != 1 ||
         (layout.scales != ScaleLayout::kLinear && layout.scales != ScaleLayout::kNone)) {
       throw InputError(
-          fmt::format("{}: a table holds plain codes and scales, so leave out the options pack, "
-                      "scales and axis",
-                      operation.name));
+          "{}: a table holds plain codes and scales, so leave out the options pack, "
+          "scales and axis",
+          operation.name);
     }
   }
 }
@@ -76,8 +69,7 @@ void require_plain_layout(const Operation& operation, Packing packing) {
 void check_tensor_scale(Bits scale) {
   if (std::abs(static_cast<int>(scale >> kF32.mantissa_bits) - kF32.bias) >
       kLargestTensorScaleExponent) {
-    throw InputError(
-        fmt::format("the tensor scale lies between 2^-{0} and 2^{0}", kLargestTensorScaleExponent));
+    throw InputError("the tensor scale lies between 2^-{0} and 2^{0}", kLargestTensorScaleExponent);
   }
 }
 

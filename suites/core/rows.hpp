@@ -67,7 +67,10 @@ struct Rows {
   const Column* find(std::string_view name) const;
   const Column& operator[](std::string_view name) const { return *find(name); }
   // `absent` if there is no such column.
-  Bits item(std::string_view name, std::size_t row, Bits absent) const;
+  Bits item(std::string_view name, std::size_t row, Bits absent) const {
+    const Column* column = find(name);
+    return column == nullptr ? absent : column->items[row];
+  }
 
   // Into the input of that name, if there is one. A single item stands for all.
   template <class Items>

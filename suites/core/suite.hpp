@@ -39,8 +39,8 @@ struct MapAxes {
   bool is_scale_by_amax = false;
 };
 
-// What is made from an operation or a tally may keep a reference to it. Members from `input_case`
-// on may be null.
+// What is made from an operation or a tally may keep a reference to it. Members from
+// `pattern_sentence` on may be null.
 struct Suite {
   // The operands, as a table with no rows. Throws InputError if no table can show the operation.
   Rows (*rows)(const Operation&);
@@ -52,9 +52,9 @@ struct Suite {
   void (*row_features)(const Rows& sheet, std::size_t row, RowFeatures&);
   // The oracle's working. `values` are numbers or 0x bit patterns, and may throw InputError.
   std::string (*explain)(const Operation&, std::span<const std::string> values);
-  // What the wrong results of a finding have in common.
-  std::string (*pattern_sentence)(const Operation&, const Pattern&);
 
+  // What the wrong results of a finding have in common, if its judge narrows patterns.
+  std::string (*pattern_sentence)(const Operation&, const Pattern&) = nullptr;
   // The case that tries what --input names.
   Case (*input_case)(const Declaration&, std::uint64_t seed, std::string_view input) = nullptr;
   // What the C++ header calls a callable for one value or block; empty if only a whole call will

@@ -59,8 +59,7 @@ void Finding::add_range(InputRange range) {
 }
 
 std::uint64_t Tally::not_judged() const {
-  const auto found = counters.find(kNotJudged);
-  return found == counters.end() ? 0 : found->second;
+  return counters.contains(kNotJudged) ? counters.at(kNotJudged) : 0;
 }
 
 bool Tally::breaks(const Clause& clause) const {

@@ -1,12 +1,11 @@
-#include "suites/diagnosis/scale_rule.hpp"
-
+// Names the rule behind a map of scale against amax.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "oracle/block.hpp"
 #include "oracle/notation.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
 
 namespace mxconform {
 namespace {

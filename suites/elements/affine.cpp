@@ -98,9 +98,8 @@ Answerer affine_answerer(const Operation& operation) {
 }
 
 std::string explain_affine(const Operation& operation, std::span<const std::string> values) {
-  if (values.size() != (operation.has_offset ? 3 : 2)) {
+  if (values.size() != (operation.has_offset ? 3 : 2))
     throw InputError("affine takes a value and a scale; to uint8, an offset too");
-  }
   const Bits value = parse_value(*operation.value, values[0]);
   const Bits scale = parse_value(kF32, values[1]);
   const auto offset =

@@ -1,7 +1,5 @@
 // The cases of affine.
 
-#include <algorithm>
-
 #include "oracle/exact.hpp"
 #include "oracle/notation.hpp"
 #include "suites/core/float_state.hpp"

@@ -131,7 +131,7 @@ constinit const Suite kLimitsSuite{
     .answerer = limits_answerer,
     .row_features = conversion_features,
     .explain = explain_limits,
-    .pattern_sentence = [](const Operation&, const Pattern&) { return std::string(); },
+
     .signature = [](const Operation&) { return std::string("limits -> f64"); },
 };
 

@@ -1,11 +1,11 @@
 // The judge of recorded encodes, decodes and scaled encodes.
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/icl/closed_interval.hpp>
+#include <boost/icl/interval_set.hpp>
 #include <map>
 #include <unordered_map>
 
-#include "oracle/notation.hpp"
 #include "suites/core/row_runs.hpp"
 #include "suites/diagnosis/behaviour.hpp"
 #include "suites/elements/judge.hpp"
@@ -20,40 +20,15 @@ constexpr std::size_t kMostJudges = 1024;
 constexpr std::uint64_t kFewestTrials = 256;
 constexpr std::size_t kMostInputsCounted = std::size_t{1} << 20;
 
-// The lowest ranges of wrong inputs, whatever the order of the rows.
-class WrongInputs {
- public:
-  void add(InputRange inputs) {
-    if (inputs.first > beyond_) return;
-    ranges_.push_back(inputs);
-    if (ranges_.size() > 8 * Finding::kMostRanges) join();
-  }
+// The lowest ranges of wrong inputs, whatever the order of the rows. One too many shows the cut.
+using WrongInputs = boost::icl::interval_set<Bits, std::less, boost::icl::closed_interval<Bits>>;
 
-  void write(Finding& finding) {
-    join();
-    for (const InputRange range : ranges_) finding.add_range(range);
-    finding.ranges_cut |= beyond_ != ~Bits{0};
-  }
-
- private:
-  void join() {
-    std::ranges::sort(ranges_, {}, &InputRange::first);
-    std::vector<InputRange> joined;
-    for (const InputRange range : ranges_) {
-      if (!joined.empty() && (range.first == 0 || range.first - 1 <= joined.back().last)) {
-        joined.back().last = std::max(joined.back().last, range.last);
-      } else if (joined.size() < Finding::kMostRanges) {
-        joined.push_back(range);
-      } else {
-        beyond_ = std::min(beyond_, range.first);
-      }
-    }
-    ranges_ = std::move(joined);
-  }
-
-  std::vector<InputRange> ranges_;
-  Bits beyond_ = ~Bits{0};
-};
+void add(InputRange inputs, WrongInputs& ranges) {
+  const bool is_full = ranges.iterative_size() > Finding::kMostRanges;
+  if (is_full && inputs.first > ranges.rbegin()->upper()) return;
+  ranges.add({inputs.first, inputs.last});
+  if (ranges.iterative_size() > Finding::kMostRanges + 1) ranges.erase(std::prev(ranges.end()));
+}
 
 class ElementRowJudge {
  public:
@@ -76,7 +51,10 @@ class ElementRowJudge {
   }
 
   void finish(bool holds_tier_full) {
-    for (Finding& finding : tally_.findings) wrong_[finding.id].write(finding);
+    for (Finding& finding : tally_.findings) {
+      for (const auto& range : wrong_[finding.id])
+        finding.add_range({range.lower(), range.upper()});
+    }
     if (operation_.rounding == Rounding::kStochastic) return judge_frequencies();
     const Conversion conversion = conversion_of(operation_, unit_scale_);
     const bool has_every_input = !is_scaled_ && conversion.from->bits <= 32 && holds_tier_full;
@@ -112,7 +90,7 @@ class ElementRowJudge {
       const PermittedMap::Span& span = judge.span_at(first);
       const InputRange inputs{first, std::min(span.last, run_.inputs.last)};
       const Finding* finding = judge.judge(inputs, output);
-      if (finding != nullptr && !is_scaled_) wrong_[finding->id].add(inputs);
+      if (finding != nullptr && !is_scaled_) add(inputs, wrong_[finding->id]);
       if (run_.scale == unit_scale_) seen_.add(span, inputs, output);
       if (inputs.last == run_.inputs.last) return;
       first = inputs.last + 1;

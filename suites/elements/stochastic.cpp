@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "oracle/convert.hpp"
 #include "oracle/notation.hpp"
-#include "oracle/stochastic.hpp"
 #include "suites/core/digest.hpp"
 #include "suites/diagnosis/pattern.hpp"
 #include "suites/elements/call.hpp"

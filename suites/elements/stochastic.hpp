@@ -1,7 +1,7 @@
 // Whether stochastic rounding goes each way as often as it should.
 #pragma once
 
-#include "oracle/stochastic.hpp"
+#include "oracle/convert.hpp"
 #include "suites/core/case.hpp"
 
 namespace mxconform {

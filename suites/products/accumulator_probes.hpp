@@ -1,7 +1,6 @@
 // Dot products whose results show how an accumulator aligns, groups and rounds its terms.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "suites/core/random.hpp"

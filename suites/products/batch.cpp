@@ -85,8 +85,8 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
                                  mxconform_extent accepted_length) {
   const std::vector<std::string> names = field_names(operation);
   if (fields.size() != names.size()) {
-    throw InputError(fmt::format("it takes {}; write a row of codes as one hex string, like 0x3840",
-                                 fmt::join(names, ",")));
+    throw InputError("it takes {}; write a row of codes as one hex string, like 0x3840",
+                     fmt::join(names, ","));
   }
   auto field = fields.begin();
   const std::size_t block = block_length(operation);
@@ -95,18 +95,18 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
     if (operand.is_scaled()) parse_codes(*operand.block->scale, *field++, 0, typed.scales);
     parse_codes(*operand.element, *field++, 0, typed.codes);
     if (operand.is_scaled() && typed.scales.size() != divide_up(typed.codes.size(), block)) {
-      throw InputError(fmt::format("{} codes take {} scales, not {}", typed.codes.size(),
-                                   divide_up(typed.codes.size(), block), typed.scales.size()));
+      throw InputError("{} codes take {} scales, not {}", typed.codes.size(),
+                       divide_up(typed.codes.size(), block), typed.scales.size());
     }
     return typed;
   };
   const TypedFactor a = take(operation.a);
   const TypedFactor b = take(operation.b);
   if (a.codes.size() != b.codes.size() || a.codes.empty())
-    throw InputError(fmt::format("A has {} codes and B has {}", a.codes.size(), b.codes.size()));
+    throw InputError("A has {} codes and B has {}", a.codes.size(), b.codes.size());
   const std::size_t length = fit(round_up(a.codes.size(), block), accepted_length);
   if (length < a.codes.size())
-    throw InputError(fmt::format("the target takes at most {} codes in a row", length));
+    throw InputError("the target takes at most {} codes in a row", length);
 
   ProductBatch batch(operation, {1, 1, length});
   for (const auto& [typed, matrix] : {std::pair(&a, &batch.a), {&b, &batch.b}}) {

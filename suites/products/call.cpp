@@ -218,11 +218,15 @@ void ProductCaller::list(const Plan& plan, const ProductInputs& inputs, Random& 
   }
 }
 
-std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductInputs& inputs, Random& random) {
+std::vector<std::uint32_t> ProductCaller::call_and_judge(const ProductInputs& inputs,
+                                                         Random& random) {
   std::optional<ProductBatch> plainer;
-  const std::uint64_t set_aside = declaration_.set_aside.empty() ? 0 : replace_set_aside(declaration_, plainer.emplace(inputs.batch));
+  const std::uint64_t set_aside =
+      declaration_.set_aside.empty()
+          ? 0
+          : replace_set_aside(declaration_, plainer.emplace(inputs.batch));
   const ProductBatch& batch = plainer ? *plainer : inputs.batch;
-const Errors errors = inputs.errors;
+  const Errors errors = inputs.errors;
   Random* awkward = inputs.is_awkward ? &random : nullptr;
   const ProductShape& shape = batch.shape;
   std::vector<std::uint32_t> results = call(batch, awkward);

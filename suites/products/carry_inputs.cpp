@@ -1,5 +1,4 @@
-#include "suites/products/carry_inputs.hpp"
-
+// Rows that fill an adder from its top bit to its last.
 #include <algorithm>
 #include <bit>
 #include <numeric>

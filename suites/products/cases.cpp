@@ -7,8 +7,6 @@
 #include "suites/core/tape.hpp"
 #include "suites/diagnosis/accumulator_fit.hpp"
 #include "suites/products/call.hpp"
-#include "suites/products/carry_inputs.hpp"
-#include "suites/products/dense_inputs.hpp"
 #include "suites/products/inputs.hpp"
 #include "suites/products/suite.hpp"
 
@@ -85,10 +83,6 @@ struct Manner {
   Errors errors = Errors::kIgnored;
   bool odd_batches_are_awkward = false;
 };
-
-std::size_t sample_count(const Operand& operand) {
-  return std::size_t{1} << std::min(operand.element->bits, 8);
-}
 
 Side side_of(std::uint64_t index) { return index % 2 == 0 ? Side::kA : Side::kB; }
 
@@ -409,7 +403,8 @@ class ProductPlan : public Plan {
     return fit(blocks * block_, declaration.shapes.length);
   }
   std::size_t pair_count() const {
-    return sample_count(operation().a) * sample_count(operation().b);
+    return std::size_t{1} << (std::min(operation().a.element->bits, 8) +
+                              std::min(operation().b.element->bits, 8));
   }
 
   ProductShape fitted(ProductShape wanted) const {

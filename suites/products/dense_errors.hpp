@@ -2,9 +2,7 @@
 // gain or a bias. docs/dot-products.md gives the tests.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <string>
 #include <unordered_set>
 #include <vector>
 

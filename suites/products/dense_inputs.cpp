@@ -1,7 +1,5 @@
-#include "suites/products/dense_inputs.hpp"
-
+// Operands as a model has them: bell-shaped activations and weights, quantized block by block.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <vector>
 

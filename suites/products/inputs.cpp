@@ -112,13 +112,13 @@ std::vector<int> sign_scales(const View& view, std::span<const int> by_block, in
   return by_row;
 }
 
-}  // namespace
-
 Codes every_code(const Format& format) {
   Codes codes(format.last_code() + 1);
   std::iota(codes.begin(), codes.end(), 0);
   return codes;
 }
+
+}  // namespace
 
 Codes sample_codes(const Format& format, Random& random) {
   if (format.bits <= 8) return every_code(format);

@@ -10,7 +10,6 @@ namespace mxconform {
 
 using Codes = std::vector<Bits>;
 
-Codes every_code(const Format& format);
 // At most 256 codes: all of an element format; the edges of a wide one, and random others.
 Codes sample_codes(const Format& format, Random& random);
 // One placeholder if the operand is unscaled.
@@ -60,5 +59,38 @@ ProductBatch random_products(const Operation& operation, ProductShape shape, Fla
 // block scales lean the other way, as a quantizer's do.
 ProductBatch under_tensor_scales(const Operation& operation, ProductShape shape,
                                  std::pair<int, int> exponents, bool is_inexact, Random& random);
+
+// Rows of A whose sums reach the largest there is, in both signs. After the first kFullestRows they
+// cross each power of two below it. Each row of B is one value throughout.
+inline constexpr std::size_t kFullestRows = 4;
+inline constexpr std::size_t kFullScaleRows = kFullestRows + 2 * 32 + 2 * 32;
+inline constexpr std::size_t kFullScaleColumns = 4;
+ProductBatch full_scale_rows(const Operation& operation, ProductShape shape);
+
+// Where the terms of a chain lie: in one block, or each in its own, so that the scales take part.
+enum class Spread { kOneBlock, kOwnBlocks };
+
+// Powers of two that carry, borrow or cancel through every bit that the accumulator keeps, or miss
+// a tie of the result by its last bit. Row i of A goes with row i of B, and is chain `first` + i.
+std::size_t chain_count(const Operation& operation);
+ProductBatch carry_chains(const Operation& operation, ProductShape shape, std::size_t first,
+                          Spread spread, Random& random);
+
+// One large term, first or last, and many that are each too small to move a 16-bit sum of that
+// size. The rows are paired as those of the chains are.
+inline constexpr std::size_t kStallingRows = 8;
+ProductBatch stalling_rows(const Operation& operation, ProductShape shape, Random& random);
+
+// Addends of every size and width: alone, or in the odd rows of A beside one product of 1.
+ProductBatch wide_addends(const Operation& operation, ProductShape shape, Random& random);
+
+enum class Layer {
+  kGaussian,  // any tensor scale is a power of two, so that scaling is exact
+  kOutliers,  // a few channels of A are far larger, and tensor scales come from the amax
+  kPositive,  // magnitudes only, so that the sum grows with every term
+};
+
+ProductBatch dense_products(const Operation& operation, ProductShape shape, Layer layer,
+                            Random& random);
 
 }  // namespace mxconform

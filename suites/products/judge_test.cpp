@@ -8,9 +8,7 @@
 
 #include "oracle/dot_model.hpp"
 #include "suites/diagnosis/accumulator_fit.hpp"
-#include "suites/products/carry_inputs.hpp"
 #include "suites/products/dense_errors.hpp"
-#include "suites/products/dense_inputs.hpp"
 #include "suites/products/inputs.hpp"
 #include "suites/products/range.hpp"
 #include "suites/products/screen.hpp"

@@ -106,8 +106,12 @@ std::string product_signature(const Operation& operation) {
                      type_name(*operation.value));
 }
 
-std::pair<std::string, std::string> declared_precision(const Operation& operation, bool is_lenient) {
-  const std::string name = !operation.accumulate.empty() ? operation.accumulate : is_lenient ? "none declared" : "none declared, so held to the default of 13 fraction bits";
+std::pair<std::string, std::string> declared_precision(const Operation& operation,
+                                                       bool is_lenient) {
+  const std::string name = !operation.accumulate.empty() ? operation.accumulate
+                           : is_lenient
+                               ? "none declared"
+                               : "none declared, so held to the default of 13 fraction bits";
   return {"Accumulator", operation.promote == 0
                              ? name
                              : fmt::format("{}, promoted every {}", name, operation.promote)};
