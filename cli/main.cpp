@@ -10,10 +10,10 @@
 #include "harness/workers/serve.hpp"
 #include "reports/files.hpp"
 #include "reports/text.hpp"
-#include "results/cores.hpp"
-#include "results/gate.hpp"
-#include "suites/plan.hpp"
 #include "results/formats_file.hpp"
+#include "results/gate.hpp"
+#include "results/machine.hpp"
+#include "suites/plan.hpp"
 
 namespace mxconform {
 
@@ -33,8 +33,7 @@ T parse_number(std::string_view option, const std::string& text, T least, T most
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc() && end == text.data() + text.size() && number >= least && number <= most)
     return number;
-  throw InputError(
-      fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text));
+  throw InputError("{} takes a number from {} to {}, not '{}'", option, least, most, text);
 }
 
 CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
@@ -59,7 +58,8 @@ void add_out_option(CLI::App& command, std::filesystem::path& out) {
 
 // The formats are defined at once, since other arguments may name them.
 void add_formats_option(CLI::App& command, std::string& file) {
-  add_parsed(command, "--formats", "FILE", "A TOML file that defines formats of your own", [&](const std::string& text) { define_formats_in(file = text); });
+  add_parsed(command, "--formats", "FILE", "A TOML file that defines formats of your own",
+             [&](const std::string& text) { define_formats_in(file = text); });
 }
 
 void add_gate_options(CLI::App& command, GateOptions& gate) {
@@ -78,9 +78,9 @@ void add_gate_options(CLI::App& command, GateOptions& gate) {
       ->each([&](const std::string& text) {
         const std::size_t sign = text.find('=');
         if (sign == 0 || sign == std::string::npos)
-          throw InputError(fmt::format("--meta takes KEY=VALUE, not '{}'", text));
+          throw InputError("--meta takes KEY=VALUE, not '{}'", text);
         if (!gate.meta.emplace(text.substr(0, sign), text.substr(sign + 1)).second)
-          throw InputError(fmt::format("--meta {} is given twice", text.substr(0, sign)));
+          throw InputError("--meta {} is given twice", text.substr(0, sign));
       });
 }
 
@@ -109,8 +109,7 @@ void retire_unwritten(const CLI::App& program) {
 
 Shard parse_shard(const std::string& text) {
   const std::vector<std::string> numbers = split(text, '/');
-  if (numbers.size() != 2)
-    throw InputError(fmt::format("--shard takes I/N, such as 0/8, not '{}'", text));
+  if (numbers.size() != 2) throw InputError("--shard takes I/N, such as 0/8, not '{}'", text);
   const auto count = parse_number<std::size_t>("N in --shard I/N", numbers[1], 1, Shard::kMost);
   return {parse_number<std::size_t>("I in --shard I/N", numbers[0], 0, count - 1), count};
 }
@@ -182,7 +181,7 @@ void add_run_options(CLI::App& command, RunCommand& run) {
   add_out_option(command, run.out);
   command.add_flag("--strict", selection.strict, "Treat warnings as failures");
   add_formats_option(command, selection.formats_file);
- add_gate_options(command, run.gate);
+  add_gate_options(command, run.gate);
   add_long_run_options(command, run);
 }
 
@@ -229,7 +228,7 @@ void add_check_options(CLI::App& command, CheckCommand& check) {
       ->type_name("NAME");
   command.add_option("--version", check.options.version, "Its version")->type_name("VERSION");
   add_formats_option(command, check.options.formats_file);
- command.add_flag("--strict", check.options.strict, "Treat warnings as failures");
+  command.add_flag("--strict", check.options.strict, "Treat warnings as failures");
 }
 
 // CLI11 reports an unknown word without saying what is near it.
@@ -246,7 +245,7 @@ void refuse_extras(const CLI::App& command) {
   }
   for (const CLI::App* subcommand : command.get_subcommands({}))
     names.push_back(subcommand->get_name());
-  throw names.empty() ? InputError(fmt::format("unexpected argument '{}'", word))
+  throw names.empty() ? InputError("unexpected argument '{}'", word)
                       : unknown_name("command", word, names);
 }
 
@@ -318,8 +317,8 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& explain =
       *program.add_subcommand("explain", "OPERATION VALUE...: show the permitted results and why")
            ->prefix_command();
- std::string formats_file;
- for (CLI::App* command : {&list, &vectors, &explain}) add_formats_option(*command, formats_file);
+  std::string formats_file;
+  for (CLI::App* command : {&list, &vectors, &explain}) add_formats_option(*command, formats_file);
 
   if (argc == 2 && argv[1] == kManPageArgument) {
     fmt::print("{}", man_page(program));
@@ -349,7 +348,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (list) return *names ? list_names_command(listed, listed_baseline) : list_command(listed);
   if (run) {
     run_arguments.out = out_folder(run);
- run_arguments.options.selection.formats = defined_formats();
+    run_arguments.options.selection.formats = defined_formats();
     return run_command(run_arguments);
   }
   if (vectors) return vectors_command(vectors_arguments);

@@ -10,9 +10,10 @@
 #include "reports/files.hpp"
 #include "reports/folder_lock.hpp"
 #include "reports/terminal.hpp"
+#include "reports/text.hpp"
 #include "results/combined.hpp"
-#include "results/cores.hpp"
 #include "results/hashes.hpp"
+#include "results/machine.hpp"
 
 namespace mxconform {
 namespace {
@@ -35,14 +36,6 @@ std::vector<fs::path> journalled_in(const fs::path& folder) {
   }
   std::ranges::sort(found);
   return found;
-}
-
-void read_journals(std::vector<SavedShard>& shards) {
-  on_every_core(shards.size(), [&](std::size_t i) {
-    // In this order: a result is written after the journal's last slice.
-    shards[i].has_result = holds(shards[i].folder, kResultFile);
-    shards[i].journal = read_journal(shards[i].folder / kJournalFile);
-  });
 }
 
 struct FoundShards {
@@ -79,14 +72,18 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
     for (const fs::path& folder : inside) shards.push_back({folder});
     if (!inside.empty()) continue;
     if (fs::is_regular_file(result_file(argument))) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{} is no shard: it has no {}. Name a shard's whole folder, or join whole results with "
           "--product NAME",
-          argument, kJournalFile));
+          argument, kJournalFile);
     }
     found.lacks.push_back(argument + " holds no shard");
   }
-  read_journals(shards);
+  on_every_core(shards.size(), [&](std::size_t i) {
+    // In this order: a result is written after the journal's last slice.
+    shards[i].has_result = holds(shards[i].folder, kResultFile);
+    shards[i].journal = read_journal(shards[i].folder / kJournalFile);
+  });
 
   const std::set<fs::path> named(arguments.begin(), arguments.end());
   const auto current = current_targets(shards);
@@ -111,8 +108,8 @@ FoundShards find_shards(const std::vector<std::string>& arguments) {
   }
   if (found.folders.empty()) throw InputError("nothing to merge: " + found.lacks.front());
   if (found.folders.size() > 1 && found.by_folder.contains("")) {
-    throw InputError(fmt::format("{} is foreign: it is a run of one target, and others of several",
-                                 found.by_folder[""].front().folder.string()));
+    throw InputError("{} is foreign: it is a run of one target, and others of several",
+                     found.by_folder[""].front().folder.string());
   }
   return found;
 }
@@ -166,7 +163,7 @@ ExitStatus merge_run(const MergeCommand& command) {
       status = worse(status, ExitStatus::kIncomplete);
       continue;
     }
-    print_merged(*entry.result);
+    print_result(title_text(*entry.result), *entry.result);
     hold_to_gate(command.gate, entry.folder, *entry.result);
     status = worse(status, write_merged(*entry.result, command.out / entry.folder));
   }
@@ -180,26 +177,26 @@ ExitStatus merge_parts(const MergeCommand& command) {
   std::map<std::string, fs::path> by_hash;
   for (const std::string& folder : command.folders) {
     if (lacks_index_file(folder)) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{} has no index.json to say that every target ran; name the folders of those to join",
-          folder));
+          folder);
     }
     for (const IndexEntry& entry : targets_in(folder)) {
       if (!entry.problem.empty()) {
-        throw InputError(fmt::format(
+        throw InputError(
             "{} has no result for {}; run it again, or name the folders of the targets to join",
-            folder, entry.argument));
+            folder, entry.argument);
       }
       const fs::path path = entry.folder;
       if (parts.size() == kMostParts)
-        throw InputError(fmt::format("a combined result has at most {} parts", kMostParts));
+        throw InputError("a combined result has at most {} parts", kMostParts);
       const Part& part =
           parts.emplace_back(Part{read_result(path), sha256_of_file(result_file(path))});
       if (const std::string reason = why_no_part(part.result); !reason.empty())
-        throw InputError(fmt::format("{} cannot be a part: {}", path.string(), reason));
+        throw InputError("{} cannot be a part: {}", path.string(), reason);
       if (const auto [same, is_new] = by_hash.emplace(part.result_sha256, path); !is_new) {
-        throw InputError(fmt::format("a part is repeated: it is in {} and in {}",
-                                     same->second.string(), path.string()));
+        throw InputError("a part is repeated: it is in {} and in {}", same->second.string(),
+                         path.string());
       }
     }
   }
@@ -232,9 +229,8 @@ bool overwrites_input(const MergeCommand& command) {
 
 ExitStatus merge_command(const MergeCommand& command) {
   if (overwrites_input(command)) {
-    throw InputError(
-        fmt::format("--out {} holds a journal, or what is to be merged; give another folder",
-                    command.out.string()));
+    throw InputError("--out {} holds a journal, or what is to be merged; give another folder",
+                     command.out.string());
   }
   const FolderLock lock(command.out);
   retire_results(command.out);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstring>
 #include <memory>
 
@@ -13,9 +14,7 @@ namespace {
 
 SheetFormat format_of(const VectorsCommand& command) {
   if (command.format) return *command.format;
-  std::string extension = command.out.extension();
-  for (char& letter : extension)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = boost::to_lower_copy(command.out.extension().string());
   if (extension == ".npy") return SheetFormat::kNpy;
   const bool is_memh = extension == ".memh" || extension == ".mem" || extension == ".hex";
   return is_memh ? SheetFormat::kMemh : SheetFormat::kCsv;
@@ -37,8 +36,7 @@ ExitStatus vectors_command(const VectorsCommand& command) {
   try {
     const std::uint64_t rows = write_vectors(options, [&] {
       file.reset(std::fopen(command.out.c_str(), "wb"));
-      if (!file)
-        throw InputError(fmt::format("{}: {}", command.out.string(), std::strerror(errno)));
+      if (!file) throw InputError("{}: {}", command.out.string(), std::strerror(errno));
       return file.get();
     });
     fmt::print("{} rows: {}\n", grouped(rows), printable(command.out.string()));

@@ -29,9 +29,12 @@ int scale_exponent(ScaleRule rule, const Exact& amax, const Format& element,
                  .floor_log2() -
              element.emax();
     case ScaleRule::kV11: {
-      // Its equation 4, read second-hand: as `even`, but E4M3 also steps up where it would give NaN.
-      const Exact rounded = round_to_multiple(amax, binade - element.mantissa_bits, Rounding::kTiesToEven);
-      const bool overflows = compare_magnitudes(rounded.times_power_of_two(element.emax() - binade), largest(element)) > 0;
+      // Its equation 4, read second-hand: as `even`, but E4M3 also steps up where it would give
+      // NaN.
+      const Exact rounded =
+          round_to_multiple(amax, binade - element.mantissa_bits, Rounding::kTiesToEven);
+      const bool overflows = compare_magnitudes(rounded.times_power_of_two(element.emax() - binade),
+                                                largest(element)) > 0;
       return binade - element.emax() + (overflows ? 1 : 0);
     }
     case ScaleRule::kRceil: {
@@ -56,7 +59,9 @@ Permitted permitted_wide_scale(const Exact& ideal, const Format& scale, const Cl
     return Permitted(scale, clause::kFiniteScale).add_all_but_nan().open(choice::kTinyBlock);
   const Bits nearest = std::min(nearest_code(ideal, scale), scale.largest_code());
   Permitted permitted = Permitted(scale, clause).add(nearest);
-  for (Bits code = nearest - kLastPlaces; code <= std::min(nearest + kLastPlaces, scale.largest_code()); ++code) permitted.add(code);
+  for (Bits code = nearest - kLastPlaces;
+       code <= std::min(nearest + kLastPlaces, scale.largest_code()); ++code)
+    permitted.add(code);
   return permitted;
 }
 
@@ -67,7 +72,7 @@ Permitted permitted_fine_scale(const Operation& operation, const Exact& amax, Bi
   const bool is_named = operation.rule == ScaleRule::kNearest;
   const Clause& clause = is_named ? clause::kDeclaredScale : clause::kScaleNearAmax;
   if (scale.is_wide()) return permitted_wide_scale(amax / divisor, scale, clause);
- // The results of stochastic rounding are both neighbours.
+  // The results of stochastic rounding are both neighbours.
   Permitted permitted = encode_quotient(amax, divisor, scale, Overflow::kSaturate,
                                         is_named ? Rounding::kTiesToEven : Rounding::kStochastic)
                             .under(clause);

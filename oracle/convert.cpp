@@ -5,7 +5,6 @@
 namespace mxconform {
 namespace {
 
-
 bool rounds_toward_zero(const Exact& value, Rounding rounding) {
   return rounding == Rounding::kTowardZero ||
          rounding == (value.negative ? Rounding::kUpward : Rounding::kDownward);
@@ -104,7 +103,8 @@ Permitted encode(const Exact& value, const Format& format, Overflow mode, Roundi
     // The sign may be dropped, before rounding or after it. What the magnitude gives comes first.
     Permitted result = encode(-value, format, mode, rounding);
     if (rounding == Rounding::kUpward || rounding == Rounding::kDownward)
-      result.add(encode(-value, format, mode, rounding == Rounding::kUpward ? Rounding::kDownward : Rounding::kUpward));
+      result.add(encode(-value, format, mode,
+                        rounding == Rounding::kUpward ? Rounding::kDownward : Rounding::kUpward));
     if (format.has_nan()) result.add_nan();
     return result.add(0).open(choice::kUnsignedNegative);
   }
@@ -123,7 +123,7 @@ Permitted encode(const Exact& value, const Format& format, Overflow mode, Roundi
   Permitted result(format, *format.conversion_clause);
   const Bits code = code_of(rounded, format);
   // Only OFP8 says that a zero keeps its sign; so does IEEE 754, whose specials others take over.
- if (rounded.is_zero() && format.has_minus_zero() && !format.has_nan())
+  if (rounded.is_zero() && format.has_minus_zero() && !format.has_nan())
     result.warn_on(code ^ format.sign_bit());
   const bool to_nearest = rounding == Rounding::kTiesToEven || rounding == Rounding::kTiesAway;
   if (to_nearest && compare_magnitudes(value, largest(format)) < 0 && is_tie(value, format))
@@ -189,6 +189,20 @@ Permitted permitted(const Conversion& conversion, Bits input) {
     return encode(value / divisor, to, conversion.overflow, conversion.rounding);
   }
   return encode_quotient(value, divisor, to, conversion.overflow, conversion.rounding);
+}
+
+std::optional<Odds> odds_of(const Conversion& conversion, Bits input) {
+  const Format& to = *conversion.to;
+  Exact value = value_of(*conversion.from, input);
+  if (conversion.divisor) value = value / value_of(kF32, *conversion.divisor);
+  if (value.negative && to.sign_bit() == 0) return std::nullopt;
+  if (!value.is_finite() || compare_magnitudes(value, largest(to)) >= 0) return std::nullopt;
+  const Exact below = round_to_grid(value, to, Rounding::kTowardZero);
+  if (compare_magnitudes(value, below) == 0) return std::nullopt;
+  const Exact above = round_away(value, to);
+  const Exact chance =
+      round_to_multiple((value - below) / (above - below), -Odds::kBits, Rounding::kTowardZero);
+  return Odds{code_of(above, to), chance.significand.convert_to<std::uint64_t>()};
 }
 
 }  // namespace mxconform

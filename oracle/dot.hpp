@@ -75,7 +75,9 @@ constexpr std::int64_t weight_of(Dyadic element, const Format& format) {
 
 // Whether a block's scale is a float that is no power of two.
 inline bool has_inexact_wide_scale(const Operand& operand, const Factor& factor) {
-  return operand.has_wide_scale() && std::ranges::any_of(factor.scales, [&](Bits scale) { return (scale & operand.block->scale->mantissa_mask()) != 0; });
+  return operand.has_wide_scale() && std::ranges::any_of(factor.scales, [&](Bits scale) {
+           return (scale & operand.block->scale->mantissa_mask()) != 0;
+         });
 }
 
 // How many of the two tensor scales are no power of two.

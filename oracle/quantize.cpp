@@ -5,19 +5,19 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-
-#include "oracle/dyadic.hpp"
-#include "oracle/exact.hpp"
-#include "oracle/notation.hpp"
 #include <functional>
 #include <numeric>
 #include <ranges>
 
+#include "oracle/dyadic.hpp"
+#include "oracle/exact.hpp"
+#include "oracle/notation.hpp"
+
 namespace mxconform {
 namespace {
 
-// Some libraries put a floor under amax. DeepGEMM's is 1e-4; vLLM's, for FP8 under a float scale, is
-// 2^-9, which only an element of many binades can afford.
+// Some libraries put a floor under amax. DeepGEMM's is 1e-4; vLLM's, for FP8 under a float scale,
+// is 2^-9, which only an element of many binades can afford.
 constexpr int kAmaxFloorExponent = -13;
 constexpr int kFp8FloorExponent = -9;
 // Room for a search that measures its errors in bf16, or in another norm.
@@ -77,7 +77,6 @@ BlockError error_under(const Operation& operation, std::span<const std::uint32_t
   return sum;
 }
 
-
 // Whether `divisor` cuts more off `amax`, the largest finite value, than MX 6.3 ever does, and
 // leaves both the squared and the absolute error of the block clearly above those under `usual`.
 bool clips_block(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
@@ -90,7 +89,8 @@ bool clips_block(const Operation& operation, std::span<const std::uint32_t> valu
 }
 
 // Whether a finite block's scale is so large that values are lost which a usual scale keeps.
-bool loses_values(const Operation& operation, std::span<const std::uint32_t> values, Bits amax, Bits divisor) {
+bool loses_values(const Operation& operation, std::span<const std::uint32_t> values, Bits amax,
+                  Bits divisor) {
   const Format& source = *operation.value;
   const Format& element = *operation.a.element;
   const int steps = steps_above_floor(operation, amax, divisor);
@@ -131,8 +131,8 @@ const Clause& broken_in_special_block(const Operation& operation, Bits amax, Bit
   }
   if (!result.is_zero()) return amax == 0 ? clause::kBlockElements : clause::kSpecialValues;
   // Kernels flush a tiny block, a subnormal value, and the reciprocal of the scale that Inf gets.
-  const bool scales_infinity =
-      !operation.a.has_fine_scale() && scale >= power_of_two_code(kE8m0, source.emax() - element.emax());
+  const bool scales_infinity = !operation.a.has_fine_scale() &&
+                               scale >= power_of_two_code(kE8m0, source.emax() - element.emax());
   const bool may_underflow = source.is_finite(amax) || scales_infinity ||
                              (value & source.magnitude_mask()) <= source.mantissa_mask();
   return may_underflow ? clause::kSpecialBlock : clause::kSpecialValues;
@@ -168,18 +168,22 @@ Bits BlockRules::highest_floor() const {
   const Format& scale = by_amax_->format();
   const Format& element = *operation_.a.element;
   if (scale.is_wide()) {
-    const int floor = element.exponent_bits >= kE4m3.exponent_bits ? kFp8FloorExponent : kAmaxFloorExponent;
-    return std::ranges::max(steps_.scales_at(power_of_two_code(*operation_.value, floor)).permitted->codes());
+    const int floor =
+        element.exponent_bits >= kE4m3.exponent_bits ? kFp8FloorExponent : kAmaxFloorExponent;
+    return std::ranges::max(
+        steps_.scales_at(power_of_two_code(*operation_.value, floor)).permitted->codes());
   }
   if (operation_.a.has_fine_scale()) return power_of_two_code(scale, scale.emin());
   // Below the smallest scale, a block may count as zeros, whose scale is often 1.
-  const bool is_tiny = binade_of(dyadic_of(*operation_.value, amax_)) - element.emax() < scale.emin();
+  const bool is_tiny =
+      binade_of(dyadic_of(*operation_.value, amax_)) - element.emax() < scale.emin();
   return power_of_two_code(scale, is_tiny ? 0 : kAmaxFloorExponent - element.emax());
 }
 
 bool BlockRules::is_floor(Bits scale) const {
   const std::span<const Bits> usual = by_amax_->codes();
-  return by_amax_->format().is_wide() && !usual.empty() && scale > std::ranges::max(usual) && scale <= highest_floor();
+  return by_amax_->format().is_wide() && !usual.empty() && scale > std::ranges::max(usual) &&
+         scale <= highest_floor();
 }
 
 bool BlockRules::has_open_scale() const {
@@ -199,7 +203,7 @@ const Clause* BlockRules::broken_by_scale(Bits scale, bool shows_special) const 
   if (scale > format.largest_code())
     return amax_ == 0 ? &clause::kZerosKept : &clause::kFiniteScale;
   if (is_floor(scale)) return nullptr;
- const Clause* broken = by_amax_->broken_by(scale);
+  const Clause* broken = by_amax_->broken_by(scale);
   if (broken != nullptr && fails(broken->level)) return broken;
   return is_ruined_by(scale) ? &clause::kUsableScale : broken;
 }
@@ -211,20 +215,22 @@ bool BlockRules::is_ruined_by(Bits scale) const {
   const std::span<const Bits> usual = by_finite_amax_->codes();
   // Beside Inf, all else is small.
   if (scale > usual.front())
-    return amax_ == finite_amax_ && scale > highest_floor() && loses_values(operation_, values_, amax_, *divisor);
+    return amax_ == finite_amax_ && scale > highest_floor() &&
+           loses_values(operation_, values_, amax_, *divisor);
   // A search may start from any neighbour of the ideal scale.
-  return std::ranges::all_of(operation_.a.has_fine_scale() ? usual : usual.first(1), [&](Bits code) {
-    return clips_block(operation_, values_, finite_amax_, *divisor,
-                       steps_.divisor(code).value_or(*divisor));
-  });
+  return std::ranges::all_of(operation_.a.has_fine_scale() ? usual : usual.first(1),
+                             [&](Bits code) {
+                               return clips_block(operation_, values_, finite_amax_, *divisor,
+                                                  steps_.divisor(code).value_or(*divisor));
+                             });
 }
 
 const Clause* BlockRules::broken_at_best(Bits scale) const {
   const Format& element = *operation_.a.element;
   const bool can_show = element.has_nan() || (has_infinity_ && element.has_infinity());
   if (const Clause* broken = broken_by_scale(scale, can_show)) return broken;
-  const bool hides_nan =
-      operation_.value->is_nan(amax_) && !element.has_nan() && operation_.a.block->scale->is_finite(scale);
+  const bool hides_nan = operation_.value->is_nan(amax_) && !element.has_nan() &&
+                         operation_.a.block->scale->is_finite(scale);
   return hides_nan ? &clause::kNanKept : nullptr;
 }
 
@@ -241,8 +247,10 @@ std::vector<Bits> BlockRules::turning_points() const {
     const auto [least, most] = std::ranges::minmax(usual);
     const auto is_ruined = [&](Bits scale) { return is_ruined_by(scale); };
     const Bits low = *std::ranges::partition_point(std::views::iota(Bits{1}, least), is_ruined);
-    const Bits high = *std::ranges::partition_point(std::views::iota(most, format.largest_code()), std::not_fn(is_ruined));
-    points.insert(points.end(), {low - 1, low, least - 1, least, most, std::min(most + 1, high), high - 1, high});
+    const Bits high = *std::ranges::partition_point(std::views::iota(most, format.largest_code()),
+                                                    std::not_fn(is_ruined));
+    points.insert(points.end(),
+                  {low - 1, low, least - 1, least, most, std::min(most + 1, high), high - 1, high});
   }
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
@@ -257,7 +265,8 @@ ScaleSet BlockRules::those(Predicate holds) const {
   const bool takes_infinity = format.has_infinity() && holds(format.infinity_code());
   ScaleSet set;
   std::vector<std::string> parts;
-  for (auto next = points.begin(); (next = std::find_if(next, points.end(), holds)) != points.end();) {
+  for (auto next = points.begin();
+       (next = std::find_if(next, points.end(), holds)) != points.end();) {
     const Bits first = *next;
     next = std::find_if_not(next, points.end(), holds);
     const Bits last = *std::prev(next);
@@ -267,7 +276,8 @@ ScaleSet BlockRules::those(Predicate holds) const {
       return {permitted_list(all), permitted_text(all)};
     }
     set.list.push_back(hex(format, first) + (last > first ? ".." + hex(format, last) : ""));
-    parts.push_back(code_text(format, first) + (last > first ? " to " + code_text(format, last) : ""));
+    parts.push_back(code_text(format, first) +
+                    (last > first ? " to " + code_text(format, last) : ""));
   }
   if (takes_infinity) {
     set.list.push_back(hex(format, format.infinity_code()));
@@ -287,7 +297,8 @@ ScaleSet BlockRules::scales() const {
   if (const Format& format = by_amax_->format(); format.is_wide()) {
     const auto [least, most] = std::ranges::minmax(by_amax_->codes());
     const Bits last = std::max(most, highest_floor());
-    return {{hex(format, least) + ".." + hex(format, last)}, code_text(format, least) + " to " + code_text(format, last)};
+    return {{hex(format, least) + ".." + hex(format, last)},
+            code_text(format, least) + " to " + code_text(format, last)};
   }
   Permitted kept(by_amax_->format(), by_amax_->clause());
   for (const Bits scale : by_amax_->codes()) {
@@ -323,7 +334,9 @@ Permitted BlockRules::elements(Bits scale, Bits value) const {
   if (scale_ != scale) elements_ = steps_.elements(scale, amax_, operation_.rounding);
   scale_ = scale;
   // Under a scale of zero, every number stands for zero.
-  if (!elements_) return element.specials == kNoSpecials ? permitted.add_everything() : permitted.add_all_but_nan();
+  if (!elements_)
+    return element.specials == kNoSpecials ? permitted.add_everything()
+                                           : permitted.add_all_but_nan();
   permitted = elements_->at(value);
   if (source.is_finite(value))
     return permitted.under(is_special() ? clause::kSpecialBlock : clause::kBlockRounding);

@@ -83,7 +83,8 @@ class BlockRules {
 
 // Whether amax alone shows a scale to be right. Below the usual scale, the other values matter too.
 inline bool amax_decides(const Permitted& scales, Bits scale) {
-  if (scales.everything() || !scales.contains(scale) || scale > scales.format().largest_code()) return false;
+  if (scales.everything() || !scales.contains(scale) || scale > scales.format().largest_code())
+    return false;
   return scales.codes().empty() || scales.format().is_wide() || scale >= scales.codes().front();
 }
 

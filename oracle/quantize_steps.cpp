@@ -1,8 +1,10 @@
 #include "oracle/quantize_steps.hpp"
+
 #include <bit>
+#include <cmath>
+
 #include "oracle/dyadic.hpp"
 #include "oracle/exact.hpp"
-#include <cmath>
 
 namespace mxconform {
 namespace {
@@ -23,16 +25,23 @@ Conversion element_conversion(const Operation& operation, Bits divisor, Rounding
   return {operation.value, operation.a.element, Overflow::kSaturate, rounding, divisor};
 }
 
-ScaledElements::ScaledElements(const Conversion& conversion, const PermittedMap& steps, bool by_quotient)
-    : conversion_(conversion), steps_(&steps), by_quotient_(by_quotient), reciprocal_(by_quotient ? 1 / size_of(kF32, divisor()) : 0) {}
+ScaledElements::ScaledElements(const Conversion& conversion, const PermittedMap& steps,
+                               bool by_quotient)
+    : conversion_(conversion),
+      steps_(&steps),
+      by_quotient_(by_quotient),
+      reciprocal_(by_quotient ? 1 / size_of(kF32, divisor()) : 0) {}
 
-std::pair<const Permitted*, const Permitted*> ScaledElements::at_ends(Bits value, double widening) const {
+std::pair<const Permitted*, const Permitted*> ScaledElements::at_ends(Bits value,
+                                                                      double widening) const {
   constexpr double kError = 1.0 / (1 << -kQuotientErrorExponent);
   const double quotient = size_of(*conversion_.from, value) * reciprocal_;
   const Bits sign = conversion_.from->is_negative(value) ? kF64.sign_bit() : 0;
   const Bits farther = sign | std::bit_cast<Bits>(quotient * (1 + kError * widening));
-  const PermittedMap::Span nearer = steps_->at(sign | std::bit_cast<Bits>(quotient * (1 - kError * widening)));
-  return {nearer.permitted, nearer.contains(farther) ? nearer.permitted : steps_->at(farther).permitted};
+  const PermittedMap::Span nearer =
+      steps_->at(sign | std::bit_cast<Bits>(quotient * (1 - kError * widening)));
+  return {nearer.permitted,
+          nearer.contains(farther) ? nearer.permitted : steps_->at(farther).permitted};
 }
 
 bool ScaledElements::surely_permits(Bits value, Bits code) const {
@@ -46,7 +55,8 @@ Permitted ScaledElements::at(Bits value) const {
     const auto ends = at_ends(value, 1 - kDoubt);
     if (ends == at_ends(value, 1 + kDoubt)) return Permitted(*ends.first).add(*ends.second);
   }
-  return encode_quotient(value_of(*conversion_.from, value), value_of(kF32, divisor()), *conversion_.to, conversion_.overflow, conversion_.rounding);
+  return encode_quotient(value_of(*conversion_.from, value), value_of(kF32, divisor()),
+                         *conversion_.to, conversion_.overflow, conversion_.rounding);
 }
 
 PermittedMap::Span QuantizeSteps::scales_at(Bits amax) {
@@ -74,8 +84,8 @@ std::optional<Bits> QuantizeSteps::divisor(Bits scale) {
   return known->second;
 }
 
-// A kernel may multiply by largest / amax, which is not quite 1 / scale if the scale was rounded to a
-// power of two.
+// A kernel may multiply by largest / amax, which is not quite 1 / scale if the scale was rounded to
+// a power of two.
 bool QuantizeSteps::divides_exactly(Bits divisor, Bits amax) const {
   const auto [count, unit] = dyadic_of(kF32, divisor);
   if (!std::has_single_bit(static_cast<Bits>(count))) return false;
@@ -91,7 +101,8 @@ std::optional<ScaledElements> QuantizeSteps::elements(Bits scale, Bits amax, Rou
   if (!by) return std::nullopt;
   const Conversion conversion = element_conversion(operation_, *by, rounding);
   const bool by_quotient = operation_.a.has_wide_scale() && !divides_exactly(*by, amax);
-  const Conversion mapped = by_quotient ? Conversion{&kF64, conversion.to, conversion.overflow, rounding} : conversion;
+  const Conversion mapped =
+      by_quotient ? Conversion{&kF64, conversion.to, conversion.overflow, rounding} : conversion;
   const Bits key = mapped.divisor.value_or(0) << 8 | static_cast<Bits>(rounding);
   return ScaledElements(conversion, elements_.try_emplace(key, mapped).first->second, by_quotient);
 }

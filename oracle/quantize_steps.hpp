@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <unordered_map>
+
 #include "oracle/block.hpp"
 #include "oracle/permitted_map.hpp"
 

@@ -22,7 +22,6 @@ std::string optional_text(const toml::table& table, std::string_view key) {
   return table.contains(key) ? text_field(table, key) : "";
 }
 
-
 void read_operation(const toml::node& node, Baseline& baseline) {
   const toml::table& table = table_with(
       node, "operation", {"name", "engine", "unrepeatable", "declared", "cases", "choices"});
@@ -143,7 +142,7 @@ std::string to_toml_text(const Baseline& baseline) {
 
 Baseline from_toml_text(std::string_view text) {
   toml::table file = parse_toml(text);
-if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema == 1) {
+  if (const std::int64_t schema = *field<std::int64_t>(file, "schema"); schema == 1) {
     migrate_baseline(file);
   } else if (schema != kBaselineSchema) {
     refuse(*file.get("schema"), fmt::format("it has schema {}, and this mxconform reads 1 to {}",

@@ -1,10 +1,12 @@
 #include "results/formats_file.hpp"
+
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <map>
+
 #include "results/toml_fields.hpp"
 #include "spec/catalogue.hpp"
-#include <map>
 
 namespace mxconform {
 namespace {
@@ -15,7 +17,9 @@ constexpr std::size_t kLargestFile = std::size_t{1} << 20;
 std::string plain_word(std::string_view typed) {
   std::string word(typed);
   for (char& letter : word)
-    letter = letter == '_' || letter == ' ' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    letter = letter == '_' || letter == ' '
+                 ? '-'
+                 : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return word;
 }
 
@@ -23,15 +27,20 @@ std::string plain_word(std::string_view typed) {
 class Fields {
  public:
   explicit Fields(const toml::table& table) : table_(table) {
-    const std::vector<std::string> keys{"sign", "exponent-bits", "mantissa-bits", "bias", "infinity", "nan"};
+    const std::vector<std::string> keys{"sign", "exponent-bits", "mantissa-bits",
+                                        "bias", "infinity",      "nan"};
     for (const auto& [key, node] : table) {
-      if (std::ranges::count(keys, plain_word(key)) == 0) refuse(node, unknown_name("field", key.str(), keys).what());
-      if (!nodes_.emplace(plain_word(key), &node).second) refuse(node, fmt::format("{}: it is given twice", plain_word(key)));
+      if (std::ranges::count(keys, plain_word(key)) == 0)
+        refuse(node, unknown_name("field", key.str(), keys).what());
+      if (!nodes_.emplace(plain_word(key), &node).second)
+        refuse(node, fmt::format("{}: it is given twice", plain_word(key)));
     }
   }
 
   bool has(const std::string& key) const { return nodes_.contains(key); }
-  const toml::node& place_of(const std::string& key) const { return has(key) ? *nodes_.at(key) : table_; }
+  const toml::node& place_of(const std::string& key) const {
+    return has(key) ? *nodes_.at(key) : table_;
+  }
 
   std::int64_t number(const std::string& key) const {
     if (!has(key)) throw BadField(key, "it is missing");
@@ -57,7 +66,8 @@ class Fields {
 
  private:
   static std::int64_t number_in(const toml::node& node, const std::string& key) {
-    if (!node.is_integer()) throw BadField(key, "write a whole number with no quotes, such as 3 or 0x7f");
+    if (!node.is_integer())
+      throw BadField(key, "write a whole number with no quotes, such as 3 or 0x7f");
     return node.as_integer()->get();
   }
 
@@ -66,7 +76,9 @@ class Fields {
 };
 
 void define(const std::string& name, const toml::node& node) {
-  if (!node.is_table()) refuse(node, fmt::format("'{}' is outside a format; start each with its name, such as [my-fp8]", name));
+  if (!node.is_table())
+    refuse(node, fmt::format("'{}' is outside a format; start each with its name, such as [my-fp8]",
+                             name));
   const Fields fields(*node.as_table());
   try {
     FormatDefinition definition{name, fields.sign()};
@@ -91,16 +103,14 @@ void define_formats_in(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text(kLargestFile + 1, '\0');
   if (!file || file.read(text.data(), std::ssize(text)).bad())
-    throw InputError(fmt::format("{}: {}", path, std::strerror(errno)));
+    throw InputError("{}: {}", path, std::strerror(errno));
   text.resize(file.gcount());
-  if (text.size() > kLargestFile) throw InputError(fmt::format("{}: a file of formats has at most 1 MiB", path));
-  try {
+  if (text.size() > kLargestFile) throw InputError("{}: a file of formats has at most 1 MiB", path);
+  at_place(path + ":", [&] {
     const toml::table formats = parse_toml(text);
     if (formats.empty()) throw InputError("1: it defines no format");
     for (const auto& [name, node] : formats) define(std::string(name.str()), node);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}:{}", path, error.what()));
-  }
+  });
 }
 
 }  // namespace mxconform

@@ -43,9 +43,9 @@ void read_field(const json& in, const char* key, T& value) {
     in.at(key).get_to(value);
   } catch (const json::exception& error) {
     const std::string_view message = error.what();
-    throw InputError(fmt::format("{}: {}", key, message.substr(message.find("] ") + 2)));
+    throw InputError("{}: {}", key, message.substr(message.find("] ") + 2));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", key, error.what()));
+    throw InputError("{}: {}", key, error.what());
   }
 }
 
@@ -75,6 +75,7 @@ void read_if_present(const json& in, const char* key, T& value) {
 #define MXCONFORM_DECLARE(Type)               \
   void to_json(json& out, const Type& value); \
   void from_json(const json& in, Type& value); /* NOLINT */
-MXCONFORM_EACH(MXCONFORM_DECLARE, InputRange, IndexRange, Tally, SliceError, Description, FormatDefinition, Result)
+MXCONFORM_EACH(MXCONFORM_DECLARE, InputRange, IndexRange, Tally, SliceError, Description,
+               FormatDefinition, Result)
 
 }  // namespace mxconform

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "spec/catalogue.hpp"
 #include "suites/core/case.hpp"
 #include "suites/core/tally.hpp"
-#include "spec/catalogue.hpp"
 
 namespace mxconform {
 
@@ -30,6 +30,13 @@ template <>
 struct Names<Accident> {
   static constexpr std::string_view kValues[] = {"crash", "hang", "exception", "exit"};
 };
+
+// The value under `key`, or an empty one.
+template <class Map>
+const Map::mapped_type& value_at(const Map& map, const typename Map::key_type& key) {
+  static const typename Map::mapped_type none{};
+  return map.contains(key) ? map.at(key) : none;
+}
 
 // One operation as its adapter describes it; see mxconform_operation.
 struct OfferedOperation {
@@ -104,8 +111,8 @@ struct Selection {
   std::int64_t index = -1;  // one batch of the selected cases
   bool strict = false;
   Shard shard;
- std::string formats_file;  // as --formats named it
- std::vector<FormatDefinition> formats;  // what it held
+  std::string formats_file;               // as --formats named it
+  std::vector<FormatDefinition> formats;  // what it held
 
   bool is_shard() const { return shard.count > 0; }
   bool keeps_every_case() const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "spec/format.hpp"
 #include "spec/names.hpp"
 
@@ -47,6 +48,7 @@ std::vector<FormatDefinition> defined_formats();
 // The built-in ones first. They last as long as the process.
 std::vector<const Format*> code_formats();
 // The same address for the same fields.
-const BlockFormat* block_format(const Format& element, const Format& scale, std::size_t length, std::size_t rows = 1);
+const BlockFormat* block_format(const Format& element, const Format& scale, std::size_t length,
+                                std::size_t rows = 1);
 
 }  // namespace mxconform

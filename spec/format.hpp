@@ -1,13 +1,13 @@
 // Number formats, as data. A code is a format's bit pattern, in the low bits of an integer.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 #include "spec/clause.hpp"
-#include <algorithm>
 
 namespace mxconform {
 
@@ -27,7 +27,9 @@ struct Specials {
   bool minus_zero_is_nan = false;
 
   // The top exponent holds Inf and NaN.
-  static constexpr Specials ieee(int mantissa_bits) { return {(Bits{1} << mantissa_bits) - 1, true}; }
+  static constexpr Specials ieee(int mantissa_bits) {
+    return {(Bits{1} << mantissa_bits) - 1, true};
+  }
   bool operator==(const Specials&) const = default;
 };
 
@@ -63,7 +65,9 @@ struct Format {
     return last_code() + 1 - code;
   }
 
-  constexpr bool has_nan() const { return specials.nan_magnitudes > 0 || specials.minus_zero_is_nan; }
+  constexpr bool has_nan() const {
+    return specials.nan_magnitudes > 0 || specials.minus_zero_is_nan;
+  }
   constexpr bool has_infinity() const { return specials.has_infinity; }
   constexpr bool has_minus_zero() const {
     return encoding == Encoding::kSignMagnitude && !specials.minus_zero_is_nan;
@@ -73,16 +77,20 @@ struct Format {
   constexpr bool is_wide() const { return bits > 8; }
 
   constexpr Bits infinity_code() const { return magnitude_mask() - specials.nan_magnitudes; }
-  constexpr Bits nan_code() const { return specials.minus_zero_is_nan ? sign_bit() : magnitude_mask(); }
+  constexpr Bits nan_code() const {
+    return specials.minus_zero_is_nan ? sign_bit() : magnitude_mask();
+  }
   constexpr Bits largest_code() const { return infinity_code() - (has_infinity() ? 1 : 0); }
   constexpr bool is_infinity(Bits code) const {
     return has_infinity() && (code & magnitude_mask()) == infinity_code();
   }
   constexpr bool is_nan(Bits code) const {
-    return (code & magnitude_mask()) > infinity_code() || (specials.minus_zero_is_nan && code == sign_bit());
+    return (code & magnitude_mask()) > infinity_code() ||
+           (specials.minus_zero_is_nan && code == sign_bit());
   }
   constexpr bool is_finite(Bits code) const {
-    return (code & magnitude_mask()) <= largest_code() && !(specials.minus_zero_is_nan && code == sign_bit());
+    return (code & magnitude_mask()) <= largest_code() &&
+           !(specials.minus_zero_is_nan && code == sign_bit());
   }
 
   // The exponents of the lowest and highest normal binades.
@@ -153,7 +161,9 @@ struct BlockFormat {
   std::size_t length = 32;
   std::size_t rows = 1;
 
-  constexpr bool is_mx() const { return element->is_mx() && scale == &kE8m0 && length == 32 && rows == 1; }
+  constexpr bool is_mx() const {
+    return element->is_mx() && scale == &kE8m0 && length == 32 && rows == 1;
+  }
   // It need not be a power of two.
   constexpr bool has_fine_scale() const { return scale != &kE8m0; }
 };

@@ -7,8 +7,8 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <utility>
 #include <vector>
+
 #include "spec/catalogue.hpp"
 
 namespace mxconform {
@@ -25,7 +25,10 @@ constexpr std::string_view kExamples[] = {"encode/f32/e4m3/sat", "decode/e4m3/f3
                                           "gemm/e4m3/e2m1/f32"};
 
 // Of every kind, without a- or b-.
-constexpr std::string_view kOptions[] = {"accumulate", "addend", "amax", "axis", "block", "pack", "padding", "promote", "random", "random-bits", "reciprocal", "round", "scale", "scale-tile", "scale-type", "scales", "tensor-scale"};
+constexpr std::string_view kOptions[] = {
+    "accumulate", "addend",     "amax",       "axis",        "block",       "pack",
+    "padding",    "promote",    "random",     "random-bits", "reciprocal",  "round",
+    "scale",      "scale-tile", "scale-type", "scales",      "tensor-scale"};
 constexpr int kLongestBlock = 1024;
 constexpr std::size_t kLargestBlock = 65536;
 
@@ -76,8 +79,10 @@ class Options {
     if (given_.empty()) return;
     const std::string& key = given_.begin()->first;
     const bool has_prefix = key.starts_with("a-") || key.starts_with("b-");
-    if (std::ranges::count(kOptions, key.substr(has_prefix ? 2 : 0)) == 0) throw unknown_name("option", key, known_);
-    throw InputError(fmt::format("{} has no option '{}' here; it takes {}", fields, key, fmt::join(known_, ", ")));
+    if (std::ranges::count(kOptions, key.substr(has_prefix ? 2 : 0)) == 0)
+      throw unknown_name("option", key, known_);
+    throw InputError("{} has no option '{}' here; it takes {}", fields, key,
+                     fmt::join(known_, ", "));
   }
 
  private:
@@ -96,7 +101,8 @@ const Format* block_value_format(std::string_view name) {
 }
 
 // Of the code formats that `admits`, and of `others`.
-const Format* find_format(std::string_view what, std::string_view name, bool (*admits)(const Format*), std::vector<const Format*> others = {}) {
+const Format* find_format(std::string_view what, std::string_view name,
+                          bool (*admits)(const Format*), std::vector<const Format*> others = {}) {
   std::vector<const Format*> formats = code_formats();
   if (name == "ue8m0") name = kE8m0.name;
   const bool exists = std::ranges::count(formats, name, &Format::name) > 0;
@@ -107,7 +113,7 @@ const Format* find_format(std::string_view what, std::string_view name, bool (*a
   try {
     return find_named(what, name, formats, std::mem_fn(&Format::name));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{} (--formats FILE defines your own)", error.what()));
+    throw InputError("{} (--formats FILE defines your own)", error.what());
   }
 }
 
@@ -122,7 +128,8 @@ Operand block_operand(std::string_view name) {
   // Only its name counts here, so that a misspelling of it is recognised.
   const Format stand_in{nvfp4.name};
   const Format* element = find_format("element format", name, is_signed, {&stand_in});
-  if (element == &stand_in) return {nvfp4.element, block_format(*nvfp4.element, *nvfp4.scale, nvfp4.length)};
+  if (element == &stand_in)
+    return {nvfp4.element, block_format(*nvfp4.element, *nvfp4.scale, nvfp4.length)};
   return {element, block_format(*element, kE8m0, BlockFormat().length)};
 }
 
@@ -130,7 +137,10 @@ Operand block_operand(std::string_view name) {
 std::pair<std::size_t, std::size_t> parse_block(const std::string& text) {
   if (text == "row") return {kWhole, 1};
   if (text == "tensor") return {kWhole, kWhole};
-  const std::string usage = fmt::format("block is row, tensor, LENGTH or ROWSxLENGTH, not '{}': each up to {}, LENGTH a multiple of 8, and at most {} elements", text, kLongestBlock, kLargestBlock);
+  const std::string usage = fmt::format(
+      "block is row, tensor, LENGTH or ROWSxLENGTH, not '{}': each up to {}, LENGTH a multiple of "
+      "8, and at most {} elements",
+      text, kLongestBlock, kLargestBlock);
   const std::vector<std::string> sides = split(text, 'x');
   require(sides.size() <= 2, usage);
   const std::size_t length = parse_count(sides.back(), kLongestBlock, usage);
@@ -141,9 +151,12 @@ std::pair<std::size_t, std::size_t> parse_block(const std::string& text) {
 
 const Format* scale_type(const std::string& name) {
   constexpr int kReach = 6;
-  const Format* scale = find_format("scale type", name, [](const Format* any) { return !is_signed(any); }, {&kF32, &kBf16});
+  const Format* scale = find_format(
+      "scale type", name, [](const Format* any) { return !is_signed(any); }, {&kF32, &kBf16});
   require(scale->emin() <= -kReach && scale->emax() >= kReach,
-          fmt::format("scale-type: 2^-{0} and 2^{0} must be normal numbers of a scale, and are not in {1}", kReach, name));
+          fmt::format(
+              "scale-type: 2^-{0} and 2^{0} must be normal numbers of a scale, and are not in {1}",
+              kReach, name));
   return scale;
 }
 
@@ -159,7 +172,8 @@ struct BlockOptions {
   void apply(Operand& operand) const {
     const BlockFormat& own = *operand.block;
     const auto [length, rows] = block ? parse_block(*block) : std::pair(own.length, own.rows);
-    operand.block = block_format(*own.element, scale ? *scale_type(*scale) : *own.scale, length, rows);
+    operand.block =
+        block_format(*own.element, scale ? *scale_type(*scale) : *own.scale, length, rows);
   }
 };
 
@@ -169,11 +183,12 @@ void take_packing(Options& options, const std::string& prefix, bool has_axis, Op
   require(can_pack(layout.packing, *operand.element),
           fmt::format("{} packs {}-bit codes, and {} has {} bits", name_of(layout.packing),
                       packed_bits(layout.packing), operand.element->name, operand.element->bits));
-  
+
   if (has_axis && options.is(prefix + "axis", {"0", "1"})) layout.axis = 0;
 }
 
-void take_layout(Options& options, const std::string& prefix, bool has_axis, Operand& operand, const BlockOptions* of_both = nullptr) {
+void take_layout(Options& options, const std::string& prefix, bool has_axis, Operand& operand,
+                 const BlockOptions* of_both = nullptr) {
   take_packing(options, prefix, has_axis, operand);
   if (operand.block != nullptr) options.take(prefix + "scales", operand.layout.scales);
   if (const auto tile = operand.layout.scales == ScaleLayout::kOwn
@@ -189,14 +204,19 @@ void take_layout(Options& options, const std::string& prefix, bool has_axis, Ope
   require(!prefix.empty() || operand.is_scaled(), "only an operand of dot or gemm can be unscaled");
   if (operand.is_scaled()) {
     const BlockOptions own(options, prefix);
-    require(!operand.has_fine_scale() || !(own.is_given() || (of_both != nullptr && of_both->is_given())),
+    require(!operand.has_fine_scale() ||
+                !(own.is_given() || (of_both != nullptr && of_both->is_given())),
             "nvfp4 fixes its block and scale-type; write e2m1 to choose others");
     if (of_both != nullptr) of_both->apply(operand);
     own.apply(operand);
   }
   const ScaleLayout scales = operand.layout.scales;
-  require(!operand.has_tiled_scales() || scales == ScaleLayout::kOwn || !(operand.has_wide_scale() || operand.has_tiles()),
-          fmt::format("scales={} holds a byte for each run of a row; describe another table with scales=own", name_of(scales)));
+  require(
+      !operand.has_tiled_scales() || scales == ScaleLayout::kOwn ||
+          !(operand.has_wide_scale() || operand.has_tiles()),
+      fmt::format(
+          "scales={} holds a byte for each run of a row; describe another table with scales=own",
+          name_of(scales)));
   operand.layout.packing = packing_in(operand.block, operand.layout.packing);
 }
 
@@ -218,7 +238,8 @@ void take_rounding(Options& options, Operation& operation) {
 void take_overflow(std::string_view name, Operation& operation) {
   operation.overflow = parse_name<Overflow>("overflow mode", name);
   require(
-      operation.overflow == Overflow::kSaturate || operation.a.element->has_nan() || operation.a.element->has_infinity(),
+      operation.overflow == Overflow::kSaturate || operation.a.element->has_nan() ||
+          operation.a.element->has_infinity(),
       fmt::format("{} has neither Inf nor NaN to overflow to; use sat", operation.a.element->name));
 }
 
@@ -236,15 +257,18 @@ void parse_quantize(std::span<const std::string> fields, Options& options, Opera
   operation.rule = parse_name<ScaleRule>("scale rule", fields[2]);
   take_rounding(options, operation);
   take_layout(options, "", true, operation.a);
-  require(operation.rule == ScaleRule::kAny || (operation.rule == ScaleRule::kNearest) == operation.a.has_fine_scale(),
-          "an e8m0 scale takes the rule floor, ceil, even, rceil, v1.1 or any; nvfp4 and the other scale types take the rule nearest or any");
+  require(operation.rule == ScaleRule::kAny ||
+              (operation.rule == ScaleRule::kNearest) == operation.a.has_fine_scale(),
+          "an e8m0 scale takes the rule floor, ceil, even, rceil, v1.1 or any; nvfp4 and the other "
+          "scale types take the rule nearest or any");
   operation.returns_amax = options.is("amax", {"f32"});
-  if (!operation.a.has_fine_scale()) operation.returns_reciprocal = options.is("reciprocal", {"f32"});
+  if (!operation.a.has_fine_scale())
+    operation.returns_reciprocal = options.is("reciprocal", {"f32"});
 }
 
 void parse_product(std::span<const std::string> fields, Options& options, Operation& operation) {
   const BlockOptions of_both(options, "");
- const auto operand = [&](std::string_view name, const std::string& prefix) {
+  const auto operand = [&](std::string_view name, const std::string& prefix) {
     Operand result =
         name == kF16.name || name == kBf16.name ? Operand{value_format(name)} : block_operand(name);
     take_layout(options, prefix, operation.kind == Kind::kGemm, result, &of_both);
@@ -252,9 +276,10 @@ void parse_product(std::span<const std::string> fields, Options& options, Operat
   };
   operation.a = operand(fields[0], "a-");
   operation.b = operand(fields[1], "b-");
-  require(!of_both.is_given() || operation.a.is_scaled() || operation.b.is_scaled(), "neither operand has scales, so block and scale-type mean nothing");
- operation.value = block_value_format(fields[2]);
- if (const auto addend = options.take("addend")) operation.addend = block_value_format(*addend);
+  require(!of_both.is_given() || operation.a.is_scaled() || operation.b.is_scaled(),
+          "neither operand has scales, so block and scale-type mean nothing");
+  operation.value = block_value_format(fields[2]);
+  if (const auto addend = options.take("addend")) operation.addend = block_value_format(*addend);
   operation.accumulate = options.take("accumulate").value_or("");
   if (const auto text = options.take("promote"))
     operation.promote = parse_count(*text, 1 << 16, "promote is a number of elements, such as 128");
@@ -285,7 +310,8 @@ void parse_fields(std::span<const std::string> fields, Options& options, Operati
     case Kind::kScaledEncode:
       operation.value = block_value_format(fields[0]);
       operation.a = element_operand(fields[1]);
-      require(is_signed(operation.a.element), fmt::format("{} is a scale, not an element", fields[1]));
+      require(is_signed(operation.a.element),
+              fmt::format("{} is a scale, not an element", fields[1]));
       take_overflow(fields[2], operation);
       options.take("scale", operation.scale_type);
       return take_rounding(options, operation);
@@ -314,8 +340,13 @@ bool is_default(const Operation& operation, std::string_view option) {
   if (option.starts_with("round=") && (operation.is_product() || operation.a.element == &kE8m0))
     return false;
   // Unless it undoes what another option says of both operands.
-  const auto of_both = [&](auto holds) { return std::ranges::all_of(std::array{operation.a.block, operation.b.block}, [&](const BlockFormat* block) { return block == nullptr || holds(*block); }); };
-  if (option == "block=32") return of_both([](const BlockFormat& block) { return block.length == 32 && block.rows == 1; });
+  const auto of_both = [&](auto holds) {
+    return std::ranges::all_of(
+        std::array{operation.a.block, operation.b.block},
+        [&](const BlockFormat* block) { return block == nullptr || holds(*block); });
+  };
+  if (option == "block=32")
+    return of_both([](const BlockFormat& block) { return block.length == 32 && block.rows == 1; });
   if (option == "scale-type=e8m0") return of_both(std::not_fn(&BlockFormat::has_fine_scale));
   const bool only_packs = operation.kind == Kind::kPack || operation.kind == Kind::kUnpack;
   if (option == "pack=low-first" || option == "pack=dense") return only_packs;
@@ -346,7 +377,9 @@ Operation parse(std::string_view name) {
 
   Options options{std::span(parts).subspan(1)};
   parse_fields(std::span(fields).subspan(1), options, operation);
-  if (operation.a.element == &kE2m1 && operation.a.has_fine_scale() && !operation.a.has_wide_scale()) operation.has_tensor_scale = options.is("tensor-scale", {"f32"});
+  if (operation.a.element == &kE2m1 && operation.a.has_fine_scale() &&
+      !operation.a.has_wide_scale())
+    operation.has_tensor_scale = options.is("tensor-scale", {"f32"});
   if (operation.kind == Kind::kQuantize || operation.kind == Kind::kDequantize ||
       operation.is_product()) {
     operation.zero_padding = options.is("padding", {"zero", "hostile"});
@@ -363,11 +396,8 @@ Operation parse(std::string_view name) {
 }  // namespace
 
 Operation parse_operation(std::string_view name) {
-  try {
-    return parse(name);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("operation '{}': {}", name.substr(0, kLongestName), error.what()));
-  }
+  return at_place(fmt::format("operation '{}': ", name.substr(0, kLongestName)),
+                  [&] { return parse(name); });
 }
 
 }  // namespace mxconform

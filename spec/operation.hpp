@@ -54,8 +54,8 @@ struct Names<Rounding> {
 };
 template <>
 struct Names<ScaleRule> {
-  static constexpr std::string_view kValues[] = {"floor", "ceil", "even",
-                                                 "rceil", "any", "nearest", "v1.1"};
+  static constexpr std::string_view kValues[] = {"floor", "ceil",    "even", "rceil",
+                                                 "any",   "nearest", "v1.1"};
 };
 template <>
 struct Names<ScaleType> {
@@ -77,7 +77,8 @@ struct Operand {
   bool has_tiled_scales() const { return is_scaled() && layout.scales != ScaleLayout::kLinear; }
   // Each block is a run along a row, with a scale of one byte in a linear table.
   bool has_plain_blocks() const {
-    return is_scaled() && !has_tiled_scales() && !has_wide_scale() && !has_tiles() && block->length != kWhole && layout.axis == 1;
+    return is_scaled() && !has_tiled_scales() && !has_wide_scale() && !has_tiles() &&
+           block->length != kWhole && layout.axis == 1;
   }
   bool has_fine_scale() const { return block != nullptr && block->has_fine_scale(); }
   // It travels as f32 or bf16.

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstring>
 #include <filesystem>
 #include <regex>
@@ -11,7 +11,6 @@
 #include "suites/core/sheet.hpp"
 #include "tables/npy.hpp"
 #include "tables/row_shape.hpp"
-#include "tables/text_rows.hpp"
 
 namespace mxconform {
 namespace {
@@ -23,11 +22,8 @@ constexpr std::size_t kLongestName = 100;
 std::string column_name(std::string_view typed) {
   std::string name(trimmed(typed, " \t\r#"));
   if (name.empty() && typed.find('#') != std::string_view::npos) return std::string(kSkipped);
-  for (char& letter : name) {
-    letter = letter == ' ' || letter == '-'
-                 ? '_'
-                 : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  boost::to_lower(name);
+  std::ranges::replace_if(name, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
   // As a Python adapter's operands are named.
   if (name.ends_with("scales") || name == "offsets") name.pop_back();
   return name;
@@ -60,7 +56,7 @@ bool Header::take(const std::vector<std::string>& names) {
     return false;
   for (const ColumnName& known : known_) {
     if (std::ranges::count(names_, known.name) > 1)
-      throw InputError(fmt::format("two columns are named {}", known.name));
+      throw InputError("two columns are named {}", known.name);
   }
   return true;
 }
@@ -69,11 +65,10 @@ void Header::take_option(const std::string& columns) {
   const bool is_complete = take(split(columns, ','));
   std::ranges::replace(names_, std::string(), std::string(kSkipped));
   std::vector<std::string> names;
-  names.reserve(known_.size());
   for (const ColumnName& known : known_) names.push_back(known.name);
   if (const auto unknown = ignored(); !unknown.empty())
     throw unknown_name("column in --columns", unknown.front(), names);
-  if (!is_complete) throw InputError(fmt::format("--columns must name {}", required()));
+  if (!is_complete) throw InputError("--columns must name {}", required());
 }
 
 void Header::settle_ignored(const std::string& columns) {
@@ -141,14 +136,13 @@ std::vector<std::size_t> Header::doubtful_places() const {
 
 InputError Header::doubt_about(std::size_t place) const {
   std::vector<std::string_view> skipping;
-  skipping.reserve(names_.size());
   for (const std::string& name : names_)
     skipping.push_back(find_known(name) == nullptr ? "-" : std::string_view(name));
-  return InputError(fmt::format(
+  return InputError(
       "column {:.40} may be an operand, and would be ignored. Name it as one that the operation "
       "has, or skip it with --columns={}",
       names_[place].empty() ? fmt::format("{}, which has no name,", place + 1) : names_[place],
-      fmt::join(skipping, ",")));
+      fmt::join(skipping, ","));
 }
 
 std::vector<std::size_t> Header::fields_of_word(std::size_t digits) const {
@@ -162,7 +156,6 @@ std::vector<std::size_t> Header::fields_of_word(std::size_t digits) const {
   const std::size_t blocks = per_block == 0 || digits <= fixed ? 1 : (digits - fixed) / per_block;
   if (blocks == 0 || fixed + blocks * per_block != digits) return {};
   std::vector<std::size_t> fields;
-  fields.reserve(names_.size());
   for (const std::string& name : names_) {
     const ColumnName& column = *find_known(name);
     fields.push_back(column.digits * (column.is_per_block ? blocks : 1));
@@ -180,15 +173,14 @@ std::string Header::required() const {
 
 InputError RowSource::error(std::uint64_t line, std::string_view column,
                             std::string_view message) const {
-  return InputError(fmt::format("{}:{}{}: {}{:.300}", path_, place_name() == "Line" ? "" : " row ",
-                                line, column.empty() ? "" : fmt::format("column {}: ", column),
-                                message));
+  return InputError("{}:{}{}: {}{:.300}", path_, place_name() == "Line" ? "" : " row ", line,
+                    column.empty() ? "" : fmt::format("column {}: ", column), message);
 }
 
 std::unique_ptr<RowSource> open_rows(const std::string& path, std::vector<ColumnName> known,
                                      const TableOptions& options) {
   std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (!file) throw InputError(fmt::format("{}: {}", path, std::strerror(errno)));
+  if (!file) throw InputError("{}: {}", path, std::strerror(errno));
   if (path != "-" && std::filesystem::is_directory(path))
     throw InputError(path + ": it is a folder");
   const auto open = file.peek() == static_cast<unsigned char>(kNpyMagic[0]) ? npy_rows : text_rows;

@@ -8,8 +8,6 @@
 
 namespace mxconform {
 
-
-
 class Stimuli {
  public:
   // `case_number` is the same for the rows of one case.

@@ -23,9 +23,9 @@ Traits traits_of(const Opening& opening) {
     return fmt::to_string(fmt::join(std::set(words.begin(), words.end()), " "));
   };
   std::vector<std::string> formats;
- for (const FormatDefinition& format : selection.formats) formats.push_back(format.name);
- return {
- {"the version of mxconform", run.suite_version},
+  for (const FormatDefinition& format : selection.formats) formats.push_back(format.name);
+  return {
+      {"the version of mxconform", run.suite_version},
       {"the specification", run.specification},
       {"the target's variant", opening.variant},
       {"the target", run.target.name},
@@ -34,7 +34,7 @@ Traits traits_of(const Opening& opening) {
       {"--seed", std::to_string(selection.seed)},
       {"--tier", std::string(name_of(selection.tier))},
       {"--formats", list(formats)},
- {"--only", list(selection.only)},
+      {"--only", list(selection.only)},
       {"--case", list(selection.cases)},
       {"--input", selection.input},
       {"--index", selection.index < 0 ? "" : std::to_string(selection.index)},
@@ -45,11 +45,6 @@ Traits traits_of(const Opening& opening) {
 std::string contrast(std::string_view what, std::string_view earlier, std::string_view later) {
   const auto shown = [](std::string_view value) { return value.empty() ? "absent" : value; };
   return fmt::format("{} is {}, not {}", what, shown(later), shown(earlier));
-}
-
-std::string fact_of(const Description& target, const std::string& key) {
-  const auto fact = target.facts.find(key);
-  return fact == target.facts.end() ? "" : fact->second;
 }
 
 auto fields_of(const OfferedOperation& offered) {
@@ -86,8 +81,7 @@ std::vector<CodeFile> only_in(const Code& code, const Code& other) {
 }  // namespace
 
 std::string processor_of(const Opening& opening) {
-  const auto found = opening.run.machine.find("processor");
-  return found == opening.run.machine.end() ? "" : found->second;
+  return value_at(opening.run.machine, "processor");
 }
 
 std::string other_code_at_start(const Opening& earlier, const Opening& later) {
@@ -116,8 +110,9 @@ std::string disagreement(const Opening& earlier, const Opening& later) {
   const Description& target = later.run.target;
   for (const Description* either : {&old_target, &target}) {
     for (const auto& [key, value] : either->facts) {
-      if (key != kDeviceFact && fact_of(old_target, key) != fact_of(target, key))
-        return contrast("the target's " + key, fact_of(old_target, key), fact_of(target, key));
+      const std::string was = value_at(old_target.facts, key);
+      const std::string is = value_at(target.facts, key);
+      if (key != kDeviceFact && was != is) return contrast("the target's " + key, was, is);
     }
   }
   if (!std::ranges::equal(old_target.operations, target.operations, {}, fields_of, fields_of))
@@ -127,20 +122,11 @@ std::string disagreement(const Opening& earlier, const Opening& later) {
   return "";
 }
 
-Result joint_run(std::span<const Opening> openings) {
-  Result run = openings.front().run;
-  JointValues machine;
-  JointValues facts;
-  JointValues meta;
-  for (const Opening& opening : openings) {
-    machine.add(opening.run.machine);
-    facts.add(opening.run.target.facts);
-    meta.add(opening.run.meta);
-  }
-  run.machine = machine.text();
-  run.target.facts = facts.text();
-  run.meta = meta.text();
-  return run;
+void join_attempts(std::span<const Opening> openings, Result& run) {
+  run.machine = joint_values(openings, [](const Opening& one) { return one.run.machine; });
+  run.target.facts =
+      joint_values(openings, [](const Opening& one) { return one.run.target.facts; });
+  run.meta = joint_values(openings, [](const Opening& one) { return one.run.meta; });
 }
 
 }  // namespace mxconform

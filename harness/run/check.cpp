@@ -7,11 +7,11 @@
 #include <future>
 #include <thread>
 
-#include "harness/run/machine.hpp"
 #include "harness/run/replay.hpp"
 #include "oracle/notation.hpp"
 #include "results/combined.hpp"
 #include "results/hashes.hpp"
+#include "results/machine.hpp"
 #include "results/verdicts.hpp"
 #include "suites/elements/stochastic.hpp"
 #include "tables/stimuli.hpp"
@@ -47,7 +47,10 @@ std::string not_run_text(const Recording& recording, const RecordingOptions& opt
 }
 
 Selection selection_of(const CheckOptions& options) {
-  return {.seed = options.recording.seed, .strict = options.strict, .formats_file = options.formats_file, .formats = defined_formats()};
+  return {.seed = options.recording.seed,
+          .strict = options.strict,
+          .formats_file = options.formats_file,
+          .formats = defined_formats()};
 }
 
 CaseResult case_of(const Recording& recording, const CheckOptions& options) {
@@ -67,8 +70,8 @@ CaseResult case_of(const Recording& recording, const CheckOptions& options) {
   }
   for (Finding& finding : recorded.tally.findings) {
     if (finding.example.input.empty()) continue;
-    finding.replay =
-        fmt::format("mxconform explain{} {} {}", formats_option(selection_of(options)), shell_quoted(operation), finding.example.input);
+    finding.replay = fmt::format("mxconform explain{} {} {}", formats_option(selection_of(options)),
+                                 shell_quoted(operation), finding.example.input);
   }
   recorded.verdict = verdict_of(recorded, options.strict);
   return recorded;

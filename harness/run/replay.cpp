@@ -63,7 +63,8 @@ std::string Replayer::command(const std::string& options) const {
       selection_.seed == Selection().seed ? "" : fmt::format(" --seed {}", selection_.seed);
   const std::string device = device_ == 0 ? "" : fmt::format(" --device {}", device_);
   return fmt::format("mxconform run {} --only {} {}{}{}{}", shell_quoted(target_),
-                     shell_quoted(planned_.operation().name), options, seed, device, formats_option(selection_));
+                     shell_quoted(planned_.operation().name), options, seed, device,
+                     formats_option(selection_));
 }
 
 std::string Replayer::batch_command(const Site& site) const {

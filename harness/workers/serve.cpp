@@ -2,11 +2,11 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <functional>
+#include <utility>
 
 #include "harness/workers/adapter_target.hpp"
 #include "harness/workers/keeper.hpp"
@@ -32,9 +32,9 @@ std::map<std::string, std::string> pairs(const mxconform_pair* first, std::size_
 Description describe(const mxconform_adapter* adapter) {
   if (adapter == nullptr) throw InputError("its mxconform_entry returned NULL");
   if (adapter->abi_version != MXCONFORM_ABI_VERSION) {
-    throw InputError(fmt::format(
+    throw InputError(
         "it has ABI version {}, and this mxconform has {}; rebuild it with this version's headers",
-        adapter->abi_version, MXCONFORM_ABI_VERSION));
+        adapter->abi_version, MXCONFORM_ABI_VERSION);
   }
   Description description{text(adapter->name),
                           text(adapter->version),
@@ -50,7 +50,7 @@ Description describe(const mxconform_adapter* adapter) {
                          text(operation.signature), operation.batch, operation.shapes,
                          operation.sweep != nullptr, operation.scale_offset != nullptr});
     if (operation.run == nullptr && offered.not_offered.empty())
-      throw InputError(fmt::format("operation '{}' has no run function", offered.name));
+      throw InputError("operation '{}' has no run function", offered.name);
   }
   return description;
 }
@@ -62,12 +62,14 @@ class SliceRunner {
       : adapter_(adapter), description_(description), seed_(seed), heartbeat_(heartbeat) {}
 
   Reply run(const Request& request) {
-    if (request.operation != planned_operation_) plan(request.operation);
-    const mxconform_operation& operation = adapter_.operations[request.operation];
-    AdapterTarget plain(operation, heartbeat_);
-    NarrowingTarget narrowing(operation, heartbeat_, request);
+    if (std::exchange(planned_operation_, request.operation) != request.operation) {
+      declaration_ = declaration_of(description_, request.operation);
+      cases_ = plan_cases(declaration_, seed_);
+      heartbeat_.warm = false;
+    }
+    AdapterTarget target(adapter_.operations[request.operation], heartbeat_, request);
     Reply reply;
-    Trial trial(request.slice, request.suspects.end > 0 ? narrowing : plain, batch_, reply.tally);
+    Trial trial(request.slice, target, batch_, reply.tally);
     try {
       if (!request.set_aside.empty()) {
         Declaration sparing = declaration_;
@@ -78,7 +80,7 @@ class SliceRunner {
       } else {
         plan_input_case(declaration_, seed_, request.input).run(trial);
       }
-    } catch (const NarrowingTarget::NothingHappened&) {
+    } catch (const AdapterTarget::NothingHappened&) {
       return {};
     } catch (const std::exception& error) {
       reply.error = *error.what() == '\0' ? "an error with no message" : error.what();
@@ -89,13 +91,6 @@ class SliceRunner {
   }
 
  private:
-  void plan(std::size_t operation) {
-    declaration_ = declaration_of(description_, operation);
-    cases_ = plan_cases(declaration_, seed_);
-    planned_operation_ = operation;
-    heartbeat_.warm = false;
-  }
-
   const mxconform_adapter& adapter_;
   const Description& description_;
   std::uint64_t seed_;
@@ -122,9 +117,16 @@ Heartbeat* become_worker() {
 
 mxconform_format for_adapter(const FormatDefinition& definition) {
   const Format& format = define_format(definition);
-  static_assert(static_cast<int>(Sign::kNone) == MXCONFORM_UNSIGNED && static_cast<int>(Sign::kTwosComplement) == MXCONFORM_TWOS_COMPLEMENT);
-  return {definition.name.c_str(), format.exponent_bits, format.mantissa_bits, format.bias, static_cast<std::uint32_t>(definition.sign),
-          static_cast<std::uint32_t>(format.specials.nan_magnitudes), format.has_infinity(), format.specials.minus_zero_is_nan};
+  static_assert(static_cast<int>(Sign::kNone) == MXCONFORM_UNSIGNED &&
+                static_cast<int>(Sign::kTwosComplement) == MXCONFORM_TWOS_COMPLEMENT);
+  return {definition.name.c_str(),
+          format.exponent_bits,
+          format.mantissa_bits,
+          format.bias,
+          static_cast<std::uint32_t>(definition.sign),
+          static_cast<std::uint32_t>(format.specials.nan_magnitudes),
+          format.has_infinity(),
+          format.specials.minus_zero_is_nan};
 }
 
 int serve_loaded(const std::function<Entry()>& load) {
@@ -136,11 +138,19 @@ int serve_loaded(const std::function<Entry()>& load) {
     return 1;
   const auto start = deserialize<Start>(frame);
   std::vector<const char*> wanted;
-  wanted.reserve(start.wanted.size());
   for (const std::string& name : start.wanted) wanted.push_back(name.c_str());
   std::vector<mxconform_format> formats;
-  for (const FormatDefinition& definition : start.formats) formats.push_back(for_adapter(definition));
-  const mxconform_request request{static_cast<std::uint32_t>(formats.empty() ? MXCONFORM_ABI_VERSION : MXCONFORM_REQUEST_WITH_FORMATS), start.device, start.variant.c_str(), wanted.size(), wanted.data(), formats.size(), formats.data()};
+  for (const FormatDefinition& definition : start.formats)
+    formats.push_back(for_adapter(definition));
+  const mxconform_request request{
+      static_cast<std::uint32_t>(formats.empty() ? MXCONFORM_ABI_VERSION
+                                                 : MXCONFORM_REQUEST_WITH_FORMATS),
+      start.device,
+      start.variant.c_str(),
+      wanted.size(),
+      wanted.data(),
+      formats.size(),
+      formats.data()};
 
   const mxconform_adapter* adapter = nullptr;
   Greeting greeting;
@@ -172,7 +182,7 @@ int serve_shared_library(const char* path) {
   return serve_loaded([path] {
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr)
-      throw InputError(fmt::format("it cannot be loaded as a shared library ({})", dlerror()));
+      throw InputError("it cannot be loaded as a shared library ({})", dlerror());
     void* entry = dlsym(library, "mxconform_entry");
     if (entry == nullptr)
       throw InputError(

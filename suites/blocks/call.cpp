@@ -76,7 +76,8 @@ void for_each_run(const BlockTensor& tensor, Copy copy) {
   for (std::size_t top = 0; top < rows; top += tensor.block.rows) {
     for (std::size_t left = 0; left < length; left += tensor.block.length) {
       const std::size_t count = std::min(tensor.block.length, length - left);
-      for (std::size_t row = top; row < std::min(top + tensor.block.rows, rows); ++row, next += count)
+      for (std::size_t row = top; row < std::min(top + tensor.block.rows, rows);
+           ++row, next += count)
         copy(next, row * length + left, count);
     }
   }
@@ -88,7 +89,8 @@ void reorder(const BlockTensor& tensor, std::vector<T>& items, bool to_rows) {
   if (tensor.block.rows == 1 || tensor.block.length == tensor.shape.length) return;
   const std::vector<T> before = items;
   for_each_run(tensor, [&](std::size_t in_blocks, std::size_t in_rows, std::size_t count) {
-    std::copy_n(&before[to_rows ? in_blocks : in_rows], count, &items[to_rows ? in_rows : in_blocks]);
+    std::copy_n(&before[to_rows ? in_blocks : in_rows], count,
+                &items[to_rows ? in_rows : in_blocks]);
   });
 }
 
@@ -102,7 +104,8 @@ Shape block_shape(const Operation& operation) {
 Shape listed_block(const Declaration& declaration) {
   const Shape block = block_shape(declaration.operation);
   const Shape accepted = fit(kForWholeExtents, declaration.shapes);
-  return {block.rows == kWhole ? accepted.rows : block.rows, block.length == kWhole ? accepted.length : block.length};
+  return {block.rows == kWhole ? accepted.rows : block.rows,
+          block.length == kWhole ? accepted.length : block.length};
 }
 
 bool narrows(const Operation& operation) {
@@ -111,7 +114,8 @@ bool narrows(const Operation& operation) {
 
 void reshape(const Operation& operation, Shape shape, BlockTensor& tensor) {
   tensor.shape = shape;
-  const Shape block = tensor.form == BlockTensor::Form::kList ? Shape{1, shape.length} : block_shape(operation);
+  const Shape block =
+      tensor.form == BlockTensor::Form::kList ? Shape{1, shape.length} : block_shape(operation);
   tensor.block = {std::min(block.rows, shape.rows), std::min(block.length, shape.length)};
   tensor.blocks = divide_up(shape.rows, block.rows) * divide_up(shape.length, block.length);
   tensor.values.resize(shape.size());
@@ -183,7 +187,8 @@ void BlockCaller::exchange(BlockTensor& tensor, Random* awkward) {
   const Buffer* reciprocals = add_extra(operation_.returns_reciprocal);
   const bool plain_inputs = to_codes || (operand.layout.scales == ScaleLayout::kLinear &&
                                          operand.layout.packing == Packing::kBytes);
-  if (axis == 1 && plain_inputs && !operand.has_tiles() && tensor.shape.length == block_shape(operation_).length)
+  if (axis == 1 && plain_inputs && !operand.has_tiles() &&
+      tensor.shape.length == block_shape(operation_).length)
     batch.independent_rows = tensor.shape.rows;
 
   trial_.call();
@@ -207,7 +212,7 @@ void BlockCaller::read_narrow_side(const OperandLayout& layout, BlockTensor& ten
   const bool is_scaled = operation_.a.is_scaled();
   if (is_scaled) layout.read_scales(buffers[0], tensor.scales);
   layout.read_codes(buffers[is_scaled ? 1 : 0], tensor.codes);
- reorder(tensor, tensor.codes, false);
+  reorder(tensor, tensor.codes, false);
 }
 
 Judging BlockCaller::judged(const BlockTensor& tensor) const {
@@ -236,7 +241,8 @@ std::optional<BlockCaller::LayoutFault> BlockCaller::blame_layout(const Judging&
   const Reading observed = reading_of(judging.tensor, judging.tally);
   const Tally failure{.findings = {Finding()}};
   const auto probe = [&](Random& random) {
-    BlockTensor plain{.tensor_scale = judging.tensor.tensor_scale, .form = BlockTensor::Form::kDense};
+    BlockTensor plain{.tensor_scale = judging.tensor.tensor_scale,
+                      .form = BlockTensor::Form::kDense};
     const Shape whole_blocks{shape.rows + 1, round_up(shape.length, shape_for(1).length)};
     reshape(operation_, fit(whole_blocks, declaration_.shapes), plain);
     fill_probe(operation_, plain, random);
@@ -316,7 +322,8 @@ void BlockCaller::call_and_judge(BlockTensor& list, Random& random) {
   if (list.form != BlockTensor::Form::kList)
     return call_accepted(list, list.form == BlockTensor::Form::kAwkward ? &random : nullptr, true);
   const bool is_structured = operation_.a.layout.scales != ScaleLayout::kLinear;
-  if (!operation_.a.has_tiles() && shape_for(list.blocks) == list.shape) return call_accepted(list, nullptr, is_structured);
+  if (!operation_.a.has_tiles() && shape_for(list.blocks) == list.shape)
+    return call_accepted(list, nullptr, is_structured);
 
   const std::size_t size = list.shape.length;
   BlockTensor part{.tensor_scale = list.tensor_scale, .form = BlockTensor::Form::kDense};

@@ -2,22 +2,22 @@
 #pragma once
 
 #include <functional>
+#include <numeric>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "oracle/block.hpp"
 #include "suites/core/case.hpp"
 #include "suites/core/tensor.hpp"
 #include "suites/diagnosis/other_layout.hpp"
-#include <numeric>
 
 namespace mxconform {
 
-// Both sides of a call in logical form: block after block, each row by row. A case fills one side, and the target's outputs the other.
+// Both sides of a call in logical form: block after block, each row by row. A case fills one side,
+// and the target's outputs the other.
 struct BlockTensor {
   Shape shape{};
- Shape block{};  // of a whole one, as far as the tensor reaches
+  Shape block{};                      // of a whole one, as far as the tensor reaches
   std::vector<std::uint32_t> values;  // for pack and unpack, the unpacked codes
   std::vector<std::uint32_t> scales;
   std::vector<std::uint8_t> codes;
@@ -35,8 +35,8 @@ struct BlockTensor {
 // One block of a BlockTensor.
 struct BlockPlace {
   std::size_t number;
-  std::size_t row;  // its first
- std::size_t first;  // element
+  std::size_t row;    // its first
+  std::size_t first;  // element
   std::size_t size;   // less at a ragged edge
 };
 
@@ -46,7 +46,8 @@ Shape block_shape(const Operation& operation);
 Shape listed_block(const Declaration& declaration);
 // The least shape of whole blocks that has the declared multiples.
 inline Shape whole_multiples(Shape block, const mxconform_shapes& accepted) {
-  return {std::lcm(block.rows, std::max<std::size_t>(accepted.rows.multiple, 1)), std::lcm(block.length, std::max<std::size_t>(accepted.length.multiple, 1))};
+  return {std::lcm(block.rows, std::max<std::size_t>(accepted.rows.multiple, 1)),
+          std::lcm(block.length, std::max<std::size_t>(accepted.length.multiple, 1))};
 }
 inline std::size_t block_count(const Operation& operation, Shape shape) {
   const Shape block = block_shape(operation);
@@ -63,7 +64,8 @@ void for_each_block(const BlockTensor& tensor, Visit visit) {
   const auto [rows, length] = tensor.shape;
   const Shape whole = tensor.block;
   for (std::size_t number = 0, first = 0, row = 0, column = 0; number < tensor.blocks; ++number) {
-    const std::size_t size = std::min(whole.rows, rows - row) * std::min(whole.length, length - column);
+    const std::size_t size =
+        std::min(whole.rows, rows - row) * std::min(whole.length, length - column);
     visit(BlockPlace{number, row, first, size});
     first += size;
     column += whole.length;

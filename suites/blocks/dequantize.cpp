@@ -14,9 +14,9 @@
 #include "suites/core/explanation.hpp"
 #include "suites/core/float_state.hpp"
 #include "suites/core/row_order.hpp"
+#include "suites/core/scales.hpp"
 #include "suites/core/set_aside.hpp"
 #include "suites/diagnosis/pattern.hpp"
-#include "suites/core/scales.hpp"
 
 namespace mxconform {
 namespace {
@@ -100,8 +100,8 @@ class DequantizeJudge {
   std::unordered_map<Bits, std::vector<Bits>> accepted_;
 };
 
-// Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position. A large
-// block holds many codes, and gets only enough starts to have them all.
+// Index i gives every scale the codes i, i + 7, i + 14, ..., so each code gets to each position. A
+// large block holds many codes, and gets only enough starts to have them all.
 Case every_position(const BlockPlan& plan, const std::string& name, std::vector<Bits> scales) {
   const Operation& operation = plan.operation();
   const Bits codes = operation.a.element->last_code() + 1;
@@ -129,15 +129,15 @@ Case table(const BlockPlan& plan, const std::vector<Bits>& scales) {
   const Operation& operation = plan.operation();
   const Bits codes = operation.a.element->last_code() + 1;
   const std::size_t per_scale = divide_up(codes, plan.size);
- return plan.taped(plan.list_case("table", 1, per_scale * scales.size(),
-                              [=](BlockTensor& list, std::uint64_t, Random&) {
-                                if (operation.has_tensor_scale)
-                                  list.tensor_scale = kTensorScales[0];
-                                for (std::size_t block = 0; block < list.blocks; ++block)
-                                  list.scales[block] = scales[block / per_scale];
-                                for (std::size_t i = 0; i < list.shape.size(); ++i)
-                                  list.codes[i] = i & (codes - 1);
-                              }));
+  return plan.taped(plan.list_case("table", 1, per_scale * scales.size(),
+                                   [=](BlockTensor& list, std::uint64_t, Random&) {
+                                     if (operation.has_tensor_scale)
+                                       list.tensor_scale = kTensorScales[0];
+                                     for (std::size_t block = 0; block < list.blocks; ++block)
+                                       list.scales[block] = scales[block / per_scale];
+                                     for (std::size_t i = 0; i < list.shape.size(); ++i)
+                                       list.codes[i] = i & (codes - 1);
+                                   }));
 }
 
 std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t seed) {
@@ -155,8 +155,10 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
   };
   // Few scales, under which every result type holds every element, and which differ in each.
   std::vector<Bits> near_unit;
-  for (Bits steps = 0; steps < 8; ++steps) near_unit.push_back(unit - steps * (format.is_wide() ? format.mantissa_mask() / 3 : 1));
-  const std::vector<Bits> edges = format.is_wide() ? std::vector(scales.begin(), scales.begin() + 8) : std::vector<Bits>{0, unit, last - 1, last};
+  for (Bits steps = 0; steps < 8; ++steps)
+    near_unit.push_back(unit - steps * (format.is_wide() ? format.mantissa_mask() / 3 : 1));
+  const std::vector<Bits> edges = format.is_wide() ? std::vector(scales.begin(), scales.begin() + 8)
+                                                   : std::vector<Bits>{0, unit, last - 1, last};
 
   std::vector<Case> cases{every_position(plan, "every-code", scales)};
   if (plan.has_small_blocks()) cases.push_back(table(plan, scales));
@@ -168,7 +170,8 @@ std::vector<Case> dequantize_cases(const Declaration& declaration, std::uint64_t
   };
   std::ranges::move(plan.tensor_scale_cases(scales.size(), every_code), std::back_inserter(cases));
   if (!declaration.on_device) {
-    const std::vector<Bits> spread{0, 1, 8, unit - std::min<Bits>(unit, 20), unit, std::min(unit + 15, last), last - 1};
+    const std::vector<Bits> spread{
+        0, 1, 8, unit - std::min<Bits>(unit, 20), unit, std::min(unit + 15, last), last - 1};
     cases.push_back(float_state_case(every_position(plan, "", format.is_wide() ? edges : spread)));
   }
   return cases;

@@ -45,12 +45,13 @@ BlockInput parse_block_input(const Operation& operation, std::span<const std::st
                              Bits (*parse)(const Format&, std::string_view)) {
   const bool has_scale = operation.kind == Kind::kDequantize;
   const std::size_t others = (has_scale ? 1 : 0) + (operation.has_tensor_scale ? 1 : 0);
-  const std::size_t most = std::min(operation.a.block->length, kLargestInput) * std::min(operation.a.block->rows, kLargestInput);
- if (fields.size() <= others || fields.size() > others + std::min(most, kLargestInput)) {
-    throw InputError(fmt::format(
-        "it takes {}1 to {} {}{}, and got {} in all", has_scale ? "a scale code, then " : "",
-        std::min(most, kLargestInput), has_scale ? "element codes" : "values",
-        operation.has_tensor_scale ? ", then the tensor scale" : "", fields.size()));
+  const std::size_t most = std::min(operation.a.block->length, kLargestInput) *
+                           std::min(operation.a.block->rows, kLargestInput);
+  if (fields.size() <= others || fields.size() > others + std::min(most, kLargestInput)) {
+    throw InputError("it takes {}1 to {} {}{}, and got {} in all",
+                     has_scale ? "a scale code, then " : "", std::min(most, kLargestInput),
+                     has_scale ? "element codes" : "values",
+                     operation.has_tensor_scale ? ", then the tensor scale" : "", fields.size());
   }
   BlockInput input;
   if (operation.has_tensor_scale) {

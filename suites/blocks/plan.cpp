@@ -1,15 +1,16 @@
 #include "suites/blocks/plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "oracle/notation.hpp"
+#include "spec/catalogue.hpp"
 #include "suites/blocks/input.hpp"
 #include "suites/blocks/suite.hpp"
 #include "suites/core/property.hpp"
-#include "suites/diagnosis/pattern.hpp"
-#include "spec/catalogue.hpp"
 #include "suites/core/tape.hpp"
-#include <fmt/core.h>
+#include "suites/diagnosis/pattern.hpp"
 
 namespace mxconform {
 namespace {
@@ -22,7 +23,8 @@ constexpr int kShapeTrials = 20;
 Declaration for_lists(Declaration declaration) {
   if (!declaration.is_table || !declaration.operation.a.has_tiles()) return declaration;
   const BlockFormat*& block = declaration.operation.a.block;
-  block = block_format(*block->element, *block->scale, block->length == kWhole ? kWhole : block->length * block->rows);
+  block = block_format(*block->element, *block->scale,
+                       block->length == kWhole ? kWhole : block->length * block->rows);
   return declaration;
 }
 
@@ -34,7 +36,9 @@ BlockJudge block_judge(const Operation& operation) {
 }
 
 BlockPlan::BlockPlan(const Declaration& declared, std::uint64_t run_seed)
-    : Plan{for_lists(declared), run_seed}, judge(block_judge(operation())), size(listed_block(declaration).size()) {
+    : Plan{for_lists(declared), run_seed},
+      judge(block_judge(operation())),
+      size(listed_block(declaration).size()) {
   const mxconform_shapes& accepted = declaration.shapes;
   const Shape least = whole_multiples(listed_block(declaration), accepted);
   if (accepted.length.most != 0 && accepted.length.most < least.length)
@@ -47,7 +51,8 @@ BlockPlan::BlockPlan(const Declaration& declared, std::uint64_t run_seed)
 std::size_t BlockPlan::affordable(std::size_t wanted) const {
   constexpr std::size_t kFewest = 48;
   // A call costs a slow target as much as a few thousand elements.
-  const std::size_t weight = block_shape(operation()).rows == kWhole ? std::max<std::size_t>(size, 2048) : size;
+  const std::size_t weight =
+      block_shape(operation()).rows == kWhole ? std::max<std::size_t>(size, 2048) : size;
   return std::clamp(wanted * BlockFormat().length / weight, std::min(wanted, kFewest), wanted);
 }
 
@@ -86,7 +91,12 @@ std::vector<Case> BlockPlan::tensor_scale_cases(std::size_t blocks, const Filler
 Case BlockPlan::mixed_rows_case(const Filler& fill) const {
   const auto [height, length] = listed_block(declaration);
   const std::size_t rows = has_small_blocks() ? 96 : 2 * height + 5;
-  return tensor_case("mixed-rows", {{rows, std::max<std::size_t>(length / 2, 2) - 1}, {rows, 2 * length + 6}, {rows, 3 * length - 1}, {rows, 4 * length}}, {kAwkward, kDense}, fill);
+  return tensor_case("mixed-rows",
+                     {{rows, std::max<std::size_t>(length / 2, 2) - 1},
+                      {rows, 2 * length + 6},
+                      {rows, 3 * length - 1},
+                      {rows, 4 * length}},
+                     {kAwkward, kDense}, fill);
 }
 
 std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
@@ -116,13 +126,13 @@ Case block_input_case(const Declaration& declaration, std::uint64_t seed, std::s
   const bool takes_values = narrows(declaration.operation);
   BlockPlan plan(declaration, seed);
   if (given.items.size() > plan.size + (takes_values ? 0 : 1))
-    throw InputError(fmt::format("a block has up to {} elements here", plan.size));
+    throw InputError("a block has up to {} elements here", plan.size);
   return plan.list_case("input", 1, 1, [=](BlockTensor& list, std::uint64_t, Random&) {
-        list.tensor_scale = given.tensor_scale;
-        if (takes_values) return void(std::ranges::copy(given.items, list.values.begin()));
-        list.scales[0] = given.items[0];
-        std::copy(given.items.begin() + 1, given.items.end(), list.codes.begin());
-      });
+    list.tensor_scale = given.tensor_scale;
+    if (takes_values) return void(std::ranges::copy(given.items, list.values.begin()));
+    list.scales[0] = given.items[0];
+    std::copy(given.items.begin() + 1, given.items.end(), list.codes.begin());
+  });
 }
 
 std::string block_pattern_sentence(const Operation& operation, const Pattern& pattern) {

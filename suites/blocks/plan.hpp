@@ -20,7 +20,9 @@ struct BlockPlan : Plan {
   BlockPlan(const Declaration& declared, std::uint64_t run_seed);
 
   // Its blocks are small, and many go into one call.
-  bool has_small_blocks() const { return size <= BlockFormat().length && !operation().a.has_tiles(); }
+  bool has_small_blocks() const {
+    return size <= BlockFormat().length && !operation().a.has_tiles();
+  }
   // How many of its blocks cost about as much as `wanted` small ones.
   std::size_t affordable(std::size_t wanted) const;
   // A seeded choice of so many, in their order.
@@ -36,7 +38,8 @@ struct BlockPlan : Plan {
     constexpr std::uint64_t kSliceElements = std::uint64_t{1} << 24;
     Case traits{.name = name, .indices = indices, .unit = "blocks", .cost = kListedRow};
     for (std::uint64_t index = 0; index < indices; ++index) traits.planned += blocks_at(index);
-    traits.indices_per_slice = divide_up(indices, divide_up(traits.planned * std::max(size, BlockFormat().length), kSliceElements));
+    traits.indices_per_slice = divide_up(
+        indices, divide_up(traits.planned * std::max(size, BlockFormat().length), kSliceElements));
     return driven<Caller>(traits, *this,
                           [=, operation = operation(), size = size, list = BlockTensor()](
                               std::uint64_t index, Random& random) mutable -> BlockTensor& {

@@ -23,9 +23,9 @@ void answer_block(QuantizeSteps& steps, Sheet& sheet, std::size_t row) {
   std::vector<std::uint32_t> values(rows.length);
   rows.get("input", row, values);
   steps.forget();
- const BlockRules rules(steps, values);
- const bool is_floored = !rules.is_special() && rules.has_open_scale();
- const Masked scale{rules.usual_scale(), is_floored ? 0 : masked(rules.by_amax()).mask};
+  const BlockRules rules(steps, values);
+  const bool is_floored = !rules.is_special() && rules.has_open_scale();
+  const Masked scale{rules.usual_scale(), is_floored ? 0 : masked(rules.by_amax()).mask};
   Cells(rows, "expected_scale").set(row, scale);
   if (!sheet.texts.empty()) sheet.texts[row] = sheet.keep_text(rules.scales().list);
 
@@ -36,7 +36,8 @@ void answer_block(QuantizeSteps& steps, Sheet& sheet, std::size_t row) {
     for (Masked& element : elements) element.mask = 0;
   } else {
     for (const Bits other : rules.by_amax().codes().subspan(1)) {
-      for (std::size_t i = 0; i < values.size(); ++i) elements[i].widen(masked(rules.elements(other, values[i])));
+      for (std::size_t i = 0; i < values.size(); ++i)
+        elements[i].widen(masked(rules.elements(other, values[i])));
     }
   }
   const Cells cells(rows, "expected");
@@ -64,8 +65,8 @@ Answerer quantize_answerer(const Operation& operation) {
 std::string explain_scales(const Operation& operation, const BlockRules& rules) {
   const Format& source = *operation.value;
   std::string text = fmt::format("amax {}\n", value_text(source, rules.amax()));
-  for (const ScaleRule rule :
-       {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven, ScaleRule::kRceil, ScaleRule::kV11}) {
+  for (const ScaleRule rule : {ScaleRule::kFloor, ScaleRule::kCeil, ScaleRule::kEven,
+                               ScaleRule::kRceil, ScaleRule::kV11}) {
     if (operation.a.has_fine_scale() || rules.amax() == 0 || !source.is_finite(rules.amax())) break;
     const int scale = scale_under(rule, source, rules.amax(), *operation.a.element);
     text += line(name_of(rule),
@@ -81,8 +82,9 @@ std::string explain_scales(const Operation& operation, const BlockRules& rules) 
   }
   if (const std::string warned = rules.warned_scales().text; !warned.empty())
     text += line("warns", warned);
-  if (!rules.is_special() && rules.has_open_scale()) text += choice_line(Permitted(by_amax).open(choice::kAmaxFloor));
- text += choice_line(by_amax) + clause_line(operation, by_amax.clause());
+  if (!rules.is_special() && rules.has_open_scale())
+    text += choice_line(Permitted(by_amax).open(choice::kAmaxFloor));
+  text += choice_line(by_amax) + clause_line(operation, by_amax.clause());
   if (!fails(by_amax.clause().level)) text += clause_line(operation, clause::kUsableScale);
   return text;
 }
@@ -121,9 +123,11 @@ constinit const Suite kQuantizeSuite{
       return MapAxes{
           operation.value, operation.a.block->scale, {1, operation.value->largest_code()}, true};
     },
-    .declares = [](const Operation& operation, bool) {
+    .declares =
+        [](const Operation& operation, bool) {
           const char* source = operation.rule == ScaleRule::kV11 ? " (read second-hand)" : "";
- return std::pair<std::string, std::string>("Scale rule", std::string(name_of(operation.rule)) + source);
+          return std::pair<std::string, std::string>("Scale rule",
+                                                     std::string(name_of(operation.rule)) + source);
         },
 };
 

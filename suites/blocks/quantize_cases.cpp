@@ -6,7 +6,7 @@
 #include "suites/blocks/suite.hpp"
 #include "suites/core/float_state.hpp"
 #include "suites/core/map_recorder.hpp"
-#include "suites/diagnosis/scale_rule.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
 #include "suites/elements/inputs.hpp"
 
 namespace mxconform {
@@ -72,7 +72,8 @@ Case scales_case(const BlockPlan& plan, const std::string& name, const std::vect
   const Operation& operation = plan.operation();
   const Format& source = *operation.value;
   const std::uint64_t count = tried.empty() ? source.largest_code() : tried.size();
-  const std::uint64_t in_call = plan.affordable(count > (1 << 20) ? 8 * kBlocksInCall : kBlocksInCall);
+  const std::uint64_t in_call =
+      plan.affordable(count > (1 << 20) ? 8 * kBlocksInCall : kBlocksInCall);
   Case result = plan.list_case<ScaleMapper>(
       name, divide_up(count, in_call),
       [=](std::uint64_t index) { return std::min(in_call, count - index * in_call); },
@@ -93,19 +94,23 @@ Case scales_case(const BlockPlan& plan, const std::string& name, const std::vect
   return result;
 }
 
-// Each element boundary under each amax, or under as many as `budget` small blocks pay for. Under `any`, once for floor's scale and once for the next.
-Case boundaries_case(const BlockPlan& plan, const std::string& name,
-                     std::vector<Bits> amaxes, bool wide, std::size_t budget) {
+// Each element boundary under each amax, or under as many as `budget` small blocks pay for. Under
+// `any`, once for floor's scale and once for the next.
+Case boundaries_case(const BlockPlan& plan, const std::string& name, std::vector<Bits> amaxes,
+                     bool wide, std::size_t budget) {
   const Operation& operation = plan.operation();
   const std::uint64_t guesses = operation.rule == ScaleRule::kAny ? 2 : 1;
   const Conversion unscaled{operation.value, operation.a.element};
   // A narrow source has fewer, but which depends on the scale.
-  const std::size_t most =
-      wide ? wide_boundaries(unscaled).size()
-           : boundaries({&kF32, operation.a.element}).size() * (operation.a.has_fine_scale() ? 2 : 1);
+  const std::size_t most = wide ? wide_boundaries(unscaled).size()
+                                : boundaries({&kF32, operation.a.element}).size() *
+                                      (operation.a.has_fine_scale() ? 2 : 1);
   const std::size_t blocks = divide_up(most, plan.size - 1);
-  if (!plan.has_small_blocks()) amaxes = plan.sample(amaxes, std::max<std::size_t>(plan.affordable(budget) / blocks / guesses, 1));
-  return plan.list_case(name, amaxes.size() * guesses, blocks,
+  if (!plan.has_small_blocks())
+    amaxes =
+        plan.sample(amaxes, std::max<std::size_t>(plan.affordable(budget) / blocks / guesses, 1));
+  return plan.list_case(
+      name, amaxes.size() * guesses, blocks,
       with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t index, Random& random) {
         const Bits amax = amaxes[index / guesses];
         std::vector<Bits> elements = boundaries_under(operation, amax, list.tensor_scale,
@@ -135,7 +140,8 @@ Case every_pair(const BlockPlan& plan) {
   return made;
 }
 
-void fill_round_lone_amax(const Operation& operation, std::size_t position, bool is_negative, BlockValues values, Random& random) {
+void fill_round_lone_amax(const Operation& operation, std::size_t position, bool is_negative,
+                          BlockValues values, Random& random) {
   const Bits amax = random_amax(operation, random);
   fill_below(operation, amax - (Bits{2} << operation.value->mantissa_bits), values, random);
   values[position] = amax | (is_negative ? operation.value->sign_bit() : 0);
@@ -148,40 +154,49 @@ Case positions_case(const BlockPlan& plan) {
   const Operation& operation = plan.operation();
   // A large block takes the signs in turn.
   const std::size_t signs = places < plan.size ? 1 : 2;
-  return plan.list_case("positions", 1, repeats * signs * places,
+  return plan.list_case(
+      "positions", 1, repeats * signs * places,
       with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t, Random& random) {
-            for (std::size_t block = 0; block < list.blocks; ++block) {
-              const bool is_negative = (signs == 1 ? block : block / places) % 2 == 1;
-              fill_round_lone_amax(operation, position_of(block, places, list.shape.length), is_negative, block_of(list, block), random);
-            }
-          }));
+        for (std::size_t block = 0; block < list.blocks; ++block) {
+          const bool is_negative = (signs == 1 ? block : block / places) % 2 == 1;
+          fill_round_lone_amax(operation, position_of(block, places, list.shape.length),
+                               is_negative, block_of(list, block), random);
+        }
+      }));
 }
 
-// The same at the ragged edges of large blocks: in the last element, or anywhere in the last quarter.
+// The same at the ragged edges of large blocks: in the last element, or anywhere in the last
+// quarter.
 Case edges_case(const BlockPlan& plan) {
   const Operation& operation = plan.operation();
   const auto fill = [operation](BlockTensor& tensor, std::uint64_t index, Random& random) {
     for_each_block(tensor, [&](const BlockPlace& block) {
       const std::size_t from_end = index % 2 == 0 ? 0 : random.below(divide_up(block.size, 4));
-      fill_round_lone_amax(operation, block.size - 1 - from_end, random.below(2) == 0, std::span(tensor.values).subspan(block.first, block.size), random);
+      fill_round_lone_amax(operation, block.size - 1 - from_end, random.below(2) == 0,
+                           std::span(tensor.values).subspan(block.first, block.size), random);
     });
   };
   std::vector<Shape> shapes = test_shapes(plan.declaration.shapes);
   const Shape block = listed_block(plan.declaration);
   shapes.insert(shapes.end(), {{2 * block.rows + 1, 2 * block.length + 1}, {2, 16385}});
-  return plan.tensor_case("ragged-edges", shapes, {BlockTensor::Form::kDense}, with_tensor_scale(operation, fill), 2);
+  return plan.tensor_case("ragged-edges", shapes, {BlockTensor::Form::kDense},
+                          with_tensor_scale(operation, fill), 2);
 }
 
 // Where the odd value of a special block stands.
 std::size_t special_places(const BlockPlan& plan) {
-  return plan.has_small_blocks() ? plan.size : std::clamp<std::size_t>(plan.affordable(1024) / 24, 2, plan.size);
+  return plan.has_small_blocks()
+             ? plan.size
+             : std::clamp<std::size_t>(plan.affordable(1024) / 24, 2, plan.size);
 }
 
 // Every second block is an ordinary one, which its neighbours must not disturb.
 Case special_case(const BlockPlan& plan) {
   const Operation& operation = plan.operation();
   const std::size_t places = special_places(plan);
-  return plan.list_case("special-blocks", 1, 2 * special_block_count(places), with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t, Random& random) {
+  return plan.list_case(
+      "special-blocks", 1, 2 * special_block_count(places),
+      with_tensor_scale(operation, [=](BlockTensor& list, std::uint64_t, Random& random) {
         for (std::size_t block = 0; block < list.blocks; block += 2) {
           fill_special(operation, block / 2, places, block_of(list, block), random);
           fill_below(operation, random_amax(operation, random), block_of(list, block + 1), random);
@@ -195,16 +210,20 @@ Case special_sizes_case(const BlockPlan& plan) {
   const Format& source = *operation.value;
   const std::size_t binades = source.infinity_code() >> source.mantissa_bits;
   const std::size_t tried = std::min(binades, plan.affordable(16 * binades) / 2);
-  return plan.list_case("special-sizes", 1, 2 * tried, with_tensor_scale(operation, [=, &source](BlockTensor& list, std::uint64_t, Random& random) {
-            for (std::size_t block = 0; block < list.blocks; ++block) {
-              const BlockValues values = block_of(list, block);
-              fill_below(operation, (position_of(block / 2, tried, binades) << source.mantissa_bits) | source.mantissa_mask(),
-                         values, random);
-              const Bits special = block % 2 == 0 ? source.infinity_code() : source.nan_code();
-              const Bits sign = random.next() & source.sign_bit();
-              values[random.below(values.size())] = sign | special;
-            }
-          }));
+  return plan.list_case(
+      "special-sizes", 1, 2 * tried,
+      with_tensor_scale(operation, [=, &source](BlockTensor& list, std::uint64_t, Random& random) {
+        for (std::size_t block = 0; block < list.blocks; ++block) {
+          const BlockValues values = block_of(list, block);
+          fill_below(operation,
+                     (position_of(block / 2, tried, binades) << source.mantissa_bits) |
+                         source.mantissa_mask(),
+                     values, random);
+          const Bits special = block % 2 == 0 ? source.infinity_code() : source.nan_code();
+          const Bits sign = random.next() & source.sign_bit();
+          values[random.below(values.size())] = sign | special;
+        }
+      }));
 }
 
 // Inf beside a NaN of any payload, each of either sign.
@@ -222,7 +241,8 @@ Case special_pairs_case(const BlockPlan& plan) {
       }
     }
   };
-  return plan.list_case("special-pairs", 1, plan.affordable(kBlocks), with_tensor_scale(operation, fill));
+  return plan.list_case("special-pairs", 1, plan.affordable(kBlocks),
+                        with_tensor_scale(operation, fill));
 }
 
 // Neighbouring blocks of very different size.
@@ -238,8 +258,9 @@ Filler random_blocks(const Operation& operation) {
 
 // Special blocks among blocks of element boundaries: under an ordinary amax, and under a tiny one.
 Filler hard_blocks(const BlockPlan& plan) {
- const Operation& operation = plan.operation();
- return with_tensor_scale(operation, [operation, size = plan.size](BlockTensor& tensor, std::uint64_t, Random& random) {
+  const Operation& operation = plan.operation();
+  return with_tensor_scale(
+      operation, [operation, size = plan.size](BlockTensor& tensor, std::uint64_t, Random& random) {
         const Bits amaxes[] = {random_amax(operation, random),
                                (Bits{2} << operation.value->mantissa_bits) - 1};
         const std::vector<Bits> elements[] = {
@@ -248,7 +269,8 @@ Filler hard_blocks(const BlockPlan& plan) {
         std::vector<std::uint32_t> whole(std::max(size, tensor.block.size()));
         for_each_block(tensor, [&](const BlockPlace& block) {
           if (random.below(4) == 0) {
-            fill_special(operation, random.below(special_block_count(whole.size())), whole.size(), whole, random);
+            fill_special(operation, random.below(special_block_count(whole.size())), whole.size(),
+                         whole, random);
           } else {
             const bool is_tiny = random.below(4) == 0;
             for (std::uint32_t& value : whole) value = random.pick(elements[is_tiny]);
@@ -277,36 +299,50 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
   const bool has_every_pair = is_swept && source.bits == 16 && plan.size % 16 == 0;
   const std::vector<Bits> edges = amax_boundaries(operation);
   const auto scales_at = [&](const std::string& name, std::size_t budget) {
-    return scales_case(plan, name, is_swept && source.bits == 16 ? std::vector<Bits>() : plan.sample(edges, is_swept ? edges.size() : plan.affordable(budget)));
+    return scales_case(plan, name,
+                       is_swept && source.bits == 16
+                           ? std::vector<Bits>()
+                           : plan.sample(edges, is_swept ? edges.size() : plan.affordable(budget)));
   };
   const Bits just_below_two = (static_cast<Bits>(source.bias + 1) << source.mantissa_bits) - 1;
 
-  std::vector<Case> cases{plan.taped(scales_at("scales", kQuickBudget)),
-                          boundaries_case(plan, "boundaries", sample_amaxes(operation), false, kQuickBudget),
-                          // Few enough to keep.
-                          plan.taped(boundaries_case(plan, "one-amax", {just_below_two}, false, 1)),
-                          boundaries_case(plan, "lost-bits", {just_below_two}, true, 1),
-                          positions_case(plan), plan.taped(special_case(plan)), special_sizes_case(plan),
-                          special_pairs_case(plan), plan.mixed_rows_case(hard_blocks(plan)),
-                          quantize_properties(plan, tensor_scale_of(operation))};
+  std::vector<Case> cases{
+      plan.taped(scales_at("scales", kQuickBudget)),
+      boundaries_case(plan, "boundaries", sample_amaxes(operation), false, kQuickBudget),
+      // Few enough to keep.
+      plan.taped(boundaries_case(plan, "one-amax", {just_below_two}, false, 1)),
+      boundaries_case(plan, "lost-bits", {just_below_two}, true, 1), positions_case(plan),
+      plan.taped(special_case(plan)), special_sizes_case(plan), special_pairs_case(plan),
+      plan.mixed_rows_case(hard_blocks(plan)),
+      quantize_properties(plan, tensor_scale_of(operation))};
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
   if (operation.a.has_tiled_scales()) {
     cases.push_back(plan.tensor_case<PaddingJudge>("scale-padding", test_shapes(declaration.shapes),
                                                    {BlockTensor::Form::kDense},
                                                    random_blocks(operation)));
   }
-  const std::size_t at_boundaries = plan.affordable(std::max<std::size_t>(kBlocksAtScaleBoundaries, scale.is_wide() ? 1024 : scale.largest_code()));
+  const std::size_t at_boundaries = plan.affordable(std::max<std::size_t>(
+      kBlocksAtScaleBoundaries, scale.is_wide() ? 1024 : scale.largest_code()));
   const auto fine_scales = [&](const std::string& name, Bits last_scale) {
-    return plan.list_case(name, 1, at_boundaries, with_tensor_scale(operation, at_scale_boundaries(operation, last_scale)));
+    return plan.list_case(name, 1, at_boundaries,
+                          with_tensor_scale(operation, at_scale_boundaries(operation, last_scale)));
   };
   if (operation.a.has_fine_scale())
-    cases.push_back(fine_scales(scale.is_wide() ? "full-significands" : "subnormal-scales", scale.mantissa_mask() + 1));
-  if (!plan.has_small_blocks() || operation.a.block->length == kWhole) cases.push_back(edges_case(plan));
-  std::ranges::move(plan.tensor_scale_cases(at_boundaries, at_scale_boundaries(operation, scale.largest_code())), std::back_inserter(cases));
+    cases.push_back(fine_scales(scale.is_wide() ? "full-significands" : "subnormal-scales",
+                                scale.mantissa_mask() + 1));
+  if (!plan.has_small_blocks() || operation.a.block->length == kWhole)
+    cases.push_back(edges_case(plan));
+  std::ranges::move(
+      plan.tensor_scale_cases(at_boundaries, at_scale_boundaries(operation, scale.largest_code())),
+      std::back_inserter(cases));
   if (!declaration.on_device) cases.push_back(float_state_case(special_case(plan)));
-  cases.push_back(at_tier(Tier::kFull, has_every_pair ? every_pair(plan) : boundaries_case(plan, "every-boundary", edges, false, kFullBudget)));
+  cases.push_back(at_tier(
+      Tier::kFull, has_every_pair
+                       ? every_pair(plan)
+                       : boundaries_case(plan, "every-boundary", edges, false, kFullBudget)));
   if (!is_swept) cases.push_back(at_tier(Tier::kFull, scales_at("many-scales", kFullBudget)));
-  if (is_swept && source.bits > 16) cases.push_back(at_tier(Tier::kDeep, scales_case(plan, "every-amax", {})));
+  if (is_swept && source.bits > 16)
+    cases.push_back(at_tier(Tier::kDeep, scales_case(plan, "every-amax", {})));
   return cases;
 }
 

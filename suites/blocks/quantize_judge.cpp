@@ -46,7 +46,9 @@ class TensorJudge {
     const BlockTensor& tensor = judging_.tensor;
 
     const std::size_t size = tensor.block.size();
-    const bool can_skip = size % 16 == 0 && tensor.shape.length % tensor.block.length == 0 && tensor.shape.rows % tensor.block.rows == 0 && tensor.amax.empty() && tensor.reciprocals.empty();
+    const bool can_skip = size % 16 == 0 && tensor.shape.length % tensor.block.length == 0 &&
+                          tensor.shape.rows % tensor.block.rows == 0 && tensor.amax.empty() &&
+                          tensor.reciprocals.empty();
     steps_.forget();
     std::size_t next = 0;
     for_each_block(tensor, [&](const BlockPlace& place) {
@@ -56,7 +58,8 @@ class TensorJudge {
                   {&tensor.codes[place.first], place.size},
                   tensor.scales[place.number],
                   0};
-      const BlockScan scan = scan_block(block.values, block.codes, source_.magnitude_mask(), accepted_);
+      const BlockScan scan =
+          scan_block(block.values, block.codes, source_.magnitude_mask(), accepted_);
       block.amax = scan.amax;
       judge_scale(block);
       const bool is_new_scale = block.scale != cached_scale_ || scale_.is_wide();
@@ -100,12 +103,14 @@ class TensorJudge {
     if (is_scale && permitted.choice() != nullptr)
       choices_.note(permitted, block.scale, 1, [&] { return witness(block, std::nullopt); });
     // Any scale is legal here, but nobody chooses this one.
-    if (block.amax == 0 && block.scale == poison_of(scale_) && judging_.outputs_were_poisoned && (is_scale || scale_.is_wide()))
+    if (block.amax == 0 && block.scale == poison_of(scale_) && judging_.outputs_were_poisoned &&
+        (is_scale || scale_.is_wide()))
       return blame_unwritten_scale(block);
     if (amax_decides(permitted, block.scale)) return;
 
     if (rules_of(block).is_floor(block.scale)) {
-      choices_.note(Permitted(permitted).open(choice::kAmaxFloor), block.scale, 1, [&] { return witness(block, std::nullopt); });
+      choices_.note(Permitted(permitted).open(choice::kAmaxFloor), block.scale, 1,
+                    [&] { return witness(block, std::nullopt); });
     }
     const auto shows_special = [&](Bits code) { return !element_.is_finite(code); };
     if (const Clause* broken = rules_of(block).broken_by_scale(
@@ -131,8 +136,8 @@ class TensorJudge {
       if (breach.gravity <= worst.gravity) continue;
       worst = breach;
       worst_position = i;
- // Nothing is graver, and under a wide scale each further answer is slow.
- if (worst.gravity == Breach::kWrongValue && scale_.is_wide()) break;
+      // Nothing is graver, and under a wide scale each further answer is slow.
+      if (worst.gravity == Breach::kWrongValue && scale_.is_wide()) break;
     }
     if (worst.clause != nullptr) blame_element(block, *worst.clause, worst_position);
   }
@@ -247,7 +252,7 @@ class TensorJudge {
   }
 
   std::string whole(const Block& block) const {
- if (block.values.size() > kLongestInput) return "";
+    if (block.values.size() > kLongestInput) return "";
     return block_input_text(operation_, {block.values.begin(), block.values.end()},
                             judging_.tensor.tensor_scale);
   }
@@ -278,7 +283,7 @@ class TensorJudge {
   // The oracle's last answers, which the next block usually needs again.
   PermittedMap::Span scale_span_;
   Bits cached_scale_ = ~Bits{0};
- std::optional<ScaledElements> elements_;
+  std::optional<ScaledElements> elements_;
   PermittedMap::Span element_span_;
 
   Accepted accepted_;

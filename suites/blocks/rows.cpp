@@ -7,8 +7,7 @@
 
 #include "suites/blocks/loop.hpp"
 #include "suites/blocks/suite.hpp"
-#include "suites/diagnosis/pattern.hpp"
-#include "suites/diagnosis/scale_rule.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
 
 namespace mxconform {
 namespace {
@@ -118,7 +117,8 @@ Rows block_rows(const Operation& operation) {
   const BlockFormat& block = *operation.a.block;
   const bool has_any_length = block.length == kWhole;
   const auto elements = [&](std::string_view name, const Format* format, bool is_output) {
-    return Column{name, format, has_any_length ? 1 : block.rows * block.length, is_output, has_any_length ? 1U : 0U};
+    return Column{name, format, has_any_length ? 1 : block.rows * block.length, is_output,
+                  has_any_length ? 1U : 0U};
   };
   std::vector<Column> columns;
   if (!narrows(operation)) columns.push_back({"scale", block.scale});

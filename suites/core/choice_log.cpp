@@ -34,8 +34,11 @@ Bits ChoiceLog::kind_of(const Permitted& permitted, Bits result) {
     return result == permitted.codes().front() ? kTowardZero : kAwayFromZero;
   }
   // What the magnitude converts to is listed first.
-  if (choice == &choice::kE8m0Negative && std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0) return kAsPositive;
-  if (choice == &choice::kUnsignedNegative && result != 0 && format.is_finite(result)) return kAsPositive;
+  if (choice == &choice::kE8m0Negative &&
+      std::ranges::count(permitted.codes().first(permitted.is_tie() ? 2 : 1), result) > 0)
+    return kAsPositive;
+  if (choice == &choice::kUnsignedNegative && result != 0 && format.is_finite(result))
+    return kAsPositive;
   if (choice == &choice::kZeroBlock || choice == &choice::kAmaxFloor) return result;
   if (format.bits <= 8 && choice != &choice::kDirectedOverflow) return result;
   if (format.is_nan(result)) return kNan;

@@ -60,7 +60,7 @@ struct Rows {
   std::vector<std::uint64_t> undefined_lines;
 
   bool admits(std::size_t elements) const { return elements < block || elements % block == 0; }
- std::uint64_t line(std::size_t row) const {
+  std::uint64_t line(std::size_t row) const {
     return lines.empty() ? first_line + row : lines[row];
   }
   std::span<const Column> inputs() const;
@@ -68,7 +68,10 @@ struct Rows {
   const Column* find(std::string_view name) const;
   const Column& operator[](std::string_view name) const { return *find(name); }
   // `absent` if there is no such column.
-  Bits item(std::string_view name, std::size_t row, Bits absent) const;
+  Bits item(std::string_view name, std::size_t row, Bits absent) const {
+    const Column* column = find(name);
+    return column == nullptr ? absent : column->items[row];
+  }
 
   // Into the input of that name, if there is one. A single item stands for all.
   template <class Items>

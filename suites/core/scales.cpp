@@ -1,5 +1,7 @@
 #include "suites/core/scales.hpp"
+
 #include <numeric>
+
 #include "oracle/dyadic.hpp"
 #include "suites/core/random.hpp"
 

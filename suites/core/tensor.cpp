@@ -172,14 +172,14 @@ OperandLayout::OperandLayout(const Operand& operand, Shape shape, Target& target
 
 Shape OperandLayout::scale_shape() const {
   const auto [rows, blocks] = scale_table(operand_, shape_);
- return {rows, blocks};
+  return {rows, blocks};
 }
 
 Buffer& OperandLayout::add_scales(Batch& batch, Direction direction,
                                   const Placement& placement) const {
   if (scale_offsets_.empty())
-    return add_tensor(batch, direction, type_of(*operand_.block->scale), scale_shape(), operand_.layout.axis,
-                      placement);
+    return add_tensor(batch, direction, type_of(*operand_.block->scale), scale_shape(),
+                      operand_.layout.axis, placement);
   return add_tensor(
       batch, direction, type_of(*operand_.block->scale), {scale_items_, 1}, 1,
       {.offset = placement.offset, .alignment = placement.alignment, .padding = placement.padding});
@@ -187,8 +187,7 @@ Buffer& OperandLayout::add_scales(Batch& batch, Direction direction,
 
 void OperandLayout::write_scales(Buffer& buffer, std::span<const std::uint32_t> scales) const {
   if (scale_offsets_.empty()) return buffer.write(scales, operand_.layout.axis == 0);
-  for (std::size_t i = 0; i < scales.size(); ++i)
-    buffer.set(scale_offsets_[i], 0, scales[i]);
+  for (std::size_t i = 0; i < scales.size(); ++i) buffer.set(scale_offsets_[i], 0, scales[i]);
 }
 
 void OperandLayout::read_scales(const Buffer& buffer, std::span<std::uint32_t> scales) const {
@@ -197,7 +196,8 @@ void OperandLayout::read_scales(const Buffer& buffer, std::span<std::uint32_t> s
   // Read as linear, the buffer of another layout has padding left over.
   for (std::size_t i = 0; i < scales.size(); ++i) {
     const std::size_t offset = scale_offsets_.empty() ? i : scale_offsets_[i];
-    scales[i] = operand_.has_wide_scale() ? buffer.get(offset) : buffer.data<std::uint8_t>()[offset];
+    scales[i] =
+        operand_.has_wide_scale() ? buffer.get(offset) : buffer.data<std::uint8_t>()[offset];
   }
 }
 

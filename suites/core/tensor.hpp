@@ -51,7 +51,8 @@ void unpack_rows(Packing order, Shape shape, std::span<const std::uint8_t> bytes
 
 // Of a scaled operand.
 inline ScaleTable scale_table(const Operand& operand, Shape shape) {
-  return {divide_up(shape.rows, operand.block->rows), divide_up(shape.length, operand.block->length)};
+  return {divide_up(shape.rows, operand.block->rows),
+          divide_up(shape.length, operand.block->length)};
 }
 
 // The scales and the codes of one operand, in one layout.

@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "oracle/exact.hpp"
-#include "suites/diagnosis/behaviour.hpp"
 #include "spec/catalogue.hpp"
+#include "suites/diagnosis/behaviour.hpp"
 
 namespace mxconform {
 namespace {

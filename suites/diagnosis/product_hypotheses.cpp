@@ -39,8 +39,9 @@ Hypothesis rescaled(std::string text, Matrix ProductBatch::* side,
           }};
 }
 
-void add_scale_hypotheses(const Operation& operation, const Operand& operand, Matrix ProductBatch::* side, char name,
-                          std::size_t blocks, std::vector<Hypothesis>& all) {
+void add_scale_hypotheses(const Operation& operation, const Operand& operand,
+                          Matrix ProductBatch::* side, char name, std::size_t blocks,
+                          std::vector<Hypothesis>& all) {
   if (!operand.is_scaled()) return;
   using Scales = std::span<std::uint32_t>;
   const Format& format = *operand.block->scale;
@@ -49,9 +50,11 @@ void add_scale_hypotheses(const Operation& operation, const Operand& operand, Ma
   }));
   if (&format == &kF32) {
     for (const auto& [text, half] : {std::pair("rounded", 0x8000), {"cut", 0}}) {
-      all.push_back(rescaled(fmt::format("{}'s scales were {} to bf16", name, text), side, [half = half](Scales scales) {
-        for (std::uint32_t& scale : scales) scale = (scale + half) & 0xffff0000;
-      }));
+      all.push_back(rescaled(fmt::format("{}'s scales were {} to bf16", name, text), side,
+                             [half = half](Scales scales) {
+                               for (std::uint32_t& scale : scales)
+                                 scale = (scale + half) & 0xffff0000;
+                             }));
     }
   }
   // The rest count blocks, which must be the operand's own.
@@ -86,17 +89,22 @@ std::vector<Hypothesis> hypotheses(const Operation& operation, std::size_t lengt
                    [](ProductBatch& batch) { std::ranges::fill(batch.addends, 0); }});
   }
   // Where a block has another length, the judge's would mean nothing to the reader.
-  const auto is_own = [&](const Operand& operand) { return !operand.is_scaled() || operand.block->length == block; };
+  const auto is_own = [&](const Operand& operand) {
+    return !operand.is_scaled() || operand.block->length == block;
+  };
   const bool counts_blocks = is_own(operation.a) && is_own(operation.b);
   for (std::size_t first = 0; blocks > 1 && first < length; first += block) {
     all.push_back(
         left_out(fmt::format("the elements from k = {} on were left out", first), first, length));
-    all.push_back(
-        left_out(counts_blocks ? fmt::format("block {} were left out", first / block) : fmt::format("the {} elements from k = {} were left out", block, first), first, first + block));
+    all.push_back(left_out(
+        counts_blocks ? fmt::format("block {} were left out", first / block)
+                      : fmt::format("the {} elements from k = {} were left out", block, first),
+        first, first + block));
   }
   for (std::size_t k = 0; k < block; ++k)
-    all.push_back(
-        left_out(fmt::format("element {} of {} were left out", k, counts_blocks ? "a block" : fmt::format("every {}", block)), k, length, block));
+    all.push_back(left_out(fmt::format("element {} of {} were left out", k,
+                                       counts_blocks ? "a block" : fmt::format("every {}", block)),
+                           k, length, block));
   add_scale_hypotheses(operation, operation.a, &ProductBatch::a, 'A', blocks, all);
   add_scale_hypotheses(operation, operation.b, &ProductBatch::b, 'B', blocks, all);
   return all;

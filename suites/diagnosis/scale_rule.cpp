@@ -1,12 +1,11 @@
-#include "suites/diagnosis/scale_rule.hpp"
-
+// Names the rule behind a map of scale against amax.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "oracle/block.hpp"
 #include "oracle/notation.hpp"
+#include "suites/diagnosis/diagnosis.hpp"
 
 namespace mxconform {
 namespace {
@@ -23,7 +22,7 @@ constexpr KnownRule kKnownRules[] = {
     {"ceil", ScaleRule::kCeil},
     {"even", ScaleRule::kEven},
     {"v1.1", ScaleRule::kV11},
-{"rceil", ScaleRule::kRceil},
+    {"rceil", ScaleRule::kRceil},
     {"rceil computed in float32, by a division", ScaleRule::kRceil, RceilArithmetic::kFloatDivision,
      "rceil-f32-division"},
     {"rceil computed in float32, with a reciprocal", ScaleRule::kRceil,

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "oracle/notation.hpp"
-#include <tuple>
 
 namespace mxconform {
 namespace {
@@ -67,28 +67,36 @@ ProductBatch ProductBatch::rows(const Operation& operation, std::size_t first,
 }
 
 bool has_free_scales(const Operation& operation, const Operand& operand) {
-  return operand.is_scaled() && !operand.has_tiles() && operand.block->length == block_length(operation);
+  return operand.is_scaled() && !operand.has_tiles() &&
+         operand.block->length == block_length(operation);
 }
 
 bool shares_scales(const Operation& operation) {
-  const auto shares = [&](const Operand& operand) { return operand.is_scaled() && !has_free_scales(operation, operand); };
+  const auto shares = [&](const Operand& operand) {
+    return operand.is_scaled() && !has_free_scales(operation, operand);
+  };
   return shares(operation.a) || shares(operation.b);
 }
 
-std::vector<std::uint32_t> own_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> scales) {
+std::vector<std::uint32_t> own_scales(const Operation& operation, const Operand& operand,
+                                      std::span<const std::uint32_t> scales) {
   std::vector<std::uint32_t> own;
-  for (std::size_t i = 0; i < scales.size(); i += operand.block->length / block_length(operation)) own.push_back(scales[i]);
+  for (std::size_t i = 0; i < scales.size(); i += operand.block->length / block_length(operation))
+    own.push_back(scales[i]);
   return own;
 }
 
-void spread_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> own, std::span<std::uint32_t> scales) {
+void spread_scales(const Operation& operation, const Operand& operand,
+                   std::span<const std::uint32_t> own, std::span<std::uint32_t> scales) {
   if (scales.empty()) return;
   const std::size_t each = operand.block->length / block_length(operation);
   // Padding repeats the last scale.
-  for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = own[std::min(i / each, own.size() - 1)];
+  for (std::size_t i = 0; i < scales.size(); ++i)
+    scales[i] = own[std::min(i / each, own.size() - 1)];
 }
 
-void share_scales(const Operation& operation, const Operand& operand, Matrix& matrix, std::size_t first_row, std::size_t rows) {
+void share_scales(const Operation& operation, const Operand& operand, Matrix& matrix,
+                  std::size_t first_row, std::size_t rows) {
   if (!operand.is_scaled() || has_free_scales(operation, operand)) return;
   const BlockFormat& block = *operand.block;
   const std::uint32_t one = power_of_two_code(*block.scale, 0);
@@ -101,7 +109,8 @@ void share_scales(const Operation& operation, const Operand& operand, Matrix& ma
         if (own[i / each] == one) own[i / each] = matrix.scales_of(row)[i];
       }
     }
-    for (std::size_t row = top; row < bottom; ++row) spread_scales(operation, operand, own, matrix.scales_of(row));
+    for (std::size_t row = top; row < bottom; ++row)
+      spread_scales(operation, operand, own, matrix.scales_of(row));
   }
 }
 
@@ -113,7 +122,8 @@ std::string input_text(const Operation& operation, const DotRow& row) {
   std::vector<std::string> fields;
   for (const auto& [operand, factor] : {std::pair(&operation.a, &row.a), {&operation.b, &row.b}}) {
     if (operand->is_scaled())
- fields.push_back(digits_text<std::uint32_t>(*operand->block->scale, own_scales(operation, *operand, factor->scales)));
+      fields.push_back(digits_text<std::uint32_t>(*operand->block->scale,
+                                                  own_scales(operation, *operand, factor->scales)));
     fields.push_back(digits_text(*operand->element, factor->codes.first(length)));
   }
   if (operation.addend != nullptr) fields.push_back(hex(*operation.addend, row.addend));
@@ -126,8 +136,8 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
                                  mxconform_extent accepted_length) {
   const std::vector<std::string> names = field_names(operation);
   if (fields.size() != names.size()) {
-    throw InputError(fmt::format("it takes {}; write a row of codes as one hex string, like 0x3840",
-                                 fmt::join(names, ",")));
+    throw InputError("it takes {}; write a row of codes as one hex string, like 0x3840",
+                     fmt::join(names, ","));
   }
   auto field = fields.begin();
   const std::size_t block = block_length(operation);
@@ -135,21 +145,24 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
     TypedFactor typed;
     if (operand.is_scaled()) parse_codes(*operand.block->scale, *field++, 0, typed.scales);
     parse_codes(*operand.element, *field++, 0, typed.codes);
-    const std::size_t scales = operand.is_scaled() ? divide_up(typed.codes.size(), operand.block->length) : 0;
+    const std::size_t scales =
+        operand.is_scaled() ? divide_up(typed.codes.size(), operand.block->length) : 0;
     if (typed.scales.size() != scales)
-      throw InputError(fmt::format("{} codes take {} scales, not {}", typed.codes.size(), scales, typed.scales.size()));
+      throw InputError("{} codes take {} scales, not {}", typed.codes.size(), scales,
+                       typed.scales.size());
     return typed;
   };
   const TypedFactor a = take(operation.a);
   const TypedFactor b = take(operation.b);
   if (a.codes.size() != b.codes.size() || a.codes.empty())
-    throw InputError(fmt::format("A has {} codes and B has {}", a.codes.size(), b.codes.size()));
+    throw InputError("A has {} codes and B has {}", a.codes.size(), b.codes.size());
   const std::size_t length = fit(round_up(a.codes.size(), block), accepted_length);
   if (length < a.codes.size())
-    throw InputError(fmt::format("the target takes at most {} codes in a row", length));
+    throw InputError("the target takes at most {} codes in a row", length);
 
   ProductBatch batch(operation, {1, 1, length});
-  for (const auto& [typed, operand, matrix] : {std::tuple(&a, &operation.a, &batch.a), {&b, &operation.b, &batch.b}}) {
+  for (const auto& [typed, operand, matrix] :
+       {std::tuple(&a, &operation.a, &batch.a), {&b, &operation.b, &batch.b}}) {
     std::ranges::copy(typed->codes, matrix->codes.begin());
     const std::vector<std::uint32_t> own(typed->scales.begin(), typed->scales.end());
     spread_scales(operation, *operand, own, matrix->scales);

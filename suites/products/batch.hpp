@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "oracle/dot.hpp"
@@ -70,14 +69,18 @@ struct ProductBatch {
   std::vector<std::uint32_t> addends;  // one for each result, if the operation takes them
 };
 
-// Whether each of its scales in a Matrix is one of its own. Otherwise several stand for one block's.
+// Whether each of its scales in a Matrix is one of its own. Otherwise several stand for one
+// block's.
 bool has_free_scales(const Operation& operation, const Operand& operand);
 bool shares_scales(const Operation& operation);  // in either operand
 // A row's scales as the target takes them, one for each of the operand's own blocks; and back.
-std::vector<std::uint32_t> own_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> scales);
-void spread_scales(const Operation& operation, const Operand& operand, std::span<const std::uint32_t> own, std::span<std::uint32_t> scales);
+std::vector<std::uint32_t> own_scales(const Operation& operation, const Operand& operand,
+                                      std::span<const std::uint32_t> scales);
+void spread_scales(const Operation& operation, const Operand& operand,
+                   std::span<const std::uint32_t> own, std::span<std::uint32_t> scales);
 // Makes the scales of each block agree, in so many rows of one call: on the first that is not 1.
-void share_scales(const Operation& operation, const Operand& operand, Matrix& matrix, std::size_t first_row, std::size_t rows);
+void share_scales(const Operation& operation, const Operand& operand, Matrix& matrix,
+                  std::size_t first_row, std::size_t rows);
 
 using Results = std::span<const std::uint32_t>;
 

@@ -1,5 +1,4 @@
-#include "suites/products/carry_inputs.hpp"
-
+// Rows that fill an adder from its top bit to its last.
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -46,7 +45,8 @@ void scale_down(const Operation& operation, ProductBatch& batch) {
     const Format& scale = *operand->block->scale;
     std::ranges::fill(matrix->scales,
                       power_of_two_code(scale, std::max(-(excess + 1) / shares, scale.emin())));
-    if (matrix == &batch.b && !operand->has_tiles()) std::ranges::fill(matrix->scales_of(1), power_of_two_code(scale, 0));
+    if (matrix == &batch.b && !operand->has_tiles())
+      std::ranges::fill(matrix->scales_of(1), power_of_two_code(scale, 0));
   }
 }
 
@@ -105,8 +105,10 @@ class ChainWriter {
         stride_(spread == Spread::kOwnBlocks && batch.shape.length >= 2 * block_length(operation)
                     ? block_length(operation)
                     : 1),
-        a_scale_(leeway_of_scale(operation.a, stride_ > 1 && has_free_scales(operation, operation.a))),
-        b_scale_(leeway_of_scale(operation.b, stride_ > 1 && has_free_scales(operation, operation.b))),
+        a_scale_(
+            leeway_of_scale(operation.a, stride_ > 1 && has_free_scales(operation, operation.a))),
+        b_scale_(
+            leeway_of_scale(operation.b, stride_ > 1 && has_free_scales(operation, operation.b))),
         slots_(stride_ > 1 ? batch.shape.length / stride_
                            : std::min(batch.shape.length, block_length(operation))),
         lowest_(bottom_exponent(a_) + bottom_exponent(b_) + a_scale_.lowest + b_scale_.lowest),

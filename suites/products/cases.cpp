@@ -2,16 +2,14 @@
 #include <functional>
 #include <utility>
 
+#include "spec/catalogue.hpp"
 #include "suites/core/float_state.hpp"
 #include "suites/core/property.hpp"
 #include "suites/core/tape.hpp"
 #include "suites/diagnosis/accumulator_fit.hpp"
 #include "suites/products/call.hpp"
-#include "suites/products/carry_inputs.hpp"
-#include "suites/products/dense_inputs.hpp"
 #include "suites/products/inputs.hpp"
 #include "suites/products/suite.hpp"
-#include "spec/catalogue.hpp"
 
 namespace mxconform {
 namespace {
@@ -87,10 +85,6 @@ struct Manner {
   bool odd_batches_are_awkward = false;
 };
 
-std::size_t sample_count(const Operand& operand) {
-  return std::size_t{1} << std::min(operand.element->bits, 8);
-}
-
 Side side_of(std::uint64_t index) { return index % 2 == 0 ? Side::kA : Side::kB; }
 
 // Where even the shortest row that is accepted is too long for a 16-bit accumulator, no dense sum
@@ -156,7 +150,9 @@ class ProductPlan : public Plan {
     if (!declaration.is_table) return;
     declaration.operation.kind = Kind::kDot;
     for (Operand* operand : {&declaration.operation.a, &declaration.operation.b}) {
-      if (operand->has_tiles()) operand->block = block_format(*operand->element, *operand->block->scale, operand->block->length);
+      if (operand->has_tiles())
+        operand->block =
+            block_format(*operand->element, *operand->block->scale, operand->block->length);
     }
   }
 
@@ -242,8 +238,8 @@ class ProductPlan : public Plan {
   Case code_and_scale_pairs() const {
     const Codes a = every_scale(operation().a);
     const Codes b = every_scale(operation().b);
-    return make("code-and-scale-pairs", pair_count() * a.size() * b.size(), a.size() * b.size(), {Tier::kDeep},
-                [plan = *this, a, b](std::uint64_t index, Random& random) {
+    return make("code-and-scale-pairs", pair_count() * a.size() * b.size(), a.size() * b.size(),
+                {Tier::kDeep}, [plan = *this, a, b](std::uint64_t index, Random& random) {
                   ProductBatch batch = plan.pairs_at(random.below(plan.length_), random);
                   std::ranges::fill(batch.a.scales, a[index / b.size()]);
                   std::ranges::fill(batch.b.scales, b[index % b.size()]);
@@ -256,7 +252,8 @@ class ProductPlan : public Plan {
     return make(name, calls, calls, {tier}, [plan = *this](std::uint64_t index, Random& random) {
       const auto pick = [&](const Operand& operand, bool is_turn) {
         const Codes edges = edge_scales(operand);
-        return Codes{is_turn && index / 2 < edges.size() ? edges[index / 2] : random.pick(every_scale(operand))};
+        return Codes{is_turn && index / 2 < edges.size() ? edges[index / 2]
+                                                         : random.pick(every_scale(operand))};
       };
       const Codes a = pick(plan.operation().a, index % 2 == 0);
       const Codes b = pick(plan.operation().b, index % 2 == 1);
@@ -307,9 +304,14 @@ class ProductPlan : public Plan {
     // Several of its own blocks each way, with a ragged edge.
     for (const Side side : {Side::kA, Side::kB}) {
       const Operand& operand = side == Side::kA ? operation().a : operation().b;
-      if (!operand.is_scaled() || has_free_scales(operation(), operand) || operand.block->length == kWhole) continue;
+      if (!operand.is_scaled() || has_free_scales(operation(), operand) ||
+          operand.block->length == kWhole)
+        continue;
       const std::size_t rows = 2 * operand.block->rows + 1;
-      calls.push_back({fitted({side == Side::kA ? rows : 5, side == Side::kA && operation().kind == Kind::kGemm ? 5 : rows, 3 * operand.block->length + 8}), on_side(signed_blocks, side)});
+      calls.push_back({fitted({side == Side::kA ? rows : 5,
+                               side == Side::kA && operation().kind == Kind::kGemm ? 5 : rows,
+                               3 * operand.block->length + 8}),
+                       on_side(signed_blocks, side)});
     }
     return of_calls("whole-tiles", {}, calls);
   }
@@ -435,7 +437,8 @@ class ProductPlan : public Plan {
     return fit(blocks * block_, declaration.shapes.length);
   }
   std::size_t pair_count() const {
-    return sample_count(operation().a) * sample_count(operation().b);
+    return std::size_t{1} << (std::min(operation().a.element->bits, 8) +
+                              std::min(operation().b.element->bits, 8));
   }
 
   ProductShape fitted(ProductShape wanted) const {
@@ -470,7 +473,8 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
   std::vector<Case> cases{plan.shapes(Tier::kQuick), taped(plan.every_code_pair()),
                           taped(plan.by_position("positions", 4, 1, lone_positions))};
   if (a.has_tiles() || b.has_tiles()) {
-    cases.insert(cases.end(), {plan.scale_samples("scale-samples", Tier::kQuick, 256), plan.scale_samples("many-scale-samples", Tier::kFull, 8192)});
+    cases.insert(cases.end(), {plan.scale_samples("scale-samples", Tier::kQuick, 256),
+                               plan.scale_samples("many-scale-samples", Tier::kFull, 8192)});
   } else if (a.is_scaled() || b.is_scaled()) {
     cases.insert(cases.end(),
                  {plan.scales("scale-edges", Tier::kQuick,
@@ -488,14 +492,15 @@ std::vector<Case> product_cases(const Declaration& declaration, std::uint64_t se
        plan.random("many-random", {Tier::kFull, Errors::kMeasured}, moderate),
        plan.random("many-wide-random", {Tier::kFull}, wide),
        plan.dense("many-dense", Tier::kFull, kManyDenseCalls)});
-  if (operation.kind == Kind::kGemm || a.has_tiled_scales() || b.has_tiled_scales() || shares_scales(operation))
+  if (operation.kind == Kind::kGemm || a.has_tiled_scales() || b.has_tiled_scales() ||
+      shares_scales(operation))
     cases.push_back(of_placement(plan.whole_tiles()));
   if (operation.has_tensor_scale) cases.push_back(plan.tensor_scales());
   if (a.block == nullptr) cases.push_back(plan.every_wide_code(Side::kA));
   if (b.block == nullptr) cases.push_back(plan.every_wide_code(Side::kB));
   // Only exact results can be asked not to depend on the state. Flushing loses the lowest scale.
-  if (!declaration.on_device && a.is_scaled() && !a.has_fine_scale() && !a.has_tiles() && !b.has_fine_scale() && a.element->emax() > 0 &&
-      least.operand_range != &kF16) {
+  if (!declaration.on_device && a.is_scaled() && !a.has_fine_scale() && !a.has_tiles() &&
+      !b.has_fine_scale() && a.element->emax() > 0 && least.operand_range != &kF16) {
     const Codes partner{b.is_scaled() ? power_of_two_code(*b.block->scale, 8) : 0};
     cases.push_back(float_state_case(plan.scales("", Tier::kQuick, {{{0, 1, 127}, partner}})));
   }

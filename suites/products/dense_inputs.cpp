@@ -1,7 +1,5 @@
-#include "suites/products/dense_inputs.hpp"
-
+// Operands as a model has them: bell-shaped activations and weights, quantized block by block.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -42,7 +40,9 @@ double amax_of(std::span<const double> values) {
   return amax;
 }
 
-bool has_narrow_fine_scale(const Operand& operand) { return operand.has_fine_scale() && !operand.has_wide_scale(); }
+bool has_narrow_fine_scale(const Operand& operand) {
+  return operand.has_fine_scale() && !operand.has_wide_scale();
+}
 
 class Quantizer {
  public:
@@ -67,7 +67,8 @@ class Quantizer {
     double divisor = operand_.block != nullptr ? amax / ceiling_ : 1;
     const std::size_t length = matrix.shape.length;
     const std::size_t block = block_length(operation_);
-    const std::vector<double> amaxes = operand_.is_scaled() ? amax_of_each_block(values, matrix.shape) : std::vector<double>();
+    const std::vector<double> amaxes =
+        operand_.is_scaled() ? amax_of_each_block(values, matrix.shape) : std::vector<double>();
     for (std::size_t row = 0; row < matrix.shape.rows; ++row) {
       for (std::size_t first = 0; first < length; first += block) {
         const auto part = values.subspan(row * length + first, std::min(block, length - first));
@@ -85,7 +86,8 @@ class Quantizer {
 
  private:
   std::size_t block_at(Shape shape, std::size_t row, std::size_t k) const {
-    return row / operand_.block->rows * scale_table(operand_, shape).blocks + k / operand_.block->length;
+    return row / operand_.block->rows * scale_table(operand_, shape).blocks +
+           k / operand_.block->length;
   }
 
   std::vector<double> amax_of_each_block(std::span<const double> values, Shape shape) const {
@@ -93,7 +95,9 @@ class Quantizer {
     for (std::size_t row = 0; row < shape.rows; ++row) {
       for (std::size_t k = 0; k < shape.length; k += operand_.block->length) {
         double& amax = amaxes[block_at(shape, row, k)];
-        amax = std::max(amax, amax_of(values.subspan(row * shape.length + k, std::min(operand_.block->length, shape.length - k))));
+        amax = std::max(
+            amax, amax_of(values.subspan(row * shape.length + k,
+                                         std::min(operand_.block->length, shape.length - k))));
       }
     }
     return amaxes;
@@ -117,8 +121,8 @@ ProductBatch dense_products(const Operation& operation, ProductShape shape, Laye
                             Random& random) {
   const Accumulator accumulator = declared_accumulator(operation);
   // Small values would underflow: in an f16 operand, or in a scale with no tensor scale above it.
-  const bool has_little_range =
-      accumulator.operand_range == &kF16 || (has_narrow_fine_scale(operation.b) && !operation.has_tensor_scale);
+  const bool has_little_range = accumulator.operand_range == &kF16 ||
+                                (has_narrow_fine_scale(operation.b) && !operation.has_tensor_scale);
   const double deviations[] = {has_little_range ? 2.0 : 1.0,
                                has_little_range ? 2.0 : kWeightDeviation};
   std::vector<double> channels(shape.length, deviations[0]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+
 #include "suites/core/scales.hpp"
 #include "suites/elements/inputs.hpp"
 
@@ -114,13 +115,13 @@ std::vector<int> sign_scales(const View& view, std::span<const int> by_block, in
   return by_row;
 }
 
-}  // namespace
-
 Codes every_code(const Format& format) {
   Codes codes(format.last_code() + 1);
   std::iota(codes.begin(), codes.end(), 0);
   return codes;
 }
+
+}  // namespace
 
 Codes sample_codes(const Format& format, Random& random) {
   if (format.bits <= 8) return every_code(format);
@@ -144,8 +145,8 @@ Codes edge_scales(const Operand& operand) {
   if (!operand.is_scaled()) return {0};
   const Format& format = *operand.block->scale;
   if (format.is_wide()) return cycled(scales_to_try(format), 11);
- const Bits one = power_of_two_code(format, 0);
- const Bits last = format.last_code();
+  const Bits one = power_of_two_code(format, 0);
+  const Bits last = format.last_code();
   return {0, 1, 2, one / 2, one - 1, one, one + 1, (one + last) / 2, last - 2, last - 1, last};
 }
 
@@ -212,7 +213,8 @@ ProductBatch special_values(const Operation& operation, ProductShape shape, Side
     // In a tile, one NaN scale would hide all else.
     if (row % 4 == 0 && special.operand.is_scaled() && !special.operand.has_tiles()) {
       const Format& scale = *special.operand.block->scale;
-      if (scale.has_nan()) special.matrix.scales_of(row)[row / 16 % special.matrix.blocks] = scale.nan_code();
+      if (scale.has_nan())
+        special.matrix.scales_of(row)[row / 16 % special.matrix.blocks] = scale.nan_code();
     } else if (row % 4 == 1 && format.has_nan()) {
       code = format.nan_code() | (coin(random) ? format.sign_bit() : 0);
     } else if (row % 4 >= 2 && format.has_infinity()) {
@@ -257,7 +259,7 @@ ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side 
 
   // In halves of its row's and column's scale, a term is at most 1.5 x 2 x 2^2; so is the addend.
   constexpr std::size_t kLargestTerm = 12;
- constexpr std::size_t kLongestGain = std::size_t{1} << 20;
+  constexpr std::size_t kLongestGain = std::size_t{1} << 20;
   // With nothing declared, a wrong sum is then beyond any accumulator, and no matter of precision.
   const Accumulator accumulator =
       operation.accumulate.empty() ? least_accumulator(operation) : declared_accumulator(operation);
@@ -269,7 +271,10 @@ ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side 
   const bool both_scaled = operation.a.is_scaled() && operation.b.is_scaled();
   std::vector<int> gains(std::max(batch.a.blocks, batch.b.blocks));
   std::vector<int> losses(gains.size());
-  const std::size_t longest = both_scaled ? std::lcm(std::min(operation.a.block->length, kLongestGain), std::min(operation.b.block->length, kLongestGain)) : 0;
+  const std::size_t longest = both_scaled
+                                  ? std::lcm(std::min(operation.a.block->length, kLongestGain),
+                                             std::min(operation.b.block->length, kLongestGain))
+                                  : 0;
   for (std::size_t block = 0; both_scaled && block < gains.size(); ++block) {
     const bool starts_both = block * block_length(operation) % longest == 0;
     losses[block] = -(gains[block] = starts_both ? random.between(-3, 3) : gains[block - 1]);

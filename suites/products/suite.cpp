@@ -99,15 +99,20 @@ std::string explain_dot(const Operation& operation, std::span<const std::string>
 
 std::string product_signature(const Operation& operation) {
   if (operation.kind == Kind::kGemm || !operation.a.has_plain_blocks() ||
-      !operation.b.has_plain_blocks() || operation.a.block->length != operation.b.block->length || operation.has_tensor_scale)
+      !operation.b.has_plain_blocks() || operation.a.block->length != operation.b.block->length ||
+      operation.has_tensor_scale)
     return "";
   return fmt::format("block u8,u8,u8,u8{} -> {}",
                      operation.addend != nullptr ? "," + type_name(*operation.addend) : "",
                      type_name(*operation.value));
 }
 
-std::pair<std::string, std::string> declared_precision(const Operation& operation, bool is_lenient) {
-  const std::string name = !operation.accumulate.empty() ? operation.accumulate : is_lenient ? "none declared" : "none declared, so held to the default of 13 fraction bits";
+std::pair<std::string, std::string> declared_precision(const Operation& operation,
+                                                       bool is_lenient) {
+  const std::string name = !operation.accumulate.empty() ? operation.accumulate
+                           : is_lenient
+                               ? "none declared"
+                               : "none declared, so held to the default of 13 fraction bits";
   return {"Accumulator", operation.promote == 0
                              ? name
                              : fmt::format("{}, promoted every {}", name, operation.promote)};
