@@ -11,6 +11,9 @@ namespace {
 
 constexpr int kLargestScale = static_cast<int>(kE8m0.largest_code());
 
+constexpr RceilArithmetic kRceilArithmetics[] = {
+    RceilArithmetic::kExact, RceilArithmetic::kFloatDivision, RceilArithmetic::kFloatReciprocal};
+
 Exact in_float32(const Exact& value) { return value_of(kF32, nearest_code(value, kF32)); }
 
 int ceil_log2(const Exact& value) {
@@ -52,11 +55,26 @@ int scale_exponent(ScaleRule rule, const Exact& amax, const Format& element,
   }
 }
 
+Permitted any_for_tiny_block(const Format& scale) {
+  return Permitted(scale, clause::kFiniteScale).add_all_but_nan().open(choice::kTinyBlock);
+}
+
+// A power of two in a float, as DeepGEMM and torchao can give it.
+Permitted permitted_power(const Operation& operation, const Exact& amax) {
+  const Format& scale = *operation.a.block->scale;
+  Permitted permitted(scale, clause::kDeclaredScale);
+  for (const auto arithmetic : kRceilArithmetics) {
+    const int exponent = scale_exponent(operation.rule, amax, *operation.a.element, arithmetic);
+    if (exponent < scale.emin()) return any_for_tiny_block(scale);
+    permitted.add(power_of_two_code(scale, std::min(exponent, scale.emax())));
+  }
+  return permitted;
+}
+
 // Kernels multiply by a rounded reciprocal of the largest element.
 Permitted permitted_wide_scale(const Exact& ideal, const Format& scale, const Clause& clause) {
   constexpr int kLastPlaces = 2;
-  if (is_subnormal(ideal, scale))
-    return Permitted(scale, clause::kFiniteScale).add_all_but_nan().open(choice::kTinyBlock);
+  if (is_subnormal(ideal, scale)) return any_for_tiny_block(scale);
   const Bits nearest = std::min(nearest_code(ideal, scale), scale.largest_code());
   Permitted permitted = Permitted(scale, clause).add(nearest);
   for (Bits code = nearest - kLastPlaces;
@@ -70,6 +88,7 @@ Permitted permitted_fine_scale(const Operation& operation, const Exact& amax, Bi
   const Format& scale = *operation.a.block->scale;
   const Exact divisor = largest(*operation.a.element) * value_of(kF32, tensor_scale);
   const bool is_named = operation.rule == ScaleRule::kNearest;
+  if (!is_named && operation.rule != ScaleRule::kAny) return permitted_power(operation, amax);
   const Clause& clause = is_named ? clause::kDeclaredScale : clause::kScaleNearAmax;
   if (scale.is_wide()) return permitted_wide_scale(amax / divisor, scale, clause);
   // The results of stochastic rounding are both neighbours.
@@ -78,8 +97,7 @@ Permitted permitted_fine_scale(const Operation& operation, const Exact& amax, Bi
                             .under(clause);
   if (compare_magnitudes(amax, divisor.times_power_of_two(scale.emin())) >= 0) return permitted;
   // Libraries differ on what stands in for a scale of zero, and on whether one may be subnormal.
-  if (permitted.contains(0))
-    return Permitted(scale, clause::kFiniteScale).add_all_but_nan().open(choice::kTinyBlock);
+  if (permitted.contains(0)) return any_for_tiny_block(scale);
   return permitted.add(power_of_two_code(scale, scale.emin())).open(choice::kTinyBlock);
 }
 
@@ -146,8 +164,7 @@ Permitted permitted_scale(const Operation& operation, Bits amax, Bits tensor_sca
     add(scale + 1);
     add(scale - 1);
   } else if (operation.rule == ScaleRule::kRceil) {
-    for (const auto arithmetic :
-         {RceilArithmetic::kFloatDivision, RceilArithmetic::kFloatReciprocal}) {
+    for (const auto arithmetic : kRceilArithmetics) {
       add(scale_under(operation.rule, source, amax, *operation.a.element, arithmetic));
     }
   }

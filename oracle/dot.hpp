@@ -57,9 +57,13 @@ PermittedSums permitted_sums(const Operation& operation, const Accumulator& accu
                              const DotRow& row);
 
 // The roundings that can touch any one of `terms` terms: an alignment and a rounding for each
-// addition, and the multiplications by scales that are no powers of two.
+// addition, and the multiplications by scales that are no powers of two. No matrix unit takes a
+// float scale, so by default those are float32's, and vanish beside the others.
 inline std::size_t most_roundings(const Operation& operation, std::size_t terms) {
-  return 2 * terms + (operation.a.has_fine_scale() || operation.b.has_fine_scale() ? 6 : 0);
+  const auto rounds = [&](const Operand& operand) {
+    return operand.has_fine_scale() && !(operand.has_wide_scale() && operation.accumulate.empty());
+  };
+  return 2 * terms + (rounds(operation.a) || rounds(operation.b) ? 6 : 0);
 }
 
 // Adders align by exponent fields, so a subnormal displaces as much as the smallest normal does.

@@ -57,6 +57,8 @@ std::vector<std::string> permitted_list(const Permitted& permitted) {
 
 std::string permitted_text(const Permitted& permitted) {
   if (permitted.everything()) return fmt::format("any {} code", permitted.format().name);
+  if (permitted.all_but_nan() && permitted.format().is_wide())
+    return "any that is finite and not negative";
   if (permitted.all_but_nan())
     return permitted.format().has_infinity() ? "any but Inf and NaN" : "any but NaN";
   std::vector<std::string> parts;

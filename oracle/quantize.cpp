@@ -17,9 +17,9 @@ namespace mxconform {
 namespace {
 
 // Some libraries put a floor under amax. DeepGEMM's is 1e-4; vLLM's, for FP8 under a float scale,
-// is 2^-9, which only an element of many binades can afford.
+// is about 2^-9, which only an element of many binades can afford.
 constexpr int kAmaxFloorExponent = -13;
-constexpr int kFp8FloorExponent = -9;
+constexpr int kFp8FloorExponent = -8;
 // Room for a search that measures its errors in bf16, or in another norm.
 constexpr double kErrorMargin = 1.25;
 
@@ -138,6 +138,17 @@ const Clause& broken_in_special_block(const Operation& operation, Bits amax, Bit
   return may_underflow ? clause::kSpecialBlock : clause::kSpecialValues;
 }
 
+void add_part(const std::string& listed, const std::string& text, ScaleSet& set) {
+  set.list.push_back(listed);
+  set.text += (set.text.empty() ? "" : " or ") + text;
+}
+
+void add_range(const Format& format, Bits first, Bits last, ScaleSet& set) {
+  if (first == last) return add_part(hex(format, first), code_text(format, first), set);
+  add_part(hex(format, first) + ".." + hex(format, last),
+           code_text(format, first) + " to " + code_text(format, last), set);
+}
+
 }  // namespace
 
 BlockRules::BlockRules(QuantizeSteps& steps, std::span<const std::uint32_t> values)
@@ -182,8 +193,9 @@ Bits BlockRules::highest_floor() const {
 
 bool BlockRules::is_floor(Bits scale) const {
   const std::span<const Bits> usual = by_amax_->codes();
-  return by_amax_->format().is_wide() && !usual.empty() && scale > std::ranges::max(usual) &&
-         scale <= highest_floor();
+  // Under the rule `any`, a floor cannot be told from the rule.
+  return by_amax_->format().is_wide() && operation_.rule != ScaleRule::kAny && !usual.empty() &&
+         scale > std::ranges::max(usual) && scale <= highest_floor();
 }
 
 bool BlockRules::has_open_scale() const {
@@ -264,7 +276,6 @@ ScaleSet BlockRules::those(Predicate holds) const {
   const bool takes_nan = format.has_nan() && holds(format.nan_code());
   const bool takes_infinity = format.has_infinity() && holds(format.infinity_code());
   ScaleSet set;
-  std::vector<std::string> parts;
   for (auto next = points.begin();
        (next = std::find_if(next, points.end(), holds)) != points.end();) {
     const Bits first = *next;
@@ -275,19 +286,10 @@ ScaleSet BlockRules::those(Predicate holds) const {
       takes_nan || takes_infinity ? all.add_everything() : all.add_all_but_nan();
       return {permitted_list(all), permitted_text(all)};
     }
-    set.list.push_back(hex(format, first) + (last > first ? ".." + hex(format, last) : ""));
-    parts.push_back(code_text(format, first) +
-                    (last > first ? " to " + code_text(format, last) : ""));
+    add_range(format, first, last, set);
   }
-  if (takes_infinity) {
-    set.list.push_back(hex(format, format.infinity_code()));
-    parts.emplace_back("Inf");
-  }
-  if (takes_nan) {
-    set.list.emplace_back("nan");
-    parts.emplace_back("any NaN");
-  }
-  set.text = fmt::to_string(fmt::join(parts, " or "));
+  if (takes_infinity) add_part(hex(format, format.infinity_code()), "Inf", set);
+  if (takes_nan) add_part("nan", "any NaN", set);
   return set;
 }
 
@@ -295,10 +297,17 @@ ScaleSet BlockRules::scales() const {
   const auto is_right = [&](Bits scale) { return broken_at_best(scale) == nullptr; };
   if (by_amax_->codes().empty()) return those(is_right);
   if (const Format& format = by_amax_->format(); format.is_wide()) {
-    const auto [least, most] = std::ranges::minmax(by_amax_->codes());
-    const Bits last = std::max(most, highest_floor());
-    return {{hex(format, least) + ".." + hex(format, last)},
-            code_text(format, least) + " to " + code_text(format, last)};
+    // Below any floor, the usual scales are neighbours, or a power of two and perhaps the next.
+    std::vector<Bits> usual(by_amax_->codes().begin(), by_amax_->codes().end());
+    std::ranges::sort(usual);
+    ScaleSet set;
+    for (std::size_t first = 0, next = 1; next <= usual.size(); ++next) {
+      if (next < usual.size() && usual[next] == usual[next - 1] + 1) continue;
+      add_range(format, usual[first],
+                next == usual.size() && has_open_scale() ? highest_floor() : usual[next - 1], set);
+      first = next;
+    }
+    return set;
   }
   Permitted kept(by_amax_->format(), by_amax_->clause());
   for (const Bits scale : by_amax_->codes()) {

@@ -7,6 +7,7 @@
 #include "reports/pages.hpp"
 #include "reports/text.hpp"
 #include "results/record_json.hpp"
+#include "spec/conformance.hpp"
 
 namespace mxconform {
 namespace {
@@ -77,14 +78,17 @@ void add_counts(pugi::xml_node node) {
   if (node.parent() != node.root()) node.append_attribute("skipped") = count(".//skipped");
 }
 
+void add_property(pugi::xml_node properties, const std::string& name, std::string_view value) {
+  const pugi::xml_node property = properties.append_child("property");
+  set(property, "name", name);
+  set(property, "value", value);
+}
+
 // The schema has properties only in a suite. This one has no tests, so it changes no count.
 void add_formats(pugi::xml_node suite, const Result& result) {
-  pugi::xml_node properties = suite.append_child("properties");
-  const auto add = [&](const std::string& name, std::string_view value) {
-    if (value.empty()) return;
-    const pugi::xml_node property = properties.append_child("property");
-    set(property, "name", name);
-    set(property, "value", value);
+  const auto add = [properties = suite.append_child("properties")](const std::string& name,
+                                                                   std::string_view value) {
+    if (!value.empty()) add_property(properties, name, value);
   };
   for (const auto& [format, verdict] : result.formats) {
     add(format, name_of(verdict.conformance));
@@ -105,8 +109,10 @@ std::string junit_xml(const Result& result) {
   set(suites, "time", fmt::format("{:.3f}", result.seconds));
   for (const OperationResult& operation : by_operation(result.cases)) {
     const std::string origin = origin_text(result, *operation.cases.front());
-    const pugi::xml_node suite =
+    pugi::xml_node suite =
         add_suite(suites, operation.operation.name + (origin.empty() ? "" : " (" + origin + ")"));
+    if (!is_mx(operation.operation))
+      add_property(suite.append_child("properties"), "scope", "not MX");
     for (const CaseResult* finished : operation.cases)
       add_result(suite, *finished, result.selection.strict);
   }

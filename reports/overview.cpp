@@ -98,6 +98,7 @@ View fault_view(const Result& whole, const Fault& fault) {
   return {{{"anchor", fault.anchor},
            {"verdict", whole.selection.strict || fails(finding.level) ? "fail" : "warn"},
            {"operation", fault.result().operation},
+           {"mx_mark", std::string(mx_mark(fault.result().operation))},
            {"origin", origin_text(whole, fault.result())},
            {"case", fault.result().name},
            {"count", count_text(fault.result(), finding)},

@@ -39,8 +39,10 @@ void print_fault(const Fault& fault) {
   const CaseResult& result = fault.result();
   const Finding& finding = fault.finding();
   const Verdict verdict = fails(finding.level) ? Verdict::kFail : Verdict::kWarn;
-  print_heading(verdict, fmt::format("{}  {}   {}   {}", result.operation, result.name,
-                                     count_text(result, finding), clause_text(finding)));
+  const bool needs_mark = !mx_mark(result.operation).empty() && finding.clause != "not MX";
+  print_heading(verdict, fmt::format("{}  {}   {}   {}{}", result.operation, result.name,
+                                     count_text(result, finding), clause_text(finding),
+                                     needs_mark ? "   (not MX)" : ""));
   print_detail(finding.example.description);
   print_detail(finding.requirement);
   print_detail(finding.diagnosis);

@@ -108,7 +108,11 @@ std::string lone_input_text(const Finding& finding) {
   if (finding.example.input.empty() || finding.example.site.length == 0 ||
       finding.replay.find(" --case ") == std::string::npos)
     return "";
-  return fmt::format("It is right when alone, and wrong at {}.", site_text(finding.example.site));
+  // A short input may be only some values of a block, moved to its start.
+  const bool is_excerpt = finding.example.input.size() <= 48;
+  return fmt::format("It is right when alone{}, and wrong at {}.",
+                     is_excerpt ? ", as --input " + finding.example.input : "",
+                     site_text(finding.example.site));
 }
 
 std::string coverage_text(const CaseResult& result) {
@@ -204,6 +208,10 @@ std::string choice_text(const ChoiceMade& choice) {
   std::vector<std::string> values;
   for (const auto& [value, chosen] : choice.values) values.push_back(chosen.text);
   return fmt::to_string(fmt::join(values, " or "));
+}
+
+std::string_view mx_mark(const std::string& operation) {
+  return is_mx(parse_operation(operation)) ? "" : "(not MX)";
 }
 
 }  // namespace mxconform

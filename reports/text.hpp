@@ -12,7 +12,8 @@ namespace mxconform {
 // A target's own text, with control characters and invalid UTF-8 written as \xNN. Line feeds stay.
 std::string printable(std::string_view text);
 
-std::string title_text(const Result& result);  // my-lib 1.4, tier full, seed 1
+std::string_view mx_mark(const std::string& operation);  // "(not MX)", or nothing
+std::string title_text(const Result& result);            // my-lib 1.4, tier full, seed 1
 // Empty unless `result` is a combined result: "silicon, part 2", then ", not in full" if it meets
 // no "must".
 std::string origin_text(const Result& result, const CaseResult& finished);

@@ -23,11 +23,13 @@ std::string optional_text(const toml::table& table, std::string_view key) {
 }
 
 void read_operation(const toml::node& node, Baseline& baseline) {
-  const toml::table& table = table_with(
-      node, "operation", {"name", "engine", "unrepeatable", "declared", "cases", "choices"});
+  const toml::table& table =
+      table_with(node, "operation",
+                 {"name", "engine", "formats", "unrepeatable", "declared", "cases", "choices"});
   const std::string name = text_field(table, "name");
   at_line_of(table, [&] { return parse_operation(name); });
   KnownOperation known{.engine = optional_text(table, "engine"),
+                       .formats = optional_text(table, "formats"),
                        .declared = optional_text(table, "declared")};
   for (const auto& [case_name, planned] : field<toml::table>(table, "cases"))
     known.cases[std::string(case_name)] = *as<std::int64_t>(planned, case_name);
@@ -90,6 +92,7 @@ void write_operation(std::ostream& out, const std::string& name, const KnownOper
   out << "\n[[operation]]\n";
   write_line(out, "name", name);
   if (!known.engine.empty()) write_line(out, "engine", known.engine);
+  if (!known.formats.empty()) write_line(out, "formats", known.formats);
   if (known.unrepeatable) write_line(out, "unrepeatable", true);
   if (!known.declared.empty()) write_line(out, "declared", known.declared);
   toml::table cases;

@@ -54,6 +54,7 @@ using Choices = std::map<std::string, std::set<std::string>>;
 
 struct KnownOperation {
   std::string engine;
+  std::string formats;              // the user's own that it names, with their fields
   std::map<Tier, Choices> choices;  // of the cases of each tier that has run
   // How many checks each case planned, or 0 if that is not known. A case that is missing is newer.
   std::map<std::string, std::uint64_t> cases;

@@ -30,6 +30,8 @@ class Fields {
     const std::vector<std::string> keys{"sign", "exponent-bits", "mantissa-bits",
                                         "bias", "infinity",      "nan"};
     for (const auto& [key, node] : table) {
+      if (plain_word(key) == "bits")
+        refuse(node, "bits: leave it out; it follows from sign, exponent-bits and mantissa-bits");
       if (std::ranges::count(keys, plain_word(key)) == 0)
         refuse(node, unknown_name("field", key.str(), keys).what());
       if (!nodes_.emplace(plain_word(key), &node).second)
@@ -59,6 +61,8 @@ class Fields {
   Sign sign() const {
     if (!has("sign")) return Sign::kMagnitude;
     const std::string word = plain_word(place_of("sign").value_or(""));
+    if (word == "unsigned") return Sign::kNone;
+    if (word == "sign-magnitude") return Sign::kMagnitude;
     if (std::ranges::count(Names<Sign>::kValues, word) == 0)
       throw BadField("sign", R"(it is "magnitude", "none" or "twos-complement")");
     return parse_name<Sign>("sign", word);

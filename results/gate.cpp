@@ -30,6 +30,26 @@ std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& sec
 // By operation that has run: the cases of its plan that the run has not judged anew.
 using LeftCases = std::map<std::string, std::set<std::string>>;
 
+// "p3: sign magnitude, 5 + 2 bits, bias 16, 0 NaNs on top, Inf, NaN for -0"
+std::string own_formats_text(const Operation& operation) {
+  std::vector<std::string> texts;
+  for (const FormatDefinition& definition : defined_formats()) {
+    const Format* format = &define_format(definition);
+    const auto names = [&](const Operand& operand) {
+      return operand.element == format ||
+             (operand.block != nullptr && operand.block->scale == format);
+    };
+    if (!names(operation.a) && !names(operation.b)) continue;
+    texts.push_back(fmt::format(
+        "{}: sign {}, {} + {} bits, bias {}, {} NaNs on top{}{}", format->name,
+        name_of(definition.sign), format->exponent_bits, format->mantissa_bits, format->bias,
+        format->specials.nan_magnitudes, format->has_infinity() ? ", Inf" : "",
+        format->specials.minus_zero_is_nan ? ", NaN for -0" : ""));
+  }
+  std::ranges::sort(texts);
+  return fmt::to_string(fmt::join(texts, "; "));
+}
+
 // A case that has not run is listed too, since a fault that shows there is not accepted unseen.
 // One that mxconform has gained or resized since is left until it runs.
 void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperation& known,
@@ -50,6 +70,7 @@ void update_plan(const Declaration& declaration, std::uint64_t seed, KnownOperat
   }
   known.cases = std::move(cases);
   known.declared = declared;
+  known.formats = own_formats_text(declaration.operation);
 }
 
 LeftCases update_operations(const Result& result, Baseline& baseline) {
@@ -365,6 +386,11 @@ std::vector<Objection> changes(const Baseline& before, const Baseline& after,
       const Revision revision{known, after.operations.at(name)};
       if (known.engine != revision.after.engine)
         found.push_back(engine_change(name, known.engine, revision.after.engine));
+      if (known.formats != revision.after.formats) {
+        found.push_back({Verdict::kFail, name,
+                         fmt::format("its formats were {}, and are now {}", known.formats,
+                                     revision.after.formats)});
+      }
       compare_choices(name, revision, before.known_choices, result, found);
     } else {
       found.push_back({Verdict::kError, name, "lost operation: the target no longer offers it"});

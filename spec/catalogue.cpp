@@ -6,7 +6,6 @@
 #include <deque>
 #include <mutex>
 #include <set>
-#include <tuple>
 
 namespace mxconform {
 namespace {
@@ -113,9 +112,14 @@ Format format_of(const FormatDefinition& definition) {
   return format;
 }
 
-auto fields_of(const Format& format) {
-  return std::tie(format.encoding, format.exponent_bits, format.mantissa_bits, format.bias,
-                  format.specials);
+// Null if they are the same format.
+const char* differing_field(const Format& first, const Format& second) {
+  if (first.encoding != second.encoding) return "sign";
+  if (first.exponent_bits != second.exponent_bits) return "exponent-bits";
+  if (first.mantissa_bits != second.mantissa_bits) return "mantissa-bits";
+  if (first.bias != second.bias) return "bias";
+  if (first.has_infinity() != second.has_infinity()) return "infinity";
+  return first.specials != second.specials ? "nan" : nullptr;
 }
 
 }  // namespace
@@ -126,9 +130,9 @@ const Format& define_format(const FormatDefinition& definition) {
   const std::lock_guard lock(mutex);
   for (const OwnFormat& known : formats) {
     if (known.definition.name != definition.name) continue;
-    if (fields_of(known.format) == fields_of(format)) return known.format;
-    throw BadField("name",
-                   fmt::format("{} already means another format in this command", definition.name));
+    const char* field = differing_field(known.format, format);
+    if (field == nullptr) return known.format;
+    throw BadField(field, definition.name + " already means another format in this command");
   }
   if (formats.size() == kMostOwnFormats)
     throw BadField("name", fmt::format("there are at most {} formats", kMostOwnFormats));

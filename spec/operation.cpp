@@ -139,7 +139,7 @@ std::pair<std::size_t, std::size_t> parse_block(const std::string& text) {
   if (text == "tensor") return {kWhole, kWhole};
   const std::string usage = fmt::format(
       "block is row, tensor, LENGTH or ROWSxLENGTH, not '{}': each up to {}, LENGTH a multiple of "
-      "8, and at most {} elements",
+      "8, and at most {} elements; for blocks down columns, add :axis=0",
       text, kLongestBlock, kLargestBlock);
   const std::vector<std::string> sides = split(text, 'x');
   require(sides.size() <= 2, usage);
@@ -257,10 +257,10 @@ void parse_quantize(std::span<const std::string> fields, Options& options, Opera
   operation.rule = parse_name<ScaleRule>("scale rule", fields[2]);
   take_rounding(options, operation);
   take_layout(options, "", true, operation.a);
-  require(operation.rule == ScaleRule::kAny ||
+  require(operation.rule == ScaleRule::kAny || operation.a.has_wide_scale() ||
               (operation.rule == ScaleRule::kNearest) == operation.a.has_fine_scale(),
-          "an e8m0 scale takes the rule floor, ceil, even, rceil, v1.1 or any; nvfp4 and the other "
-          "scale types take the rule nearest or any");
+          "an e8m0 scale takes the rule floor, ceil, even, rceil, v1.1 or any; nvfp4 and other "
+          "scales of one byte take nearest or any");
   operation.returns_amax = options.is("amax", {"f32"});
   if (!operation.a.has_fine_scale())
     operation.returns_reciprocal = options.is("reciprocal", {"f32"});

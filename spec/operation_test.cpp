@@ -95,7 +95,7 @@ TEST(Operation, ABlockOrScaleBeyondTheLimitsIsRefused) {
         << block;
   EXPECT_THAT(refusal_of("dequantize/e4m3/f32:scale-type=e4m3"), HasSubstr("a scale has none"));
   EXPECT_THAT(refusal_of("dequantize/ue5m3/f32"), HasSubstr("an element has a sign"));
-  EXPECT_THAT(refusal_of("quantize/f32/e4m3/floor:scale-type=f32"), HasSubstr("nearest or any"));
+  EXPECT_THAT(refusal_of("quantize/f32/e4m3/floor:scale-type=ue5m3"), HasSubstr("nearest or any"));
   EXPECT_THAT(refusal_of("dequantize/e4m3/f32:scale-type=f32:scales=cublas"),
               HasSubstr("scales=own"));
 }

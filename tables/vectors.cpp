@@ -18,9 +18,9 @@ std::size_t length_of(const Operation& operation, std::size_t asked) {
   if (asked == 0) return blank.usual_length;
   if (blank.usual_length == 0)
     throw InputError("--length is for dot and gemm, and for block=row and block=tensor");
-  if (!blank.admits(asked) || asked > kLongestPlannedRow) {
-    throw InputError("--length takes a multiple of {} up to {}, or less than one block",
-                     blank.block, kLongestPlannedRow);
+  if (asked > kLongestPlannedRow) throw InputError("--length is at most {}", kLongestPlannedRow);
+  if (!blank.admits(asked)) {
+    throw InputError("--length takes a multiple of {}, or less than that", blank.block);
   }
   return asked;
 }

@@ -82,7 +82,10 @@ def draw_operation(draw, kind):
         return f"decode/{code}/{value}", "pair-swapped"
     blocks = draw_blocks(draw)
     if kind == "quantize":
-        rules = ["floor", "ceil", "even", "rceil", "v1.1"] if "e8m0" in blocks else ["nearest"] * 3
+        powers = ["floor", "ceil", "even", "rceil", "v1.1"]
+        rules = powers if "e8m0" in blocks else ["nearest"] * 3
+        if blocks.endswith(("f32", "bf16")):
+            rules.append(draw.choice(powers))
         return f"quantize/{value}/{element}/{draw.choice([*rules, 'any'])}{blocks}", "amax-signed"
     if kind == "dequantize":
         return f"dequantize/{element}/{value}{blocks}", "scale-divides"

@@ -127,3 +127,11 @@ def test_a_short_row_among_others_is_refused(mxconform, tmp_path, lengths):
     (tmp_path / "rows.csv").write_text("a,b,output\n" + "".join(rows))
     refused = mxconform("check", "dot/e4m3/e4m3/f32", "rows.csv")
     assert (refused.status, "rows.csv:3: column a: it has" in refused.stderr) == (2, True)
+
+
+def test_a_changed_definition_does_not_match_a_baseline(with_formats):
+    run = ("run", "reference", *ENCODE, "--baseline", "known.toml")
+    assert with_formats(P3, *run, "--update-baseline").status == 0
+    assert with_formats(P3, *run).status == 0
+    changed = with_formats(P3.replace("16", "15"), *run)
+    assert (changed.status, "bias 15" in changed.stdout) == (1, True)

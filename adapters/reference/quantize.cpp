@@ -57,6 +57,12 @@ void choose_scales(const Operation& operation, const Number& tensor_scale,
     divide(scales, amax.size(), {&unit, 1});
     encode_batch({format}, {scales, nullptr, codes.data(), amax.size()});
     std::copy_n(codes.begin(), amax.size(), scales);
+  } else if (operation.rule != Rule::kNearest && operation.rule != Rule::kAny) {
+    // An E8M0 code is the exponent field of a float, where 0 is no power of two.
+    const u32 carry = carry_of(operation.rule, element);
+    for (size_t i = 0; i < amax.size(); ++i)
+      scales[i] = std::max<u32>(scale_with(carry, element.emax(), amax[i]), 1)
+                  << format.mantissa_bits;
   } else {
     for (size_t i = 0; i < amax.size(); ++i) {
       scales[i] =

@@ -76,8 +76,8 @@ class DequantizeJudge {
     const bool counted = !fails(broken->level) && !judging.wrong_blocks.empty() &&
                          judging.wrong_blocks.back().number == block.number;
     Finding& finding = judging.tally.blame(*broken, counted ? 0 : 1);
-    finding.pattern.narrow(
-        under_scale(pattern_of(*block_.element, {code, code}, permitted, value), scale));
+    const Pattern pattern = pattern_of(*block_.element, {code, code}, permitted, value);
+    finding.pattern.narrow(block_.scale->is_wide() ? pattern : under_scale(pattern, scale));
     const Bits from_unit_scale =
         std::abs(static_cast<int>(scale >> block_.scale->mantissa_bits) - block_.scale->bias);
     const Bits from_unit_tensor_scale =

@@ -18,6 +18,7 @@ namespace {
 using enum BlockTensor::Form;
 
 constexpr int kShapeTrials = 20;
+constexpr std::size_t kLargestListedInTensors = 128;
 
 // A table holds a block in each row, whatever its shape.
 Declaration for_lists(Declaration declaration) {
@@ -49,11 +50,11 @@ BlockPlan::BlockPlan(const Declaration& declared, std::uint64_t run_seed)
 }
 
 std::size_t BlockPlan::affordable(std::size_t wanted) const {
-  constexpr std::size_t kFewest = 48;
+  const std::size_t fewest = std::clamp<std::size_t>((std::size_t{1} << 19) / size, 4, 48);
   // A call costs a slow target as much as a few thousand elements.
   const std::size_t weight =
       block_shape(operation()).rows == kWhole ? std::max<std::size_t>(size, 2048) : size;
-  return std::clamp(wanted * BlockFormat().length / weight, std::min(wanted, kFewest), wanted);
+  return std::clamp(wanted * BlockFormat().length / weight, std::min(wanted, fewest), wanted);
 }
 
 std::vector<Bits> BlockPlan::sample(std::vector<Bits> items, std::size_t most) const {
@@ -62,6 +63,10 @@ std::vector<Bits> BlockPlan::sample(std::vector<Bits> items, std::size_t most) c
   items.resize(most);
   std::ranges::sort(items);
   return items;
+}
+
+Case BlockPlan::in_tensors(Case base) const {
+  return size <= kLargestListedInTensors ? base : of_placement(std::move(base));
 }
 
 Case BlockPlan::taped(Case base) const {
@@ -91,12 +96,12 @@ std::vector<Case> BlockPlan::tensor_scale_cases(std::size_t blocks, const Filler
 Case BlockPlan::mixed_rows_case(const Filler& fill) const {
   const auto [height, length] = listed_block(declaration);
   const std::size_t rows = has_small_blocks() ? 96 : 2 * height + 5;
-  return tensor_case("mixed-rows",
-                     {{rows, std::max<std::size_t>(length / 2, 2) - 1},
-                      {rows, 2 * length + 6},
-                      {rows, 3 * length - 1},
-                      {rows, 4 * length}},
-                     {kAwkward, kDense}, fill);
+  return in_tensors(tensor_case("mixed-rows",
+                                {{rows, std::max<std::size_t>(length / 2, 2) - 1},
+                                 {rows, 2 * length + 6},
+                                 {rows, 3 * length - 1},
+                                 {rows, 4 * length}},
+                                {kAwkward, kDense}, fill));
 }
 
 std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
@@ -111,7 +116,7 @@ std::vector<Case> BlockPlan::shape_cases(const Filler& fill) const {
     fill(tensor, words.back(), random);
     BlockCaller(plan, trial).call_and_judge(tensor, random);
   };
-  std::vector<Case> cases{listed,
+  std::vector<Case> cases{in_tensors(listed),
                           property_case("tensor-properties", seed, kShapeTrials, any_shape)};
   // Several whole tiles of every scale layout, then one element more each way: where a count of
   // tiles that is rounded up wrongly shows.

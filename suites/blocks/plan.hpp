@@ -27,6 +27,8 @@ struct BlockPlan : Plan {
   std::size_t affordable(std::size_t wanted) const;
   // A seeded choice of so many, in their order.
   std::vector<Bits> sample(std::vector<Bits> items, std::size_t most) const;
+  // For a case of many shapes, which in a table would be many rows of large blocks.
+  Case in_tensors(Case base) const;
   // With a tape, unless that would make the result large.
   Case taped(Case base) const;
 

@@ -29,15 +29,15 @@ void answer_block(QuantizeSteps& steps, Sheet& sheet, std::size_t row) {
   Cells(rows, "expected_scale").set(row, scale);
   if (!sheet.texts.empty()) sheet.texts[row] = sheet.keep_text(rules.scales().list);
 
-  std::vector<Masked> elements;
-  for (const Bits value : values) elements.push_back(masked(rules.elements(scale.expected, value)));
   // Under the rule `any`, a scale further off may pass too.
-  if (rules.has_open_scale() || operation.rule == ScaleRule::kAny) {
-    for (Masked& element : elements) element.mask = 0;
-  } else {
-    for (const Bits other : rules.by_amax().codes().subspan(1)) {
-      for (std::size_t i = 0; i < values.size(); ++i)
-        elements[i].widen(masked(rules.elements(other, values[i])));
+  const bool is_open = rules.has_open_scale() || operation.rule == ScaleRule::kAny;
+  std::vector<Masked> elements(values.size());
+  for (const Bits each : is_open ? std::span(&scale.expected, 1) : rules.by_amax().codes()) {
+    Masked under;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (i == 0 || values[i] != values[i - 1]) under = masked(rules.elements(each, values[i]));
+      if (each == scale.expected) elements[i] = {under.expected, is_open ? 0 : under.mask};
+      elements[i].widen(under);
     }
   }
   const Cells cells(rows, "expected");

@@ -1,5 +1,7 @@
 // The cases of quantize.
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "suites/blocks/loop.hpp"
 #include "suites/blocks/quantize_inputs.hpp"
@@ -16,12 +18,22 @@ constexpr std::size_t kBlocksInCall = 2048;
 // For a case of large blocks, in small ones.
 constexpr std::size_t kQuickBudget = std::size_t{1} << 15;
 constexpr std::size_t kFullBudget = std::size_t{1} << 21;
+// For a lone amax in long blocks. Tier full comes to every place in those up to the longest.
+constexpr std::size_t kQuickElements = std::size_t{1} << 22;
+constexpr std::size_t kLongestSweptBlock = 16384;
+constexpr std::size_t kFullElements = (kLongestSweptBlock + 256) * kLongestSweptBlock;
 constexpr std::size_t kBlocksAtScaleBoundaries = 128;
 // 0.37: real tensor scales are no powers of two.
 constexpr Bits kTensorScale = 0x3ebd70a4;
 
 Bits tensor_scale_of(const Operation& operation) {
   return operation.has_tensor_scale ? kTensorScale : kFloatOne;
+}
+
+using enum BlockTensor::Form;
+
+BlockValues values_of(BlockTensor& tensor, const BlockPlace& block) {
+  return std::span(tensor.values).subspan(block.first, block.size);
 }
 
 BlockValues block_of(BlockTensor& list, std::size_t block) {
@@ -150,7 +162,8 @@ void fill_round_lone_amax(const Operation& operation, std::size_t position, bool
 // The amax in each position and sign, far above the rest, so that missing it changes the scale.
 Case positions_case(const BlockPlan& plan) {
   const std::size_t repeats = plan.has_small_blocks() ? 4 : 1;
-  const std::size_t places = std::min<std::size_t>(plan.size, 128);
+  const std::size_t places =
+      std::min({plan.size, std::size_t{128}, plan.affordable(2 * kQuickBudget)});
   const Operation& operation = plan.operation();
   // A large block takes the signs in turn.
   const std::size_t signs = places < plan.size ? 1 : 2;
@@ -173,14 +186,81 @@ Case edges_case(const BlockPlan& plan) {
     for_each_block(tensor, [&](const BlockPlace& block) {
       const std::size_t from_end = index % 2 == 0 ? 0 : random.below(divide_up(block.size, 4));
       fill_round_lone_amax(operation, block.size - 1 - from_end, random.below(2) == 0,
-                           std::span(tensor.values).subspan(block.first, block.size), random);
+                           values_of(tensor, block), random);
     });
   };
   std::vector<Shape> shapes = test_shapes(plan.declaration.shapes);
   const Shape block = listed_block(plan.declaration);
-  shapes.insert(shapes.end(), {{2 * block.rows + 1, 2 * block.length + 1}, {2, 16385}});
-  return plan.tensor_case("ragged-edges", shapes, {BlockTensor::Form::kDense},
-                          with_tensor_scale(operation, fill), 2);
+  shapes.push_back({2 * block.rows + 1, 2 * block.length + 1});
+  return of_placement(
+      plan.tensor_case("ragged-edges", shapes, {kDense}, with_tensor_scale(operation, fill), 2));
+}
+
+// Large blocks, and as many tensors of them as hold about so many elements.
+std::vector<Shape> long_blocks(const BlockPlan& plan, std::size_t elements) {
+  const Shape block = block_shape(plan.operation());
+  std::vector<Shape> shapes;
+  const auto add = [&](Shape shape, std::size_t share) {
+    shapes.insert(shapes.end(), std::max<std::size_t>(elements / share / shape.size(), 2), shape);
+  };
+  if (block.rows == kWhole) {
+    add({128, 128}, 2);
+    add({512, 513}, 4);
+    if (elements > kQuickElements) add({1024, 2049}, 4);
+  } else if (block.length == kWhole) {
+    add({128, 1024}, 2);
+    add({16, 16385}, 2);
+  } else {
+    // Past this, each position has had the amax.
+    elements = std::min(elements, 2 * plan.size * plan.size);
+    add({block.rows * divide_up(16384, 4 * plan.size), 4 * block.length}, 1);
+  }
+  return shapes;
+}
+
+// A maximum that loses a lane, a warp or the end of a long block. One block can show only one
+// place, so after its corners the amax moves on by a step that comes to every place and spreads
+// evenly.
+Case long_blocks_case(const BlockPlan& plan, const std::string& name, std::size_t elements) {
+  const Operation& operation = plan.operation();
+  const auto fill = [operation](BlockTensor& tensor, std::uint64_t index, Random& random) {
+    const Format& source = *operation.value;
+    const Bits amax = random_amax(operation, random);
+    std::ranges::fill(tensor.values, amax - (Bits{2} << source.mantissa_bits));
+    for_each_block(tensor, [&](const BlockPlace& block) {
+      const std::size_t width = std::min(tensor.block.length, block.size);
+      const std::size_t corners[] = {block.size - 1, 0, width - 1, block.size - width};
+      std::size_t step = block.size * 618 / 1000;
+      while (std::gcd(step, block.size) != 1) ++step;
+      const std::size_t turn = index * tensor.blocks + block.number;
+      const bool is_corner =
+          turn < std::size(corners) || (block.size > kLongestSweptBlock && turn % 8 == 0);
+      values_of(
+          tensor,
+          block)[is_corner ? corners[turn < 4 ? turn : turn / 8 % 4] : turn * step % block.size] =
+          amax | (random.next() & source.sign_bit());
+    });
+  };
+  Case made = plan.tensor_case(name, long_blocks(plan, elements), {kDense},
+                               with_tensor_scale(operation, fill));
+  made.indices_per_slice = divide_up(made.indices, divide_up(elements, 4 * kQuickElements));
+  return of_placement(made);
+}
+
+// Inf or NaN in every second block of long rows, where kernels take another path.
+Case long_specials_case(const BlockPlan& plan) {
+  const Operation& operation = plan.operation();
+  const auto fill = [operation](BlockTensor& tensor, std::uint64_t index, Random& random) {
+    const Format& source = *operation.value;
+    for_each_block(tensor, [&](const BlockPlace& block) {
+      fill_below(operation, random_amax(operation, random), values_of(tensor, block), random);
+      if (block.number % 2 == 0)
+        values_of(tensor, block)[random.below(block.size)] =
+            index % 2 == 0 ? source.nan_code() : source.infinity_code();
+    });
+  };
+  return of_placement(plan.tensor_case("long-specials", {{3, 1056}, {2, 16384}}, {kDense},
+                                       with_tensor_scale(operation, fill), 4));
 }
 
 // Where the odd value of a special block stands.
@@ -250,8 +330,7 @@ Filler random_blocks(const Operation& operation) {
   return with_tensor_scale(
       operation, [operation](BlockTensor& tensor, std::uint64_t, Random& random) {
         for_each_block(tensor, [&](const BlockPlace& block) {
-          fill_below(operation, random_amax(operation, random),
-                     std::span(tensor.values).subspan(block.first, block.size), random);
+          fill_below(operation, random_amax(operation, random), values_of(tensor, block), random);
         });
       });
 }
@@ -299,10 +378,17 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
   const bool has_every_pair = is_swept && source.bits == 16 && plan.size % 16 == 0;
   const std::vector<Bits> edges = amax_boundaries(operation);
   const auto scales_at = [&](const std::string& name, std::size_t budget) {
-    return scales_case(plan, name,
-                       is_swept && source.bits == 16
-                           ? std::vector<Bits>()
-                           : plan.sample(edges, is_swept ? edges.size() : plan.affordable(budget)));
+    if (is_swept) return scales_case(plan, name, source.bits == 16 ? std::vector<Bits>() : edges);
+    // A sample, and the binade in which each rule's own step must show.
+    const bool has_steps = !scale.is_wide() || (operation.rule != ScaleRule::kNearest &&
+                                                operation.rule != ScaleRule::kAny);
+    const std::vector<Bits> sample = plan.sample(edges, plan.affordable(budget));
+    std::vector<Bits> tried;
+    std::ranges::copy_if(edges, std::back_inserter(tried), [&](Bits amax) {
+      return (has_steps && std::cmp_equal(amax >> source.mantissa_bits, source.bias)) ||
+             std::ranges::binary_search(sample, amax);
+    });
+    return scales_case(plan, name, tried);
   };
   const Bits just_below_two = (static_cast<Bits>(source.bias + 1) << source.mantissa_bits) - 1;
 
@@ -318,8 +404,7 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
   std::ranges::move(plan.shape_cases(random_blocks(operation)), std::back_inserter(cases));
   if (operation.a.has_tiled_scales()) {
     cases.push_back(plan.tensor_case<PaddingJudge>("scale-padding", test_shapes(declaration.shapes),
-                                                   {BlockTensor::Form::kDense},
-                                                   random_blocks(operation)));
+                                                   {kDense}, random_blocks(operation)));
   }
   const std::size_t at_boundaries = plan.affordable(std::max<std::size_t>(
       kBlocksAtScaleBoundaries, scale.is_wide() ? 1024 : scale.largest_code()));
@@ -330,8 +415,12 @@ std::vector<Case> quantize_cases(const Declaration& declaration, std::uint64_t s
   if (operation.a.has_fine_scale())
     cases.push_back(fine_scales(scale.is_wide() ? "full-significands" : "subnormal-scales",
                                 scale.mantissa_mask() + 1));
-  if (!plan.has_small_blocks() || operation.a.block->length == kWhole)
-    cases.push_back(edges_case(plan));
+  if (!plan.has_small_blocks() || operation.a.block->length == kWhole) {
+    cases.insert(cases.end(),
+                 {edges_case(plan), long_specials_case(plan),
+                  long_blocks_case(plan, "long-blocks", kQuickElements),
+                  at_tier(Tier::kFull, long_blocks_case(plan, "many-long-blocks", kFullElements))});
+  }
   std::ranges::move(
       plan.tensor_scale_cases(at_boundaries, at_scale_boundaries(operation, scale.largest_code())),
       std::back_inserter(cases));

@@ -79,6 +79,7 @@ class TensorJudge {
                           tensor.scales.data() + next, size, tensor.blocks - next};
       next += count_alike(rest, block.amax, block.scale, source_.magnitude_mask(), accepted_);
     });
+    judge_floor();
     if (ties_ > 0) judging_.tally.counters[kTiesJudged] = ties_;
   }
 
@@ -106,9 +107,15 @@ class TensorJudge {
     if (block.amax == 0 && block.scale == poison_of(scale_) && judging_.outputs_were_poisoned &&
         (is_scale || scale_.is_wide()))
       return blame_unwritten_scale(block);
-    if (amax_decides(permitted, block.scale)) return;
+    if (amax_decides(permitted, block.scale)) {
+      if (scale_.is_wide() && permitted.choice() == nullptr &&
+          (!least_own_ || block.scale < least_own_->scale))
+        least_own_.emplace(block);
+      return;
+    }
 
     if (rules_of(block).is_floor(block.scale)) {
+      if (!floored_) floored_.emplace(block);
       choices_.note(Permitted(permitted).open(choice::kAmaxFloor), block.scale, 1,
                     [&] { return witness(block, std::nullopt); });
     }
@@ -116,6 +123,23 @@ class TensorJudge {
     if (const Clause* broken = rules_of(block).broken_by_scale(
             block.scale, std::ranges::any_of(block.codes, shows_special)))
       blame_scale(block, *broken);
+  }
+
+  // A floor holds for every amax below it.
+  void judge_floor() {
+    if (!floored_ || !least_own_ || least_own_->scale >= floored_->scale ||
+        steps_.scales_at(least_own_->amax).permitted->contains(floored_->scale))
+      return;
+    const bool is_counted =
+        std::ranges::count(judging_.wrong_blocks, floored_->place.number, &BlockPlace::number) > 0;
+    if (!is_counted) judging_.wrong_blocks.push_back(floored_->place);
+    Example* example = blame(*floored_, clause::kOneFloor, 0);
+    if (example == nullptr) return;
+    *example = {"", hex(scale_, floored_->scale), permitted_list(floored_->rules->by_amax()),
+                fmt::format("{} got the scale {} as if from a floor, but {} got {}",
+                            block_text(*floored_), code_text(scale_, floored_->scale),
+                            block_text(*least_own_), code_text(scale_, least_own_->scale)),
+                example->site};
   }
 
   void judge_elements(Block& block) {
@@ -145,7 +169,11 @@ class TensorJudge {
   // A finite value that is rounded rightly, with no choice to record.
   bool is_plainly_right(const Block& block, Bits value, Bits code) {
     if (!elements_ || !source_.is_finite(value)) return false;
-    if (elements_->steps() == nullptr) return elements_->surely_permits(value, code);
+    if (elements_->steps() == nullptr) {
+      if (!elements_->surely_permits(value, code)) return false;
+      accepted_.of_others = {static_cast<std::uint32_t>(value), 1, static_cast<std::uint8_t>(code)};
+      return true;
+    }
     if (!element_span_.contains(value)) element_span_ = elements_->steps()->at(value);
     const auto [first, last, permitted] = element_span_;
     if (permitted->choice() != nullptr || !permitted->contains(code)) return false;
@@ -189,7 +217,7 @@ class TensorJudge {
     block.has_failure |= fails(clause.level);
     Finding& finding = judging_.tally.blame(clause);
     const Pattern pattern = element.value_or(Pattern{0, {block.amax, block.amax}});
-    finding.pattern.narrow(under_scale(pattern, block.scale));
+    finding.pattern.narrow(scale_.is_wide() ? pattern : under_scale(pattern, block.scale));
     const Bits from_one =
         std::abs(static_cast<int>(block.amax >> source_.mantissa_bits) - source_.bias);
     if (!finding.takes_example((from_one << 55) + ((block.amax & source_.mantissa_mask()) << 32) +
@@ -279,6 +307,9 @@ class TensorJudge {
   Judging& judging_;
   ChoiceLog choices_;
   std::uint64_t ties_ = 0;
+  // Under a wide scale: the first block that got a floor, and that with the least scale of its own.
+  std::optional<Block> floored_;
+  std::optional<Block> least_own_;
 
   // The oracle's last answers, which the next block usually needs again.
   PermittedMap::Span scale_span_;

@@ -180,7 +180,6 @@ Pattern pattern_of_stray_write(std::ptrdiff_t distance, std::size_t rows) {
 }
 
 Pattern under_scale(Pattern pattern, Bits scale_code) {
-  if (scale_code >= bit(kScaleWidth)) return pattern;
   mark_number(pattern, kScaleBits, kScaleWidth, scale_code);
   return pattern;
 }

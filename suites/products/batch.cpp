@@ -143,7 +143,12 @@ ProductBatch parse_product_input(const Operation& operation, std::span<const std
   const std::size_t block = block_length(operation);
   const auto take = [&](const Operand& operand) {
     TypedFactor typed;
-    if (operand.is_scaled()) parse_codes(*operand.block->scale, *field++, 0, typed.scales);
+    if (operand.has_wide_scale() && (field->size() < digits_of(*operand.block->scale) ||
+                                     field->find('.') != std::string::npos)) {
+      typed.scales = {parse_value(*operand.block->scale, *field++)};
+    } else if (operand.is_scaled()) {
+      parse_codes(*operand.block->scale, *field++, 0, typed.scales);
+    }
     parse_codes(*operand.element, *field++, 0, typed.codes);
     const std::size_t scales =
         operand.is_scaled() ? divide_up(typed.codes.size(), operand.block->length) : 0;

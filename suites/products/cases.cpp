@@ -364,12 +364,23 @@ class ProductPlan : public Plan {
 
   // What short rows show exactly, for kernels that take another path where K is long.
   Case long_rows() const {
-    return of_calls(
-        "long-rows", {},
-        {{{8, 8, kLongRow}, on_side(signed_blocks, Side::kA)},
-         {{16, 2, kLongRow}, on_side(scattered_specials, Side::kA)},
-         {{2, 16, kLongRow}, on_side(scattered_specials, Side::kB)},
-         {natural_shape(operation(), {kStallingRows, kStallingRows, kLongRow}), stalling_rows}});
+    std::vector<PlannedCall> calls{
+        {{8, 8, kLongRow}, on_side(signed_blocks, Side::kA)},
+        {{16, 2, kLongRow}, on_side(scattered_specials, Side::kA)},
+        {{2, 16, kLongRow}, on_side(scattered_specials, Side::kB)},
+        {natural_shape(operation(), {kStallingRows, kStallingRows, kLongRow}), stalling_rows}};
+    const auto lone_product = [](const Operation& operation, ProductShape shape, Random& random) {
+      const auto pick = [&](const Operand& operand) {
+        return Codes{random.pick(every_scale(operand))};
+      };
+      const Codes a = pick(operation.a);
+      const Codes b = pick(operation.b);
+      return scale_pairs(operation, a, b, shape.length, random.below(shape.length));
+    };
+    // Whether float scales keep their bits there too.
+    if (operation().a.has_wide_scale() || operation().b.has_wide_scale())
+      calls.insert(calls.end(), 64, {{1, 1, kLongRow}, lone_product});
+    return of_calls("long-rows", {}, calls);
   }
 
   Case tensor_scales() const {

@@ -61,10 +61,10 @@ void fill_randomly(const View& view, Flavour flavour, bool is_f16_range, Random&
       is_moderate ? moderate_codes(view.format) : CodeRange(view.format, -16, 16);
   for (std::uint16_t& code : view.matrix.codes)
     code = flavour == Flavour::kPositive ? codes.positive(random) : codes(random);
-  if (is_moderate || !view.operand.is_scaled()) return;
+  if (!view.operand.is_scaled() || (is_moderate && !view.operand.has_wide_scale())) return;
   const Format& scale = *view.operand.block->scale;
-  const int spread = is_f16_range ? 2 : 12;
-  const int centre = is_f16_range ? -view.format.emax() / 2 : 0;
+  const int spread = is_moderate ? 1 : is_f16_range ? 2 : 12;
+  const int centre = is_f16_range && !is_moderate ? -view.format.emax() / 2 : 0;
   const CodeRange scales(scale, centre - spread, centre + spread);
   for (std::uint32_t& code : view.matrix.scales) code = scales.positive(random);
 }

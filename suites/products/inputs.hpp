@@ -45,7 +45,7 @@ ProductBatch signed_blocks(const Operation& operation, ProductShape shape, Side 
                            Random& random);
 
 enum class Flavour {
-  kModerate,    // magnitudes up to 4, and scales of 1
+  kModerate,    // magnitudes up to 4, and scales of 1 or, if those are floats, near it
   kPositive,    // the same, so that truncation adds up
   kCancelling,  // the same, in pairs of opposite products
   kAnyCode,     // any finite codes, under varied scales
