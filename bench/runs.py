@@ -49,6 +49,9 @@ for work, find, operation, loop in [
     measurement("C++", f"{work}, full")(partial(beside_bare_loop, find, operation, loop))
 
 DOT = "dot/e4m3/e4m3/f32:accumulate=f32"
+FP8_ROWS = "quantize/bf16/e4m3/nearest:block=row:scale-type=f32"
+FP8_TILES = "quantize/bf16/e4m3/nearest:block=128x128:scale-type=f32"
+FP8_GEMM = "gemm/e4m3/e4m3/f32:a-block=128:b-block=128x128:scale-type=f32"
 SWEEP = "--case every-input"
 ROWS: list[tuple[str, str, FindTarget, str, int]] = [
     ("C", "a scalar `encode`, quick", C, f"* {QUICK}", PASSES),
@@ -60,6 +63,9 @@ ROWS: list[tuple[str, str, FindTarget, str, int]] = [
     ("C++", "`pack`, quick", REFERENCE, "pack/e2m3", PASSES),
     ("C++", "`quantize`, quick", REFERENCE, f"quantize/f32/e3m2/rceil {QUICK}", PASSES),
     ("C++", "a vectorised `quantize`, full", REFERENCE, "quantize/f16/e5m2/floor", PASSES),
+    ("C++", "`quantize`, a float scale for each row, quick", REFERENCE, f"{FP8_ROWS} {QUICK}", 0),
+    ("C++", "`quantize` in tiles, quick", REFERENCE, f"{FP8_TILES} {QUICK}", PASSES),
+    ("C++", "`quantize` in tiles, full", REFERENCE, FP8_TILES, PASSES),
     ("C++", "`dequantize`, quick", REFERENCE, "dequantize/e5m2/bf16", PASSES),
     ("C++", "`affine`, full", REFERENCE, "affine/bf16/uint8", PASSES),
     ("C++", "`dot`, quick", CPP, f"{DOT} {QUICK}", PASSES),
@@ -67,6 +73,8 @@ ROWS: list[tuple[str, str, FindTarget, str, int]] = [
     ("C++", "`dot` bit for bit, full", REFERENCE, "dot/e4m3/e4m3/f32:accumulate=ada", PASSES),
     ("C++", "`gemm`, quick", CPP, f"gemm/* {QUICK}", PASSES),
     ("C++", "`gemm`, full", CPP, "gemm/*", PASSES),
+    ("C++", "`gemm` with DeepSeek's scales, quick", REFERENCE, f"{FP8_GEMM} {QUICK}", PASSES),
+    ("C++", "`gemm` with DeepSeek's scales, full", REFERENCE, FP8_GEMM, PASSES),
     ("C++", "an `encode` that returns noise, 1/8 sweep", CPP, f"*noise {SWEEP} {EIGHTH}", FAILS),
     ("C++", "a `quantize` wrong everywhere, quick", CPP, f"*flipped {QUICK}", FAILS),
     ("C++", "a `dot` wrong everywhere, quick", CPP, f"*doubled {QUICK}", FAILS),

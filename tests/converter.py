@@ -75,9 +75,8 @@ def groups_for(name, rows, shared):
 def with_a_block_to_a_row(name):
     """A row of a table is a whole tile of a block operation, and one row of a product's."""
     tile = r"block=\1" if name.startswith(("dot/", "gemm/")) else "block=row"
-    name = re.sub(
-        r":(a-|b-)?(block=32|scale-type=e8m0)(?=:|$)", "", name
-    )  # as `reference` lists it
+    # `reference` lists an operation without its defaults.
+    name = re.sub(r":(a-|b-)?(block=32|scale-type=e8m0)(?=:|$)", "", name)
     return re.sub(r"block=\d+x(\d+)", tile, name).replace("block=tensor", "block=row")
 
 

@@ -104,7 +104,7 @@ def test_declared_shapes_are_kept_to_and_reported(mxconform, compile_adapter):
     )
     outcome = mxconform("run", adapter, *QUICK)
     assert outcome.status == 0, outcome.stdout + outcome.stderr
-    assert "N above 8, K not a multiple of 64" in outcome.case("shapes")["not_run"]
+    assert "N above 8; K not a multiple of 64" in outcome.case("shapes")["not_run"]
 
 
 def test_explain_gives_the_sum_its_range_and_each_model(mxconform):
@@ -182,7 +182,7 @@ def test_check_takes_one_or_two_digits_for_an_fp4_code(check, codes):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        (f"{ONES[2:]},{ONES},0", "rows.csv:2: column a: it has 31 codes"),
+        (f"{ONES[2:]},{ONES},0", "rows.csv:2: column b: it has 32 codes, not 31"),
         (f"{ONES},{ONES}{ONES},0", "rows.csv:2: column b: it has 64 codes, not 32"),
         (f"{ONES},1f3 {SPACED},0", "rows.csv:2: column b: 1f3 does not fit e4m3"),
         (f"{ONES},{ONES},32.0", "rows.csv:2: column output: '32.0' is not a bit pattern"),

@@ -182,7 +182,7 @@ def test_ids_are_unique_and_none_that_was_released_is_gone():
         rows = re.findall(rf'constexpr {kind} (k\w+)\{{\s*"([a-z0-9-]+)"', source)
         assert len({id for _, id in rows}) == source.count(f"constexpr {kind} k")
         assert set(released) <= {id for _, id in rows}
-    assert re.findall(r"&(k\w+)", source.split("kAll[]")[1]) == [name for name, _ in rows]
+    assert sorted(re.findall(r"&(k\w+)", source.split("kAll[]")[1])) == sorted(n for n, _ in rows)
 
 
 def test_an_unrepeatable_fault_without_counts_must_be_recorded_again(

@@ -134,12 +134,16 @@ FAULTS_OF_CALLS = {
     for file in ("batch_faults.cpp", "layout_faults.cpp")
     for name in re.findall(r'\{"([a-z0-9-]+)",\s+"', (ROOT / "adapters/faulty" / file).read_text())
 } | {
+    "faulty:amax-misses-last-row",
+    "faulty:amax-misses-ragged-edge",
     "faulty:amax-not-reset",
     "faulty:k-tail-overread",
     "faulty:last-tile-unwritten",
     "faulty:long-k-cut",
     "faulty:nan-leaks-to-next-block",
+    "faulty:neighbouring-row-scale",
     "faulty:ragged-tail-dropped",
+    "faulty:tile-scales-transposed",
 }
 
 

@@ -101,7 +101,9 @@ TEST(CodePairs, JudgeEveryElementCodeExactlyWithSomePartner) {
     const Operation operation = parse_operation(fmt::format("dot/{0}/{0}/f32", name));
     const Format& element = *format.element;
     const Codes partners{plain_code(element, 0), plain_code(element, element.emax())};
-    const ProductBatch batch = code_pairs(operation, every_code(element), partners, 16, 3);
+    Codes codes(element.last_code() + 1);
+    std::iota(codes.begin(), codes.end(), 0);
+    const ProductBatch batch = code_pairs(operation, codes, partners, 16, 3);
     for (std::size_t code = 0; code <= element.last_code(); ++code) {
       ASSERT_TRUE(permitted(operation, batch.row(2 * code)).is_exact ||
                   permitted(operation, batch.row(2 * code + 1)).is_exact)
