@@ -12,8 +12,9 @@ add_executable(mxconform check.cpp gate.cpp init.cpp list.cpp main.cpp merge.cpp
   usage.cpp vectors.cpp)
 target_link_libraries(mxconform PRIVATE mxconform_reports CLI11::CLI11)
 set_source_files_properties(init.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
-# Optimising CLI11 takes most of a minute and gains microseconds.
-set_source_files_properties(main.cpp usage.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Optimising CLI11 fully takes most of a minute and gains microseconds. Not -O0: the whole program
+# would get these files' copies of std::string's functions.
+set_source_files_properties(main.cpp usage.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(merge.cpp PROPERTIES COMPILE_OPTIONS -Og)
 # Where an install puts the libraries that it needs. Linking with the installed path spares the
 # build's copy the padding that CMake adds, which the loader reads as the working directory.

@@ -156,7 +156,7 @@ std::vector<View> pictures_of(const OperationResult& result, const Fault& fault,
       return scale_picture(result, amax & source.magnitude_mask());
     }
     if (has_errors(finished)) return error_picture(result);
-    const Case* taped = plan.taped_case(*finished);
+    const Case* taped = has_one_answer(result.operation) ? plan.taped_case(*finished) : nullptr;
     if (taped == nullptr) continue;
     if (const auto behaviour = behaviour_in(result.operation, *taped, finished->tally))
       return element_pictures(*behaviour, *finding);

@@ -188,6 +188,7 @@ MXCONFORM_DEFINE_WITH_OPTIONAL(OfferedOperation, part, name, not_offered, engine
                                shapes, finds_steps, has_scale_offset)
 MXCONFORM_DEFINE(Description, name, version, unavailable, device_count, operations, facts, variants)
 MXCONFORM_DEFINE(SliceError, kind, message, slice, input, site, replay)
+
 void to_json(json& out, const FormatDefinition& value) {
   MXCONFORM_EACH(MXCONFORM_WRITE, name, sign, exponent_bits, mantissa_bits, bias, infinity, nan)
 }
@@ -205,14 +206,15 @@ void to_json(json& out, const Selection& value) {
   MXCONFORM_EACH(MXCONFORM_WRITE, formats_file, formats)
 }
 
-void from_json(const json& in, Selection& value){
-    MXCONFORM_EACH(MXCONFORM_READ, tier, seed, only, cases, input, index, strict)
-        MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, shard, formats_file, formats)}
+void from_json(const json& in, Selection& value) {
+  MXCONFORM_EACH(MXCONFORM_READ, tier, seed, only, cases, input, index, strict);
+  MXCONFORM_EACH(MXCONFORM_READ_IF_PRESENT, shard, formats_file, formats);
+}
 
 MXCONFORM_DEFINE(Objection, verdict, operation, message)
-    MXCONFORM_DEFINE(Gate, has_baseline, required, objections)
+MXCONFORM_DEFINE(Gate, has_baseline, required, objections)
 
-        void to_json(json& out, const CaseResult& value) {
+void to_json(json& out, const CaseResult& value) {
   out = value.tally;
   out["case"] = value.name;
   MXCONFORM_EACH(MXCONFORM_WRITE, operation, tier, unit, planned, not_run, errors, verdict)

@@ -149,6 +149,10 @@ class TensorJudge {
       const Bits value = block.values[i];
       const Bits code = block.codes[i];
       if (accepted_.holds(value, code) || is_plainly_right(block, value, code)) continue;
+      // Nothing is graver, so only a choice is still worth the oracle's time.
+      if (worst.gravity == Breach::kWrongValue && elements_ && source_.is_finite(value) &&
+          element_span_.permitted->choice() == nullptr)
+        continue;
       const Permitted permitted = rules_of(block).elements(block.scale, value);
       if (permitted.contains(code)) {
         if (permitted.choice() != nullptr)
@@ -160,7 +164,7 @@ class TensorJudge {
       if (breach.gravity <= worst.gravity) continue;
       worst = breach;
       worst_position = i;
-      // Nothing is graver, and under a wide scale each further answer is slow.
+      // Under a wide scale there are no steps to show where a choice may be.
       if (worst.gravity == Breach::kWrongValue && scale_.is_wide()) break;
     }
     if (worst.clause != nullptr) blame_element(block, *worst.clause, worst_position);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -138,18 +139,21 @@ struct Case {
 // target and its outputs to the judge, or puts them in a table.
 template <class Caller, class AnyPlan, class Make>
 Case driven(Case traits, const AnyPlan& plan, Make make) {
-  traits.run = [plan, make, name = traits.name](Trial& trial) {
+  // Cases are copied freely, and these may hold megabytes of inputs.
+  const auto shared = std::make_shared<const std::pair<AnyPlan, Make>>(plan, std::move(make));
+  traits.run = [shared, name = traits.name](Trial& trial) {
+    auto [plan, next] = *shared;
     Caller caller(plan, trial);
-    for (Make next = make; trial.next();) {
+    while (trial.next()) {
       Random random(plan.seed, name, trial.index());
       auto&& inputs = next(trial.index(), random);
       caller.call_and_judge(inputs, random);
     }
     if constexpr (requires { caller.finish(); }) caller.finish();
   };
-  traits.list = [plan, make, name = traits.name, indices = traits.indices](Rows rows,
-                                                                           const RowSink& sink) {
-    Make next = make;
+  traits.list = [shared, name = traits.name, indices = traits.indices](Rows rows,
+                                                                       const RowSink& sink) {
+    auto [plan, next] = *shared;
     for (std::uint64_t index = 0; index < indices; ++index) {
       Random random(plan.seed, name, index);
       Caller::list(plan, next(index, random), random, rows, sink);

@@ -8,10 +8,6 @@
 namespace mxconform {
 namespace {
 
-bool has_one_answer(const Operation& operation) {
-  return operation.is_elementwise() && operation.rounding != Rounding::kStochastic;
-}
-
 void add_runs(const PermittedMap& oracle, InputRange inputs, Bits output, Behaviour& behaviour) {
   for (Bits first = inputs.first; first <= inputs.last;) {
     const PermittedMap::Span span = oracle.at(first);

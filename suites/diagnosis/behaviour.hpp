@@ -26,8 +26,11 @@ struct Behaviour {
   std::vector<Run> runs;  // in ascending order
 };
 
-// Both are empty unless the operation is an element operation with one right answer, and the case
-// kept all of its outputs.
+inline bool has_one_answer(const Operation& operation) {
+  return operation.is_elementwise() && operation.rounding != Rounding::kStochastic;
+}
+
+// Both are empty unless the operation has one answer, and the case kept all of its outputs.
 std::optional<Behaviour> behaviour_in_map(const Operation& operation,
                                           const std::vector<MapStep>& map);
 std::optional<Behaviour> behaviour_in(const Operation& operation, const Case& plan,

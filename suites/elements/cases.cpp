@@ -39,9 +39,10 @@ class ElementPlan : public Plan {
   Case wide() const {
     // Under the scale 1, where a fault is one of the conversion itself.
     const Bits unit = scales_[std::min<std::size_t>(kE8m0.bias, scales_.size() - 1)];
-    const std::vector<Bits> inputs = wide_boundaries(conversion_of(operation(), unit));
-    return make("boundaries", inputs.size(), divide_up(inputs.size(), kBatchLength),
-                [inputs, scale = unit](std::uint64_t index, Random&) {
+    std::vector<Bits> inputs = wide_boundaries(conversion_of(operation(), unit));
+    const std::size_t count = inputs.size();
+    return make("boundaries", count, divide_up(count, kBatchLength),
+                [inputs = std::move(inputs), scale = unit](std::uint64_t index, Random&) {
                   const std::size_t first = index * kBatchLength;
                   return ElementBatch{
                       cycled(inputs, std::min(kBatchLength, inputs.size() - first), first), scale};
