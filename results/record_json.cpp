@@ -132,9 +132,6 @@ void from_json(const json& in, Tape& tape) {
   tape.bytes.resize(size);
 }
 
-// With the fields of `inner` at the same level.
-#define MXCONFORM_DEFINE_FLATTENED(Type, inner, ...) \
-  MXCONFORM_DEFINE_WITH(Type, out = value.inner, in.get_to(value.inner), __VA_ARGS__)
 // With a field that is left out while it has its default.
 #define MXCONFORM_DEFINE_WITH_OPTIONAL(Type, optional, ...)                                     \
   MXCONFORM_DEFINE_WITH(Type, if (value.optional != Type().optional) MXCONFORM_WRITE(optional), \
@@ -155,8 +152,9 @@ MXCONFORM_DEFINE(Site, index, length, position, offset)
 MXCONFORM_DEFINE(IndexRange, first, end)
 MXCONFORM_DEFINE(Pattern, traits, magnitudes)
 MXCONFORM_DEFINE(Example, input, got, permitted, description, site)
-MXCONFORM_DEFINE_FLATTENED(Finding, example, id, clause, level, requirement, count, unit, rank,
-                           ranges, ranges_cut, diagnosis, replay, digest, pattern, known)
+MXCONFORM_DEFINE_WITH(Finding, out = value.example, in.get_to(value.example), id, clause, level,
+                      requirement, count, unit, rank, ranges, ranges_cut, diagnosis, replay, digest,
+                      pattern, known)
 MXCONFORM_DEFINE(Chosen, count, input)
 
 using MadeChoices = std::map<std::string, ChoiceMade>;
@@ -165,8 +163,10 @@ using MadeChoices = std::map<std::string, ChoiceMade>;
 void to_json(json& out, const MadeChoices& choices) {
   out = json::object();
   for (const auto& [id, made] : choices) {
-    json& entry =
-        out[made.topic] = {{"id", id}, {"clause", made.clause}, {"values", json::object()}};
+    json& entry = out[made.topic];
+    entry["id"] = id;
+    entry["clause"] = made.clause;
+    entry["values"] = json::object();
     for (const auto& [value, chosen] : made.values)
       (entry["values"][chosen.text] = chosen)["value"] = value;
   }

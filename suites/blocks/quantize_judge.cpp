@@ -145,10 +145,13 @@ class TensorJudge {
   void judge_elements(Block& block) {
     Breach worst;
     std::size_t worst_position = 0;
+    std::pair<Bits, Bits> last_wrong{0, ~Bits{0}};
     for (std::size_t i = 0; i < block.values.size(); ++i) {
       const Bits value = block.values[i];
       const Bits code = block.codes[i];
-      if (accepted_.holds(value, code) || is_plainly_right(block, value, code)) continue;
+      if (accepted_.holds(value, code) || last_wrong == std::pair(value, code) ||
+          is_plainly_right(block, value, code))
+        continue;
       // Nothing is graver, so only a choice is still worth the oracle's time.
       if (worst.gravity == Breach::kWrongValue && elements_ && source_.is_finite(value) &&
           element_span_.permitted->choice() == nullptr)
@@ -159,6 +162,7 @@ class TensorJudge {
           choices_.note(permitted, code, 1, [&] { return witness(block, i); });
         continue;
       }
+      last_wrong = {value, code};
       const Breach breach = block.rules->broken_by_element(block.scale, block.has_wrong_scale,
                                                            value, permitted, code);
       if (breach.gravity <= worst.gravity) continue;
