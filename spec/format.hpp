@@ -90,7 +90,7 @@ struct Format {
   }
   constexpr bool is_finite(Bits code) const {
     return (code & magnitude_mask()) <= largest_code() &&
-           !(specials.minus_zero_is_nan && code == sign_bit());
+           (!specials.minus_zero_is_nan || code != sign_bit());
   }
 
   // The exponents of the lowest and highest normal binades.

@@ -204,8 +204,8 @@ void take_layout(Options& options, const std::string& prefix, bool has_axis, Ope
   require(!prefix.empty() || operand.is_scaled(), "only an operand of dot or gemm can be unscaled");
   if (operand.is_scaled()) {
     const BlockOptions own(options, prefix);
-    require(!operand.has_fine_scale() ||
-                !(own.is_given() || (of_both != nullptr && of_both->is_given())),
+    const bool is_given = own.is_given() || (of_both != nullptr && of_both->is_given());
+    require(!operand.has_fine_scale() || !is_given,
             "nvfp4 fixes its block and scale-type; write e2m1 to choose others");
     if (of_both != nullptr) of_both->apply(operand);
     own.apply(operand);

@@ -101,11 +101,12 @@ class BlockCaller {
         operation_(plan.operation()),
         trial_(trial),
         judge_(plan.judge) {}
+  virtual ~BlockCaller() = default;
 
   static void list(const Plan& plan, const BlockTensor& tensor, Random& random, Rows& rows,
                    const RowSink& sink);
   // Fills in the tensor's other side. `random` draws an awkward placement.
-  void call_and_judge(BlockTensor& tensor, Random& random);
+  virtual void call_and_judge(BlockTensor& tensor, Random& random);
 
  protected:
   const Declaration& declaration_;

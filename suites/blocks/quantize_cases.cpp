@@ -53,7 +53,7 @@ class ScaleMapper : public BlockCaller {
  public:
   using BlockCaller::BlockCaller;
 
-  void call_and_judge(BlockTensor& list, Random& random) {
+  void call_and_judge(BlockTensor& list, Random& random) override {
     BlockCaller::call_and_judge(list, random);
     const Permitted closed(*operation_.a.block->scale, clause::kDeclaredScale);
     for (std::size_t block = 0; block < list.blocks; ++block) {
@@ -72,7 +72,7 @@ class PaddingJudge : public BlockCaller {
  public:
   using BlockCaller::BlockCaller;
 
-  void call_and_judge(BlockTensor& tensor, Random& random) {
+  void call_and_judge(BlockTensor& tensor, Random& random) override {
     BlockCaller::call_and_judge(tensor, random);
     judge_padding(operation_, tensor, trial_);
   }

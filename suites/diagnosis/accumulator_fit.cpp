@@ -99,7 +99,7 @@ std::string adder_value(const std::vector<Model>& models, int length) {
   const auto widths = extremes(models, &Model::result_bits);
   const auto roundings = extremes(models, &Model::rounding);
   const bool floors = extremes(models, &Model::alignment).first == Rounding::kDownward;
-  const std::string value =
+  std::string value =
       fmt::format("aligned={},step={}",
                   extremes(models, &Model::aligned_bits).first == kEveryBit
                       ? "all"
