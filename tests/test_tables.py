@@ -472,7 +472,8 @@ def test_vectors_that_cannot_be_written_leave_no_file(mxconform, tmp_path):
     [
         ((QUANTIZE + ":scales=cublas",), "leave out the options pack, scales and axis"),
         ((ENCODE, "--tier", "deep"), "too large for a table"),
-        (("dot/e4m3/e4m3/f32", "--length", 48), "a multiple of 32 up to 512"),
+        (("dot/e4m3/e4m3/f32", "--length", 48), "a multiple of 32, or less"),
+        (("dot/e4m3/e4m3/f32", "--length", 1 << 20), "--length is at most"),
         ((ENCODE, "--count", 0), "--count takes a number from 1"),
     ],
 )
