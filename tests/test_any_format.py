@@ -120,9 +120,10 @@ class Drawn:
         formats = [format.for_adapter() for format in self.formats]
         return converter.record(target, self.name, rows, formats)
 
-    def check(self, table):
+    def check(self, table, *options):
         np.save(self.folder / "recorded.npy", table)
-        return self.program("check", self.name, "recorded.npy", "--out", "mxconform-results")
+        out = "--out", "mxconform-results"
+        return self.program("check", self.name, "recorded.npy", *out, *options)
 
 
 def fits_masks(rows, table):
@@ -177,7 +178,8 @@ def test_every_command_judges_alike(mxconform, tmp_path, kind, seed):
     assert checked.status == 0, checked.stdout
     faulty = drawn.record(f"faulty:{drawn.fault}", rows)
     ruled_out = faulty[~fits_masks(rows, faulty)]
-    checked = drawn.check(ruled_out)
+    # Under the rule `any`, a scale that does not ruin its block only warns.
+    checked = drawn.check(ruled_out, *["--strict"] * ("/any" in drawn.name))
     assert (checked.status, checked.result["cases"][0]["wrong"]) == (1, len(ruled_out))
 
     for number in range(0, len(rows), 60):
